@@ -1,0 +1,1 @@
+"""The workspace: artifacts, run records, and the DuckDB catalog over them."""

@@ -1,0 +1,143 @@
+"""Artifacts: immutable folders, named by their content and published by one rename."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+from warehouse.errors import WorkspaceError
+from warehouse.files import digest, file_hash, read_json, sync, write_json
+from warehouse.schema import Table
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+MANIFEST = "manifest.json"
+GROUP_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Artifact:
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def files(self) -> dict[str, dict[str, Any]]:
+        """Each file's `sha256` and `bytes`, and a table's `rows`."""
+        return dict(read_json(self.path / MANIFEST))
+
+    @property
+    def rows(self) -> int:
+        return sum(file.get("rows", 0) for file in self.files.values())
+
+    def file(self, table: Table) -> Path:
+        return self.path / table.file
+
+    def read(self, table: Table) -> "pa.Table":
+        import pyarrow.parquet as pq
+
+        return pq.ParquetFile(self.file(table)).read()
+
+    def is_intact(self, workspace: Workspace) -> bool:
+        try:
+            return _content_id(self.files) == self.id and all(
+                file_hash(self.path / name, workspace.hashes) == file["sha256"]
+                for name, file in self.files.items()
+            )
+        except (FileNotFoundError, WorkspaceError):
+            return False
+
+
+class Draft:
+    """An artifact being written. Other files than tables may be put straight into `path`."""
+
+    def __init__(self, path: Path) -> None:
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir(parents=True)
+        self.path = path
+        self._rows: dict[str, int] = {}
+
+    def write(self, table: Table, data: "pa.Table | Mapping[str, Any]", **columns: Any) -> None:
+        """Check, sort and store a table. `columns` are put in it: arrays, or one value for all."""
+        import pyarrow as pa
+
+        rows = data if isinstance(data, pa.Table) else pa.table(data)
+        for name, value in columns.items():
+            if name in rows.column_names:
+                rows = rows.drop_columns(name)
+            is_array = isinstance(value, pa.Array | pa.ChunkedArray)
+            rows = rows.append_column(name, value if is_array else pa.repeat(value, len(rows)))
+        rows = _in_key_order(table, rows.select(table.names).cast(table.arrow))
+        size = max(1, GROUP_BYTES * len(rows) // max(rows.nbytes, 1) // 1024 * 1024 or 256)
+        self.stream(table, (rows.slice(at, size) for at in range(0, len(rows), size)))
+
+    def stream(self, table: Table, parts: Iterable["pa.Table"]) -> None:
+        """Store a table too large for memory, as it comes."""
+        import pyarrow.parquet as pq
+
+        text = [column.name for column in table.columns if column.type == "VARCHAR"]
+        codec = "none" if "vector" in table.names else "snappy"
+        self._rows[table.file] = 0
+        with pq.ParquetWriter(
+            self.path / table.file, table.arrow, compression=codec, use_dictionary=text
+        ) as writer:
+            for part in parts:
+                writer.write_table(part.select(table.names).cast(table.arrow).combine_chunks())
+                self._rows[table.file] += len(part)
+
+    def share(self, source: Artifact, *names: str) -> None:
+        """Take files from another artifact. They use no more disk where links are possible."""
+        for name in names:
+            try:
+                os.link(source.path / name, self.path / name)
+            except OSError:
+                shutil.copyfile(source.path / name, self.path / name)
+            if "rows" in source.files[name]:
+                self._rows[name] = source.files[name]["rows"]
+
+    def publish(self, workspace: Workspace) -> Artifact:
+        files: dict[str, dict[str, Any]] = {}
+        for path in sorted(path for path in self.path.rglob("*") if path.is_file()):
+            name = path.relative_to(self.path).as_posix()
+            files[name] = {"sha256": file_hash(path), "bytes": path.stat().st_size}
+            if name in self._rows:
+                files[name]["rows"] = self._rows[name]
+            path.chmod(0o444)
+            sync(path)
+        write_json(self.path / MANIFEST, files)
+
+        home = workspace.artifacts / _content_id(files)
+        workspace.artifacts.mkdir(exist_ok=True)
+        with FileLock(workspace.artifacts / ".lock"):
+            if not Artifact(home).is_intact(workspace):
+                shutil.rmtree(home, ignore_errors=True)
+                self.path.rename(home)
+                sync(workspace.artifacts)
+        return Artifact(home)
+
+
+def _content_id(files: Mapping[str, Mapping[str, Any]]) -> str:
+    return digest({name: file["sha256"] for name, file in files.items()})[:20]
+
+
+def _in_key_order(table: Table, rows: "pa.Table") -> "pa.Table":
+    import pyarrow.compute as pc
+
+    if not table.key or not len(rows):
+        return rows
+    keys = rows.select(table.key)
+    if any(column.null_count for column in keys.columns):
+        raise ValueError(f"{table.name} has a null in its key {table.key}")
+    if len(keys.group_by(table.key).aggregate([])) < len(rows):
+        raise ValueError(f"{table.name} has two rows with the same key {table.key}")
+    order = pc.sort_indices(keys, [(name, "ascending") for name in table.key]).to_numpy()
+    return rows if (order[1:] > order[:-1]).all() else rows.take(order)

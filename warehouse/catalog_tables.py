@@ -1,0 +1,167 @@
+"""The tables that the catalog itself makes: from run records, and from the SQL in `views/`."""
+
+from warehouse.schema import Column, table
+from warehouse.tables import DATASET, METRIC, MODEL, REJECTS, VALUE
+
+RUN_ID = Column("run_id", "VARCHAR", "The run.")
+STAGE = Column("stage", "VARCHAR", "The stage, which is also its task's id.")
+ARTIFACT = Column("artifact", "VARCHAR", "The artifact's id: a hash of its content.")
+STATUS = Column("status", "VARCHAR", "running, succeeded or failed. Killed counts as failed.")
+STARTED = Column("started_at", "TIMESTAMP", "When it began, in UTC.")
+ERROR = Column("error", "VARCHAR", "Why it failed.")
+STAGE_MODEL = Column("model", "VARCHAR", "The model that the stage serves, if just one.")
+FILE = Column("file", "VARCHAR", "A source file's path when it was read.")
+SHA256 = Column("sha256", "VARCHAR", "Its SHA-256; for a folder of many files, that of the list.")
+
+RUNS = table(
+    "runs",
+    "Every run.",
+    RUN_ID,
+    Column("kind", "VARCHAR", "build (no Airflow), dag, or trial (`airflow tasks test`)."),
+    STATUS,
+    STARTED,
+    Column("finished_at", "TIMESTAMP", "When it last finished a DAG or a build, in UTC."),
+    ERROR,
+    Column("settings", "VARCHAR", "The project's settings when the run began, as JSON."),
+    key="run_id",
+)
+STAGE_RUNS = table(
+    "stage_runs",
+    "Every attempt at a stage.",
+    RUN_ID,
+    STAGE,
+    Column("attempt", "INTEGER", "From 1."),
+    STAGE_MODEL,
+    STATUS,
+    Column("reused", "BOOLEAN", "True if the artifact was cached, false if it was built."),
+    ARTIFACT,
+    Column("key", "VARCHAR", "The hash of its inputs, sources, settings and code."),
+    STARTED,
+    Column("seconds", "DOUBLE", "How long it took."),
+    Column("peak_memory_mb", "DOUBLE", "The process's largest resident size during the stage."),
+    Column("rows_in", "BIGINT", "Rows read from source files, or else rows in its inputs."),
+    Column("rows_out", "BIGINT", "Rows in the artifact's tables."),
+    Column("rows_rejected", "BIGINT", "Rows sent to `rejects`."),
+    Column("device", "VARCHAR", "The device and kernels that made the artifact."),
+    Column("notes", "VARCHAR", "What else the stage counted, as JSON."),
+    Column("versions", "VARCHAR", "Versions of Python and the libraries, as JSON."),
+    Column("dag_id", "VARCHAR", "Airflow's DAG."),
+    Column("dag_run_id", "VARCHAR", "Airflow's run."),
+    Column("task_id", "VARCHAR", "Airflow's task."),
+    ERROR,
+    key="run_id stage attempt",
+)
+STAGE_INPUTS = table(
+    "stage_inputs",
+    "The artifacts that each stage read.",
+    RUN_ID,
+    STAGE,
+    Column("input_run_id", "VARCHAR", "The run in which the input's stage ran."),
+    Column("input_stage", "VARCHAR", "The input's stage."),
+    ARTIFACT,
+)
+SOURCES = table(
+    "sources",
+    "The source files that each stage read.",
+    RUN_ID,
+    STAGE,
+    FILE,
+    SHA256,
+    Column("bytes", "BIGINT", "Its size."),
+)
+ARTIFACTS = table(
+    "artifacts",
+    "Every artifact that a run made or reused.",
+    ARTIFACT,
+    Column("run_id", "VARCHAR", "The first run that had it."),
+    STAGE,
+    Column("path", "VARCHAR", "Its folder."),
+    Column("files", "VARCHAR[]", "The files in it."),
+    Column("bytes", "BIGINT", "Their size."),
+    key="artifact",
+)
+PUBLICATIONS = table(
+    "publications",
+    "Which artifact each run published for each stage.",
+    RUN_ID,
+    STAGE,
+    ARTIFACT,
+    Column("published_at", "TIMESTAMP", "In UTC."),
+    Column("is_current", "BOOLEAN", "Whether the views show it now."),
+)
+RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS)
+
+RUN_REJECTS = table(REJECTS.name, REJECTS.doc, RUN_ID, STAGE, *REJECTS.columns)
+LINEAGE = table(
+    "lineage",
+    "Everything behind each stage of each run: itself, every stage upstream, and their files.",
+    RUN_ID,
+    STAGE,
+    STAGE_MODEL,
+    ARTIFACT,
+    Column("upstream_run_id", "VARCHAR", "The run in which the upstream stage ran."),
+    Column("upstream_stage", "VARCHAR", "The stage itself, or one that it follows from."),
+    Column("upstream_artifact", "VARCHAR", "That stage's artifact."),
+    FILE,
+    SHA256,
+)
+
+_SEEDS = Column("seeds", "BIGINT", "How many seeds were trained.")
+_LOW = Column("low", "DOUBLE", "Lower end of the 95% bootstrap interval over documents and seeds.")
+_HIGH = Column("high", "DOUBLE", "Its upper end.")
+METRICS = table(
+    "metrics", "Each model's scores: the mean over seeds.", RUN_ID, MODEL, DATASET, METRIC, VALUE
+)
+RESAMPLED_METRICS = table(
+    "resampled_metrics",
+    "Each model's scores when both the documents and the seeds are resampled.",
+    RUN_ID,
+    MODEL,
+    DATASET,
+    METRIC,
+    Column("labels", "VARCHAR", "A hash of the corpus's labels."),
+    Column("resample", "INTEGER", "The resample's number."),
+    VALUE,
+)
+METRIC_INTERVALS = table(
+    "metric_intervals",
+    "Each model's mean score, and how far chance could move it.",
+    *METRICS.columns,
+    _LOW,
+    _HIGH,
+    _SEEDS,
+    Column("seed_sd", "DOUBLE", "Standard deviation over seeds. Null with one seed."),
+)
+COMPARISONS = table(
+    "comparisons",
+    "A paired bootstrap between every two models.",
+    MODEL,
+    Column("baseline", "VARCHAR", "The model that it is compared with."),
+    DATASET,
+    METRIC,
+    Column("gain", "DOUBLE", "The model's mean score minus the baseline's."),
+    _LOW,
+    _HIGH,
+    Column("p_value", "DOUBLE", "Two-sided, and not corrected for the number of comparisons."),
+    Column("seeds", "BIGINT", "The fewer of the two models' seeds. With 1, seed noise is unseen."),
+)
+DISAGREEMENTS = table(
+    "disagreements",
+    "The mentions that one model gets right and another wrong, with the first seed of each.",
+    Column("right_model", "VARCHAR", "The model that is right."),
+    Column("wrong_model", "VARCHAR", "The model that is wrong."),
+    DATASET,
+    Column("mention_id", "INTEGER", "The mention."),
+    Column("context", "VARCHAR", "The mention in [brackets], with 80 characters on each side."),
+    Column("gold", "VARCHAR", "The right entity."),
+    Column("wrong_entity", "VARCHAR", "The wrong model's choice."),
+)
+
+DERIVED_WITH_HISTORY = (METRICS, RESAMPLED_METRICS, METRIC_INTERVALS)
+"""Their SQL writes `{history}` after each view that it reads."""
+DERIVED = (LINEAGE, COMPARISONS, DISAGREEMENTS)
+
+MACROS = {
+    "nearest_entities": "The `k` nodes whose TransE vectors are nearest to an entity's or a QID's.",
+    "likely_tails": "The `k` best tails for a head and a relation, by TransE's score.",
+}

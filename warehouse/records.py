@@ -1,0 +1,174 @@
+"""Run records: small JSON files, each written by one process and replaced whole.
+
+runs/RUN/run.json               what the run froze
+runs/RUN/stages/STAGE.N.json    an attempt at a stage
+runs/RUN/endings/TIME.json      the end of a build or a DAG, and what it published
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+
+from warehouse.errors import WorkspaceError
+from warehouse.files import is_held, read_json, write_json
+from warehouse.workspace import Workspace
+
+RunKind = Literal["build", "dag", "trial"]
+Status = Literal["running", "succeeded", "failed"]
+KILLED = "the process was killed"
+
+
+def now() -> str:
+    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    kind: RunKind
+    settings: dict[str, Any]
+    sources: dict[str, list[dict[str, Any]]]
+    """For each path in the settings, the `name`, `sha256` and `bytes` of its files."""
+    inherited: dict[str, dict[str, str]]
+    """For each stage taken over from an earlier run, its `run_id` and `artifact`."""
+    started_at: str = field(default_factory=now)
+    run_id: str = field(
+        default_factory=lambda: f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
+    )
+
+
+@dataclass
+class StageRecord:
+    """A row of `stage_runs`, with the rows that go to `stage_inputs` and `sources`."""
+
+    run_id: str
+    stage: str
+    attempt: int
+    model: str | None = None
+    status: Status = "running"
+    reused: bool = False
+    artifact: str | None = None
+    key: str | None = None
+    key_parts: dict[str, Any] = field(default_factory=dict)
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    started_at: str = field(default_factory=now)
+    seconds: float | None = None
+    peak_memory_mb: float | None = None
+    rows_in: int | None = None
+    rows_out: int | None = None
+    rows_rejected: int = 0
+    device: str | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    dag_id: str | None = None
+    dag_run_id: str | None = None
+    task_id: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Ending:
+    run_id: str
+    published: dict[str, dict[str, Any]]
+    """For each stage, its `artifact`, its `dag` and the `views` that show it."""
+    planned: dict[str, list[str]]
+    """For each DAG that was published whole, its stages. Any others it once had are retired."""
+    error: str | None = None
+    at: str = field(default_factory=now)
+
+
+class Records:
+    def __init__(self, workspace: Workspace) -> None:
+        self.root = workspace.runs
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a record does."""
+        stamp = self.root / "version.json"
+        return str(read_json(stamp)) if stamp.exists() else ""
+
+    def _write(self, path: Path, record: Any) -> None:
+        # Twice, so that neither a kill nor a reader in between leaves the catalog behind.
+        write_json(self.root / "version.json", uuid.uuid4().hex)
+        write_json(path, asdict(record))
+        write_json(self.root / "version.json", uuid.uuid4().hex)
+
+    def lock(self, run_id: str) -> Path:
+        """Held for the whole of a run that lives in one process."""
+        return self.root / run_id / "run.lock"
+
+    def start(self, run: RunRecord) -> None:
+        self._write(self.root / run.run_id / "run.json", run)
+
+    def end(self, ending: Ending) -> None:
+        name = ending.at.replace(":", "")
+        self._write(self.root / ending.run_id / "endings" / f"{name}.json", ending)
+
+    @contextmanager
+    def attempt(self, run_id: str, stage: str, **facts: Any) -> Iterator[StageRecord]:
+        """Record a stage as running, and then as the caller leaves the record."""
+        folder = self.root / run_id / "stages"
+        folder.mkdir(exist_ok=True)
+        with FileLock(folder / f"{stage}.lock"):
+            earlier = self.attempts(run_id, stage, probe=False)
+            for record in earlier:
+                if record.status == "running":
+                    record.status, record.error = "failed", KILLED
+                    self._write(folder / f"{stage}.{record.attempt}.json", record)
+            record = StageRecord(run_id, stage, len(earlier) + 1, **facts)
+            path = folder / f"{stage}.{record.attempt}.json"
+            self._write(path, record)
+            try:
+                yield record
+            finally:
+                self._write(path, record)
+
+    def run_ids(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("*/run.json"))
+
+    def run(self, run_id: str) -> RunRecord:
+        if run_id not in self.run_ids():
+            raise WorkspaceError(f"{self.root.parent} has no run {run_id!r}")
+        return RunRecord(**read_json(self.root / run_id / "run.json"))
+
+    def runs(self) -> list[RunRecord]:
+        runs = (RunRecord(**read_json(path)) for path in self.root.glob("*/run.json"))
+        return sorted(runs, key=lambda run: run.started_at)
+
+    def attempts(self, run_id: str, stage: str = "*", probe: bool = True) -> list[StageRecord]:
+        """Oldest first. One that says it is running, but whose lock is free, has failed."""
+        records = []
+        for path in (self.root / run_id / "stages").glob(f"{stage}.*.json"):
+            record = StageRecord(**read_json(path))
+            lock = path.with_name(f"{record.stage}.lock")
+            if probe and record.status == "running" and not is_held(lock):
+                record = StageRecord(**read_json(path))  # It may have ended just now.
+                if record.status == "running":
+                    record.status, record.error = "failed", KILLED
+            if stage in ("*", record.stage):
+                records.append(record)
+        return sorted(records, key=lambda record: (record.started_at, record.attempt))
+
+    def endings(self, run_id: str = "*") -> list[Ending]:
+        endings = (Ending(**read_json(p)) for p in self.root.glob(f"{run_id}/endings/*.json"))
+        return sorted(endings, key=lambda ending: ending.at)
+
+
+def current(endings: list[Ending]) -> dict[str, dict[str, Any]]:
+    """What was last published for each stage, with the `run_id` that published it."""
+    shown: dict[str, dict[str, Any]] = {}
+    for ending in endings:
+        shown = {
+            stage: entry
+            for stage, entry in shown.items()
+            if stage in ending.planned.get(entry["dag"], [stage])
+        }
+        for stage, entry in ending.published.items():
+            shown[stage] = entry | {"run_id": ending.run_id}
+    return shown

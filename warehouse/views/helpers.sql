@@ -1,0 +1,8 @@
+CREATE MACRO transe_distance(a, b, norm) AS
+CASE norm
+    WHEN 2 THEN list_distance(a, b)
+    ELSE list_sum([abs(pair[1] - pair[2]) FOR pair IN list_zip(a, b)])
+END;
+
+CREATE MACRO node_of(name) AS
+coalesce((SELECT node FROM entities WHERE entity = replace(name, ' ', '_')), name);

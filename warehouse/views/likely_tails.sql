@@ -1,0 +1,28 @@
+CREATE MACRO likely_tails(name, relation_name, k := 10, vectors := 'transe') AS TABLE
+-- The arguments are bound first, where no column of ours can capture a caller's of the same name.
+WITH asked AS (SELECT name AS asked_name, relation_name AS relation, vectors AS embedding),
+moved AS (
+    SELECT
+        embedding, relation, v.node, e.norm, e.gamma,
+        [v.vector[i] + r.vector[i] FOR i IN range(1, len(v.vector) + 1)] AS vector
+    FROM asked
+    JOIN node_vectors v USING (embedding)
+    JOIN relation_vectors r USING (embedding, relation)
+    JOIN embeddings e USING (embedding)
+    WHERE v.node = node_of(asked_name)
+),
+best AS (
+    SELECT
+        m.node AS head, m.relation, v.node,
+        m.gamma - transe_distance(m.vector, v.vector, m.norm) AS score
+    FROM moved m JOIN node_vectors v USING (embedding)
+    ORDER BY score DESC, v.node
+    LIMIT k
+)
+SELECT
+    node,
+    (SELECT min(entity) FROM entities e WHERE e.node = b.node) AS entity,
+    score,
+    (head, relation, node) IN (SELECT (t.head, t.relation, t.tail) FROM triples t) AS known
+FROM best b
+ORDER BY score DESC, node
