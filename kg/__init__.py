@@ -1,0 +1,1 @@
+"""TransE: training, ranking and pair scores, on arrays."""

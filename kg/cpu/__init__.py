@@ -1,0 +1,1 @@
+"""Compiled CPU kernels for the formulas in `kg.formula`."""

@@ -1,0 +1,1 @@
+"""The torch backend, and Triton kernels for the formulas in `kg.formula`."""

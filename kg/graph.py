@@ -1,0 +1,69 @@
+"""A graph as integer triples, and its split for validation."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kg.errors import ModelError
+from kg.vectors import Ints
+
+FEWEST_HELD_OUT = 20
+"""Fewer held-out triples than this give a figure too noisy to stop on."""
+
+
+def no_triples() -> Ints:
+    return np.empty((0, 3), np.int64)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Rows are (head, relation, tail), numbered from 0."""
+
+    entities: int
+    relations: int
+    train: Ints
+    valid: Ints = field(default_factory=no_triples)
+    test: Ints = field(default_factory=no_triples)
+
+    def __post_init__(self) -> None:
+        if not len(self.train):
+            raise ModelError("the graph has no triples to train on")
+        limits = (self.entities, self.relations, self.entities)
+        for part in (self.train, self.valid, self.test):
+            if len(part) and (part.min() < 0 or (part.max(axis=0) >= limits).any()):
+                raise ModelError("a triple names an entity or a relation that the graph lacks")
+
+    @property
+    def known(self) -> Ints:
+        return np.concatenate([self.train, self.valid, self.test])
+
+
+def distinct(triples: Ints) -> Ints:
+    """Sorted, and without repeats."""
+    triples = triples[np.lexsort(triples.T[::-1])]
+    return triples[np.append(True, (triples[1:] != triples[:-1]).any(axis=1))]
+
+
+def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
+    """Split off up to `count` triples, leaving every entity and relation one to learn from.
+
+    A graph too small or too sparse to spare FEWEST_HELD_OUT is returned whole.
+    """
+    order = np.random.default_rng(seed).permutation(len(triples))
+    spare = np.ones(len(triples), bool)
+    for ids in (triples[order][:, [0, 2]], triples[order][:, [1]]):
+        _, first_use = np.unique(ids, return_index=True)
+        spare[order[first_use // ids.shape[1]]] = False
+    held = np.random.default_rng(seed).permutation(np.flatnonzero(spare))[:count]
+    if len(held) < FEWEST_HELD_OUT:
+        return triples, no_triples()
+    return np.delete(triples, held, axis=0), triples[held]
+
+
+def with_validation(graph: Graph, share: float, most: int, seed: int) -> Graph:
+    """The graph itself if it has validation triples; else with some taken from training."""
+    if len(graph.valid):
+        return graph
+    triples = distinct(graph.train)  # A repeat left in training would give its twin away.
+    train, valid = hold_out(triples, min(round(share * len(triples)), most), seed)
+    return replace(graph, train=train, valid=valid)

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kg.cpu.backend import CpuBackend
+from kg.gpu.backend import TorchBackend
+from kg.graph import Graph
+from kg.pairs import PairScorer
+from kg.ranking import Ranker, evaluate
+from kg.vectors import Vectors, padded
+from tests.graphs import random_triples
+
+BACKENDS = {"numba": CpuBackend, "torch": lambda: TorchBackend("cpu")}
+
+
+def whole_numbers(random, norm):
+    """Their distances are exact, and often tie."""
+    rows = random.integers(-2, 3, (12, 3)).astype(np.float32)
+    return Vectors(rows[:9], rows[9:], norm, gamma=5.0)
+
+
+def distance(vectors, head, relation, tail):
+    gap = vectors.entities[head] + vectors.relations[relation] - vectors.entities[tail]
+    return np.linalg.norm(gap, vectors.norm)
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+@settings(max_examples=10)
+@given(norm=st.sampled_from([1, 2]), seed=st.integers(0, 999))
+def test_filtered_ranks_by_brute_force(name, norm, seed):
+    random, backend = np.random.default_rng(seed), BACKENDS[name]()
+    backend.cells = 1
+    graph = Graph(9, 3, *(random_triples(random, count, 9, 3) for count in (20, 5, 40)))
+    vectors, known = whole_numbers(random, norm), set(map(tuple, graph.known))
+    expected = [
+        1 + sum(
+            rival not in known and distance(vectors, *rival) <= distance(vectors, h, r, t)
+            for rival in ((h, r, e) if tails else (e, r, t) for e in range(9))
+        )
+        for tails in (True, False)
+        for h, r, t in graph.test
+    ]  # fmt: skip
+    rows = (backend.put(padded(matrix)) for matrix in (vectors.entities, vectors.relations))
+    assert Ranker(graph, graph.test, backend).ranks(*rows, norm).tolist() == expected
+
+
+def test_equal_vectors_rank_last():
+    graph, same = Graph(50, 1, np.array([[0, 0, 1]])), np.full((50, 300), 0.1, np.float32)
+    assert (
+        evaluate(Vectors(same, same[:1], 1, 1.0), graph, graph.train, CpuBackend())["mrr"] == 1 / 50
+    )
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize("norm", [1, 2])
+def test_pair_scores_by_brute_force(name, norm):
+    random = np.random.default_rng(norm)
+    vectors, (first, second) = whole_numbers(random, norm), random.integers(9, size=(2, 200))
+    expected = [
+        max(5 - distance(vectors, h, r, t) for r in range(3) for h, t in ((a, b), (b, a)))
+        for a, b in zip(first, second, strict=True)
+    ]
+    scorer = PairScorer(vectors, BACKENDS[name]())
+    np.testing.assert_allclose(scorer(first, second), expected, atol=1e-5)
+    assert len(scorer(first[:0], second[:0])) == 0
