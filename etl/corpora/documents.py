@@ -1,0 +1,70 @@
+"""What every corpus reader yields, and the tables that it becomes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from warehouse.tables import CANDIDATES, DOCUMENTS, MENTIONS
+
+LONGEST_TEXT = 20_000_000
+"""Characters in a document."""
+
+Candidates = list[tuple[str, float]]
+"""Titles with their priors."""
+
+
+@dataclass
+class Mention:
+    start: int
+    end: int
+    gold: str | None
+    """None for NIL."""
+    candidates: Candidates | None = None
+    """None if the corpus gives no list."""
+
+
+@dataclass
+class Document:
+    id: str
+    text: str
+    line: int
+    """Where it begins in its file."""
+    mentions: list[Mention] = field(default_factory=list)
+
+    def spelling(self, mention: Mention) -> str:
+        return self.text[mention.start : mention.end]
+
+
+def as_tables(documents: Iterable[Document]) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """Documents, mentions in the order of their text, and candidates by falling prior."""
+    texts: dict[str, str] = {}
+    mentions: list[dict[str, object]] = []
+    owners: list[int] = []
+    ranks: list[int] = []
+    titles: list[str] = []
+    priors: list[float] = []
+    for document in documents:
+        texts[document.id] = document.text
+        for mention in sorted(document.mentions, key=lambda m: (m.start, m.end)):
+            listed = sorted(mention.candidates or [], key=lambda candidate: -candidate[1])
+            owners += [len(mentions)] * len(listed)
+            ranks += range(1, len(listed) + 1)
+            titles += (title for title, _ in listed)
+            priors += (prior for _, prior in listed)
+            mentions.append(
+                {
+                    "mention_id": len(mentions),
+                    "doc_id": document.id,
+                    "start_offset": mention.start,
+                    "end_offset": mention.end,
+                    "mention": document.spelling(mention),
+                    "gold": mention.gold,
+                    "listed": mention.candidates is not None,
+                }
+            )
+    return (
+        pa.table([[None] * len(texts), list(texts), list(texts.values())], schema=DOCUMENTS.arrow),
+        MENTIONS.of(mentions),
+        pa.table([[None] * len(owners), owners, ranks, titles, priors], schema=CANDIDATES.arrow),
+    )

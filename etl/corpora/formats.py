@@ -1,0 +1,59 @@
+"""The one place that names the corpus formats."""
+
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from etl.corpora import conll, deep_ed, jsonl, wned
+from etl.corpora.documents import Document
+from etl.errors import InputError
+from etl.files import numbered, plain_name
+from etl.intake import Intake
+
+
+def read_corpus(
+    path: Path,
+    intake: Intake,
+    candidates: Path | None = None,
+    select: str = "*",
+    member: str | None = None,
+) -> list[Document]:
+    """The documents whose ids match the pattern `select`, with the lists in `candidates`.
+
+    As in the papers, NIL mentions are counted and left out.
+    """
+    documents: dict[str, Document] = {}
+    for document in _reader(path, member)(path, intake):
+        if (first := documents.setdefault(document.id, document)) is not document:
+            reason = f"the document id {document.id!r} was used on line {first.line}"
+            intake.reject(path, document.line, reason)
+    chosen = [document for name, document in documents.items() if fnmatchcase(name, select)]
+    for document in chosen:
+        linked = [mention for mention in document.mentions if mention.gold is not None]
+        intake.notes["nil_mentions"] += len(document.mentions) - len(linked)
+        document.mentions = linked
+    if candidates:
+        deep_ed.attach(chosen, candidates, set(documents), intake)
+    intake.check()
+    if not any(document.mentions for document in chosen):
+        which = "" if select == "*" else f" in documents whose ids match {select!r}"
+        raise InputError(f"{path} has no linked mentions{which}")
+    return chosen
+
+
+def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator[Document]]:
+    """Each format shows itself in its first line."""
+    if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
+        return partial(wned.read, member=member)
+    number, line = next(((n, line) for n, line in numbered(path) if line.strip()), (1, "{"))
+    if line.startswith("-DOCSTART-"):
+        return conll.read
+    if line.lstrip().startswith("{"):
+        return jsonl.read
+    if "\tCANDIDATES\t" in line:
+        return deep_ed.read
+    raise InputError(
+        f"{path}, line {number}: expected CoNLL (-DOCSTART-), JSON lines or deep-ed's CSV. "
+        "For WNED's XML, name the folder that holds it and RawText"
+    )

@@ -1,0 +1,81 @@
+"""The JSON lines of `kgel link`, with a gold `entity` on each mention."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
+from etl.files import json_objects
+from etl.intake import Intake
+
+
+def read(path: Path, intake: Intake) -> Iterator[Document]:
+    for number, value in json_objects(path, intake):
+        try:
+            document = parse_document(value, number)
+            if not all("entity" in mention for mention in value.get("mentions") or []):
+                raise ValueError("a mention has no gold `entity`; write null for NIL")
+        except ValueError as error:
+            intake.reject(path, number, str(error))
+        else:
+            yield document
+
+
+def parse_document(value: dict[str, Any], line: int) -> Document:
+    """A `ValueError` says what is wrong. With no `id`, the line's number is the id."""
+    text, mentions = value.get("text"), value.get("mentions") or []
+    if not isinstance(text, str):
+        raise ValueError("the document has no `text`, or it is not a string")
+    if len(text) > LONGEST_TEXT:
+        raise ValueError(f"the text is over {LONGEST_TEXT:,} characters long")
+    if not isinstance(mentions, list):
+        raise ValueError("`mentions` is not a list")
+    document = Document(str(line if value.get("id") is None else value["id"]), text, line)
+    for number, mention in enumerate(mentions, 1):
+        try:
+            document.mentions.append(_mention(mention, text))
+        except ValueError as error:
+            raise ValueError(f"mention {number}: {error}") from None
+    return document
+
+
+def _mention(value: Any, text: str) -> Mention:
+    if not isinstance(value, dict):
+        raise ValueError("expected an object with `start` and `end`")
+    start, end, gold = value.get("start"), value.get("end"), value.get("entity")
+    if type(start) is not int or type(end) is not int:
+        raise ValueError("`start` and `end` must be whole numbers")
+    if not 0 <= start < end <= len(text):
+        raise ValueError(
+            f"offsets {start} to {end} are not a span of the text's {len(text)} characters"
+        )
+    listed = value.get("candidates")
+    return Mention(
+        start,
+        end,
+        None if gold is None else _entity(gold),
+        None if listed is None else _candidates(listed),
+    )
+
+
+def _entity(value: Any) -> str:
+    if type(value) not in (str, int) or not str(value).strip():
+        raise ValueError(f"{value!r} is not an entity's title or id")
+    return str(value)
+
+
+def _candidates(listed: Any) -> Candidates:
+    """With no priors, the order of the list stands in: the prior falls as one over the rank."""
+    if not isinstance(listed, list):
+        raise ValueError("`candidates` is not a list")
+    objects = [item if isinstance(item, dict) else {"entity": item} for item in listed]
+    priors = [item.get("prior") for item in objects]
+    if all(prior is None for prior in priors):
+        total = sum(1 / rank for rank in range(1, len(priors) + 1))
+        priors = [1 / rank / total for rank in range(1, len(priors) + 1)]
+    candidates = []
+    for item, prior in zip(objects, priors, strict=True):
+        if isinstance(prior, bool) or not isinstance(prior, int | float) or not 0 <= prior <= 1.001:
+            raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")
+        candidates.append((_entity(item.get("entity")), float(prior)))
+    return candidates

@@ -1,0 +1,9 @@
+"""Faults in what comes from outside. Only the passing kind is worth a retry."""
+
+
+class InputError(Exception):
+    """A file or a reply is wrong, and will be until someone mends it."""
+
+
+class PassingError(Exception):
+    """A server is unreachable or overloaded. The same request may work later."""

@@ -1,0 +1,104 @@
+"""Opening source files, which may be compressed with gzip, bzip2, xz or zstd."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from xopen import xopen
+
+from etl.errors import InputError
+from etl.intake import Intake
+
+LONGEST_LINE = 1 << 26
+"""Characters."""
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+Source = Path | zipfile.Path
+"""A file on disk, or one inside a zip."""
+
+
+def plain_name(path: Source) -> str:
+    """The name in lower case, without a compression suffix."""
+    name = Path(path.name.lower())
+    return name.stem if name.suffix in COMPRESSED else name.name
+
+
+class _Decompressed(io.RawIOBase):
+    """Names the file in a read's error, whichever library's error it was."""
+
+    def __init__(self, stream: IO[bytes], path: Source) -> None:
+        self.stream, self.path = stream, path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self.stream.readinto(buffer))  # type: ignore[attr-defined]
+        except Exception as error:
+            raise InputError(f"{self.path} is damaged or cut off: {error}") from None
+
+
+@contextmanager
+def open_bytes(path: Source) -> Iterator[IO[bytes]]:
+    try:
+        stream = xopen(path, "rb", threads=0) if isinstance(path, Path) else path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
+    with stream:
+        yield io.BufferedReader(_Decompressed(stream, path), 1 << 20)
+
+
+def lines(path: Source, newline: str | None = None) -> Iterator[str]:
+    """The lines of a UTF-8 file, with their ends."""
+    with open_bytes(path) as stream:
+        text, number = io.TextIOWrapper(stream, "utf-8-sig", newline=newline), 1
+        try:
+            while line := text.readline(LONGEST_LINE):
+                if len(line) == LONGEST_LINE:
+                    raise InputError(
+                        f"{path}, line {number}: over {LONGEST_LINE:,} characters long"
+                    )
+                yield line
+                number += 1
+        except UnicodeDecodeError as error:
+            number += error.object.count(b"\n", 0, error.start)
+            raise InputError(f"{path}, line {number}: not UTF-8; save the file as UTF-8") from None
+
+
+def numbered(path: Source) -> Iterator[tuple[int, str]]:
+    """Each line's number, from 1, and its text without its end."""
+    return enumerate((line.removesuffix("\n") for line in lines(path)), 1)
+
+
+def parse_object(line: str) -> dict[str, Any]:
+    """One line of JSON lines. A `ValueError` says what is wrong with it."""
+    try:
+        value = json.loads(line)
+        if "\\ud" in line or "\\uD" in line:
+            json.dumps(value, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not JSON: {error.msg} at column {error.colno}") from None
+    except UnicodeEncodeError:
+        raise ValueError("a string holds half of a surrogate pair") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("expected one JSON object on each line")
+    return value
+
+
+def json_objects(path: Source, intake: Intake) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in numbered(path):
+        if line.strip():
+            intake.count(path)
+            try:
+                value = parse_object(line)
+            except ValueError as error:
+                intake.reject(path, number, str(error))
+            else:
+                yield number, value

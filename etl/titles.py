@@ -1,0 +1,72 @@
+"""How titles and QIDs are spelt."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_ARTICLE_URL = re.compile(r"(?:(?:https?:)?//[^/\s]+|[\w.-]+\.wikipedia\.org)/wiki/(.+)", re.I)
+_SPACES = re.compile("[ _\t\u00a0\u1680\u180e\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
+_REFERENCE = re.compile(r"&(?:[A-Za-z0-9]+|#[0-9]+|#[xX][0-9A-Fa-f]+);")
+_ILLEGAL = re.compile(
+    r"[<>\[\]{}|\x00-\x1f\x7f\ufffd\ud800-\udfff]|%[0-9A-Fa-f]{2}|&[A-Za-z0-9\x80-\U0010ffff]+;|~~~"
+    r"|(?:^|/)\.\.?(?:/|$)|^:"
+)
+_DOTTED_I = ("tr", "az", "kk", "kaa")
+LONGEST_TITLE = 255
+"""Bytes."""
+
+QID_PATTERN = r"^Q[1-9][0-9]*$"
+
+
+def tidy(name: str) -> str:
+    """A title or an article's URL, as a title with underscores. A URL is decoded exactly once."""
+    name = name.strip()
+    if "/wiki/" in name and (url := _ARTICLE_URL.match(name)):
+        name = unquote(_without_query(url[1]))
+    return name.replace(" ", "_") if name.isascii() else _nfc(name).replace(" ", "_")
+
+
+def _without_query(rest: str) -> str:
+    """Corpora leave a title's own question marks bare, so only `?key=value` is a query."""
+    return re.sub(r"\?\w+=.*", "", rest)
+
+
+def _nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def normalise(title: str) -> str | None:
+    """MediaWiki's spelling of a title, short of its capital letter. None if it is invalid."""
+    title = _nfc(_REFERENCE.sub(lambda found: html.unescape(found[0]), title))
+    title = _SPACES.sub("_", _DIRECTION_MARKS.sub("", title)).strip("_")
+    title = title.removeprefix(":").partition("#")[0].strip("_")
+    if not title or _ILLEGAL.search(title) or len(title.encode()) > LONGEST_TITLE:
+        return None
+    return title
+
+
+def capitalise(title: str, language: str) -> str:
+    """The first letter in upper case, by the rule of the wiki's language."""
+    first = "\u0130" if title[:1] == "i" and language in _DOTTED_I else title[:1].upper()
+    is_georgian = "\u10d0" <= title[:1] <= "\u10ff"
+    return title if len(first) != 1 or is_georgian else first + title[1:]
+
+
+def respell(column: pa.Array | pa.ChunkedArray, spell: Callable[[str], str] = tidy) -> pa.Array:
+    """Apply `spell` once to each distinct value."""
+    distinct = column.unique().drop_null()
+    spelt = pa.array([spell(name) for name in distinct.to_pylist()], pa.string())
+    return spelt.take(pc.index_in(column, distinct))
+
+
+def wikidata_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """`q5`, `wd:Q5` and Wikidata's URLs for it, as `Q5`. Other values are left alone."""
+    prefix = r"wdt?:|https?://(?:www\.)?wikidata\.org/[\w/:]*/"
+    bare = pc.replace_substring_regex(column, rf"^<?(?:{prefix})([QqPp][0-9]+)>?$", r"\1")
+    return pc.if_else(pc.match_substring_regex(bare, r"^[qp][0-9]+$"), pc.ascii_upper(bare), bare)

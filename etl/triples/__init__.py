@@ -1,0 +1,1 @@
+"""Read graphs, and filter them to a knowledge base."""

@@ -1,0 +1,118 @@
+"""OpenKE's layout, from a folder or straight from its zip.
+
+Each file opens with its count of rows. Triples are in the order head, tail, relation.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from etl.errors import InputError
+from etl.files import LONGEST_LINE, Source, open_bytes
+from etl.intake import Intake
+from etl.triples.graph import SPLITS, SourceGraph
+
+BLOCK_BYTES = 16 << 20
+_IDS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
+
+
+def read(files: dict[str, Source], intake: Intake) -> SourceGraph:
+    """`files` has a folder's files by their plain names."""
+    nodes, relations = (read_names(files, name, intake) for name in ("entity", "relation"))
+    names = {"train": "triple"} if "triple2id.txt" in files else {split: split for split in SPLITS}
+    if f"{names['train']}2id.txt" not in files:
+        raise InputError(f"{files['entity2id.txt']} has no triple2id.txt or train2id.txt beside it")
+    splits = {
+        split: _edges(files[f"{name}2id.txt"], len(nodes), len(relations), intake)
+        for split, name in names.items()
+        if f"{name}2id.txt" in files
+    }
+    return SourceGraph(nodes, relations, dict(splits))
+
+
+def read_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.Table:
+    if f"{kind}2id.txt" not in files:
+        raise InputError(f"{next(iter(files.values()))} has no {kind}2id.txt beside it")
+    path = files[f"{kind}2id.txt"]
+    batches = _rows(path, {"name": pa.string(), "id": pa.int32()}, intake)
+    table = pa.concat_tables(batch.select(["id", "name"]) for batch, _ in batches)
+    ids = table["id"].to_numpy()
+    if (ids[1:] < ids[:-1]).any():
+        table, ids = table.sort_by("id"), np.sort(ids)
+    if len(wrong := np.flatnonzero(ids != np.arange(len(ids), dtype=np.int32))):
+        intake.check()
+        raise InputError(
+            f"{path}: ids must run from 0 with no gap or repeat, but id {wrong[0]} "
+            f"{'is missing' if ids[wrong[0]] > wrong[0] else 'follows a repeat'}"
+        )
+    return table
+
+
+def _edges(path: Source, nodes: int, relations: int, intake: Intake) -> Iterator[pa.Table]:
+    for batch, line in _rows(path, _IDS, intake):
+        bad = np.zeros(len(batch), bool)
+        for name, limit in (("head", nodes), ("tail", nodes), ("relation", relations)):
+            ids = batch[name].to_numpy()
+            bad |= (ids < 0) | (ids >= limit)
+        for at in np.flatnonzero(bad):
+            reason = "an id is out of range; OpenKE's order is head, tail, relation"
+            intake.reject(path, int(line[at]), reason)
+        yield batch.filter(~bad) if bad.any() else batch
+
+
+def _rows(
+    path: Source, columns: dict[str, pa.DataType], intake: Intake
+) -> Iterator[tuple[pa.Table, np.ndarray]]:
+    """Batches of rows with their line numbers. The count on line 1 shows up a cut-off file."""
+    yield pa.schema(columns).empty_table(), np.empty(0, np.int64)
+    with open_bytes(path) as stream:
+        header = re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)\s*", stream.readline(100))
+        if not header:
+            raise InputError(f"{path}, line 1: expected the number of rows, as OpenKE writes it")
+        done, seen = 1, 0
+        while block := stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE):
+            try:
+                batch = _parse_clean(block, columns)
+                count, line = len(batch), np.arange(done + 1, done + 1 + len(batch))
+                intake.count(path, count)
+                done += count
+            except pa.ArrowInvalid:
+                batch, line, count = _parse_loose(block, columns, done, path, intake)
+                done += block.count(b"\n")
+            seen += count
+            yield batch, line
+    if seen != int(header[1]):
+        raise InputError(
+            f"{path}: line 1 promises {int(header[1]):,} rows, and there are {seen:,}; "
+            "the file may be cut off"
+        )
+
+
+def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table:
+    separator = "\t" if b"\t" in block[:1000] else " "
+    return csv.read_csv(
+        pa.py_buffer(block),
+        csv.ReadOptions(column_names=list(columns)),
+        csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types=columns, null_values=[]),
+    )
+
+
+def _parse_loose(
+    block: bytes, columns: dict[str, pa.DataType], done: int, path: Source, intake: Intake
+) -> tuple[pa.Table, np.ndarray, int]:
+    """Any white space between fields, empty lines, and bad rows."""
+    text = pc.utf8_trim_whitespace(pa.array(block.decode(errors="replace").split("\n")))
+    patterns = {pa.int32(): "[0-9]{1,9}", pa.string(): "[^\ufffd]*?"}
+    fields = (f"(?P<{name}>{patterns[kind]})" for name, kind in columns.items())
+    rows = pc.extract_regex(text, "^" + r"\s+".join(fields) + "$")
+    filled, good = np.array(pc.not_equal(text, "")), np.array(rows.is_valid())
+    intake.count(path, int(filled.sum()))
+    for at in np.flatnonzero(filled & ~good):
+        intake.reject(path, done + 1 + int(at), f"expected {', '.join(columns)}, in UTF-8")
+    batch = pa.Table.from_struct_array(rows.drop_null()).cast(pa.schema(columns))
+    return batch, done + 1 + np.flatnonzero(good), int(filled.sum())

@@ -1,0 +1,1 @@
+"""Map Wikipedia titles to Wikidata items."""

@@ -1,0 +1,35 @@
+"""Map titles from a file of known pairs."""
+
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from etl.delimited import Field, drop, read_table
+from etl.intake import Intake
+from etl.titles import QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
+from etl.wiki.answer import Answer, Page
+
+FIELDS = (
+    Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),
+    Field("qid", "wikidata wikidataid wikidataqid item wikibaseitem", may_be_empty=True),
+)
+
+
+def read_known(path: Path, language: str, intake: Intake) -> dict[str, Answer]:
+    """Answers by normalised, capitalised title. An empty QID says that the page has no item."""
+    rows = read_table(path, FIELDS, intake)
+    rows = rows.set_column(1, "qid", wikidata_ids(rows["qid"]))
+    malformed = pc.invert(pc.match_substring_regex(rows["qid"], QID_PATTERN))
+    rows = drop(rows, malformed, "{qid!r} is not a QID", path, intake)
+
+    answers: dict[str, Answer] = {}
+    for spelling, qid, line in zip(*(column.to_pylist() for column in rows.columns), strict=True):
+        if (title := normalise(tidy(spelling))) is None:
+            intake.reject(path, line, f"{spelling!r} is not a valid title")
+            continue
+        title = capitalise(title, language)
+        first = answers.setdefault(title, Page(title, qid).answer())
+        if first.qid != qid:
+            intake.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
+    intake.check()
+    return answers

@@ -1,0 +1,152 @@
+"""Delimited files, and the readers of mappings, aliases and records that rest on them."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from etl.aliases import read_aliases
+from etl.delimited import Field, read_table
+from etl.errors import InputError
+from etl.intake import Intake
+from etl.records import read_records
+from etl.wiki.known import read_known
+
+ROWS = [("NULL", "Q1"), ("007", "Q2"), ('"Heroes"', "Q3"), ("Paris, Texas", "Q4"), ("Köln", "Q5")]
+EXPECTED = {title.replace(" ", "_"): qid for title, qid in ROWS}
+TSV = "".join(f"{title}\t{qid}\n" for title, qid in ROWS)
+
+
+def saved(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+VARIANTS = {
+    "no header": TSV,
+    "header": "title\tqid\n" + TSV,
+    "BOM and CRLF": "\ufeffTitle\tQID\r\n" + TSV.replace("\n", "\r\n"),
+    "a title above": "Mappings, January\n\ntitle\tqid\n" + TSV,
+    "empty rows": "\n\t\n" + TSV.replace("\n", "\n\t\n\n"),
+    "commas": saved(ROWS),
+    "semicolons": saved([("Title", "Wikidata ID"), *ROWS], delimiter=";"),
+    "a spreadsheet's tabs": saved(ROWS, delimiter="\t"),
+    "all quoted": saved([("title", "qid"), *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
+    "other order": saved([("note", "qid", "title"), *(("x", q, t) for t, q in ROWS)]),
+    "lower case, padded": TSV.replace("\tQ", " \t q"),
+    "URLs": TSV.replace("\tQ", "\thttps://www.wikidata.org/wiki/Q"),
+}
+
+
+def known(path, intake=None):
+    return {
+        title: answer.qid for title, answer in read_known(path, "en", intake or Intake()).items()
+    }
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_file_as_people_save_it(write, variant):
+    assert known(write("pairs.txt", VARIANTS[variant])) == EXPECTED
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compression_whole_and_cut_off(write, suffix, module):
+    packed = module.compress(TSV.encode())
+    assert known(write(f"pairs.{suffix}", packed)) == EXPECTED
+    with pytest.raises(InputError, match=f"cut.{suffix} is damaged or cut off"):
+        known(write(f"cut.{suffix}", packed[:-12]))
+
+
+def test_parquet(tmp_path):
+    titles, qids = zip(*ROWS, strict=True)
+    pq.write_table(pa.table({"QID": qids, "title": titles}), tmp_path / "pairs.parquet")
+    assert known(tmp_path / "pairs.parquet") == EXPECTED
+
+
+cells = st.text("ab ,;\"'|é\n", min_size=1, max_size=6).filter(lambda text: text == text.strip())
+
+
+@given(st.lists(st.tuples(cells, cells), max_size=8), st.sampled_from(",;"))
+def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.mktemp("csv") / "table.csv"
+    path.write_text(saved([("x", "y"), *rows], delimiter=separator))
+    table = read_table(path, [Field("x"), Field("y")], Intake())
+    assert [(row["x"], row["y"]) for row in table.to_pylist()] == rows
+
+
+def test_a_few_bad_rows_are_rejected_by_line_and_many_refuse_the_file(write):
+    good = "".join(f"T{n}\tQ{n + 1}\n" for n in range(400))
+    intake = Intake()
+    assert len(known(write("few.tsv", f"\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), intake)) == 400
+    assert sorted((r["line"], r["reason"][:18]) for r in intake.rejects) == [
+        (2, "'nope' is not a QI"), (3, "expected 2 fields "), (404, "'T0' has Q1 on an "),
+    ]  # fmt: skip
+    with pytest.raises(InputError, match=r"many.tsv, line 6: 'nope' is not a QID \(1 of 6 rows"):
+        known(write("many.tsv", TSV + "A\tnope\n"))
+
+
+def test_other_encodings_and_open_quotes_are_refused_by_line(write):
+    with pytest.raises(InputError, match=r"latin\.tsv, line 5: not UTF-8"):
+        known(write("latin.tsv", TSV.encode("latin-1")))
+    with pytest.raises(InputError, match=r"open\.csv, line 3: bad quoting"):
+        known(write("open.csv", 'title,qid\nA,Q1\n"B,Q2\nC,Q3\n'))
+
+
+@pytest.mark.parametrize(
+    ("text", "priors", "counts"),
+    [
+        ("a\tX\t0.75\na\tY\t.25\n", [0.75, 0.25], [None, None]),
+        ("Mention;Title;Prior\na;X;0,75\na;Y;25%\n", [0.75, 0.25], [None, None]),
+        ("a\tX\t3\na\tY\t1\n", [None, None], [3, 1]),
+        ("alias,entity,count\na,X,1\na,Y,1\n", [None, None], [1, 1]),
+        ("a,X\na,Y\n", [None, None], [None, None]),
+    ],
+)
+def test_aliases(write, text, priors, counts):
+    table = read_aliases(write("aliases.txt", text), Intake()).to_pydict()
+    assert table == {"alias": ["a", "a"], "title": ["X", "Y"], "prior": priors, "count": counts}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("alias;entity;count\na;X;1.234\n", "line 2: the count '1.234'"),
+        ("a\tX\t0.5\na\tY\t1.5\n", "line 2: the prior '1.5'"),
+        ("a\tX\t0.5\na\tY\tNaN\n", "line 2: the prior 'NaN'"),
+    ],
+)
+def test_unclear_numbers_are_refused(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_aliases(write("aliases.txt", text), Intake())
+
+
+def test_records_from_json_lines_and_from_a_table(write):
+    lines = '{"Title": "007", "types": ["PER", "spy"], "qid": "q1", "inlinks": 4}\n\n{"id": 5}\n'
+    table = "id,types,qid\n007,PER|spy,Q1\n5\n"
+    expected = [
+        {"title": "007", "qid": "Q1", "description": None, "types": ["PER", "spy"]},
+        {"title": "5", "qid": None, "description": None, "types": []},
+    ]
+    assert read_records(write("kb.jsonl", lines), Intake()).to_pylist() == expected
+    assert read_records(write("kb.csv", table), Intake()).to_pylist() == expected
+
+
+def test_bad_records_are_rejected(write):
+    lines = [
+        '{"title": "A"}',
+        '{"title": "A", "qid": "Q1"}',
+        "[" * 100_000,
+        "{}",
+        '{"title": "\\ud800"}',
+    ]
+    intake = Intake()
+    assert len(read_records(write("kb.jsonl", "\n".join(lines)), intake)) == 1
+    assert sorted(reject["line"] for reject in intake.rejects) == [2, 3, 4, 5]

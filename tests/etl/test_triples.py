@@ -1,0 +1,121 @@
+import gzip
+import shutil
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from etl.errors import InputError
+from etl.intake import Intake
+from etl.triples.filter import filter_triples
+from etl.triples.formats import read_graph
+from warehouse import tables as t
+from warehouse.sql import scratch
+
+TRIPLES = [("Q1", "P2", "Q2"), ("Q2", "P1", "Q3")]
+OPENKE = {
+    "entity2id.txt": "3\r\nQ3\t2\r\nQ1\t0\r\nQ2\t1\r\n",
+    "relation2id.txt": "2\nP1\t0\nP2\t1\n",
+    "triple2id.txt": "2\n0\t1\t1\n1\t2\t0\n",
+}
+
+
+def named(path):
+    intake = Intake()
+    graph = read_graph(path, intake)
+    nodes, relations = (table["name"].to_pylist() for table in (graph.nodes, graph.relations))
+    rows = [row for part in graph.splits.values() for batch in part for row in batch.to_pylist()]
+    intake.check()
+    return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
+
+
+def openke(write, **changes):
+    for name, text in (OPENKE | {f"{k}2id.txt": v for k, v in changes.items()}).items():
+        path = write(f"release/Wikidata/knowledge graphs/{name}", text)
+    return path.parents[2]
+
+
+def test_openke_as_a_folder_a_zip_and_with_loose_spacing(write, tmp_path):
+    folder = openke(write)
+    assert named(folder) == TRIPLES
+    assert named(tmp_path / shutil.make_archive(tmp_path / "Wikidata", "zip", folder)) == TRIPLES
+    assert named(openke(write, triple="\ufeff2\n0  1 1 \n\n1\t2 0")) == TRIPLES
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"triple": "3\n0 1 1\n1 2 0\n"}, "promises 3 rows, and there are 2"),
+        ({"triple": "2\n0 1 1\n1 0 2\n"}, "line 3: an id is out of range"),
+        ({"triple": "2\n0 1 1\n1 x 0\n"}, "line 3: expected head, tail, relation"),
+        ({"triple": "0 1 1\n"}, "line 1: expected the number of rows"),
+        ({"entity": "2\nQ1\t0\nQ2\t2\n"}, "id 1 is missing"),
+    ],
+)
+def test_damaged_openke(write, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        named(openke(write, **changes))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Q1\tP2\tQ2\nQ2\tP1\tQ3\n",
+        "Q1 P2 Q2\nq2  p1  q3\n",
+        "Object,Subject,Predicate\nQ2,Q1,P2\nQ3,Q2,P1\n",
+        "wd:Q1;wdt:P2;wd:Q2\nhttp://www.wikidata.org/entity/Q2;P1;Q3\n",
+    ],
+)
+def test_plain_files(write, text):
+    assert named(write("triples.gz", gzip.compress(text.encode()))) == TRIPLES
+
+
+@pytest.mark.parametrize("text", ["Q1\tQ2\tP2\nQ2\tQ3\tP1\n", OPENKE["triple2id.txt"]])
+def test_head_tail_relation_is_not_taken_for_head_relation_tail(write, text):
+    with pytest.raises(InputError, match=r"tail's column|OpenKE's"):
+        named(write("triples.txt", text))
+
+
+def filtered(tmp_path, nodes, edges, entities, keep, redirects=()):
+    tables = {
+        "nodes": pa.table({"id": range(len(nodes)), "name": nodes}),
+        "relations": pa.table({"id": [0], "name": ["r"]}),
+        "edges": t.EDGES.of([{"head": h, "relation": 0, "tail": tail} for h, tail in edges]),
+        "entities": t.ENTITIES.of([{"entity": e, "qid": q, "node": q or e} for e, q in entities]),
+        "redirects": t.REDIRECTS.of([{"title": title, "entity": e} for title, e in redirects]),
+    }
+    with scratch(tmp_path) as db:
+        for name, table in tables.items():
+            db.register(name, table)
+        kept, _ = filter_triples(db, keep)
+    return sorted((row["head"], row["tail"]) for row in kept.to_pylist())
+
+
+ids = st.integers(0, 5)
+
+
+@given(
+    st.lists(st.tuples(ids, ids)), st.sets(ids), st.sampled_from([("both", all), ("either", any)])
+)
+def test_the_filter_agrees_with_a_set_loop(tmp_path_factory, edges, inside, rule):
+    keep, enough = rule
+    expected = {(f"Q{h}", f"Q{tail}") for h, tail in edges if enough([h in inside, tail in inside])}
+    nodes, entities = [f"Q{n}" for n in range(6)], [(f"E{n}", f"Q{n}") for n in inside]
+    assert filtered(tmp_path_factory.getbasetemp(), nodes, edges, entities, keep) == sorted(
+        expected
+    )
+
+
+def test_titles_are_resolved_and_a_title_is_not_taken_for_a_qid(tmp_path):
+    entities = [("Q10", "Q500"), ("Cork", None), ("Eire", "Q27")]
+    by_title = filtered(
+        tmp_path,
+        ["Q10", "cork", "Ireland"],
+        [(0, 1), (1, 2)],
+        entities,
+        "both",
+        [("Ireland", "Eire")],
+    )
+    assert by_title == [("Cork", "Q27"), ("Q500", "Cork")]
+    assert filtered(tmp_path, ["Q10", "Q27"], [(0, 1)], entities, "both") == []
