@@ -1,0 +1,121 @@
+"""What a linker knows of words and entities: everything but its own weights."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from kg.vectors import Floats, Ints, Vectors
+from modelling.arrays import matrix, places, unit
+
+PERSON_TYPES = ("per", "person", "human", "q5")
+
+
+class Embeddings:
+    """Vectors by name. Row -1 is zero, and stands for every name that has none."""
+
+    def __init__(self, names: list[str], rows: Floats, normalise: bool = True) -> None:
+        self.index = {name: row for row, name in enumerate(names)}
+        self.rows = np.concatenate([rows, np.zeros((1, rows.shape[1]), np.float32)])
+        if normalise:
+            unit(self.rows)
+
+    @classmethod
+    def of(cls, table: pa.Table, normalise: bool = True) -> "Embeddings":
+        """From a table of names and a `vector` column."""
+        return cls(table.column(0).to_pylist(), matrix(table["vector"]), normalise)
+
+    @property
+    def dim(self) -> int:
+        return int(self.rows.shape[1])
+
+    def find(self, names: Iterable[str]) -> Ints:
+        return np.array([self.index.get(name, -1) for name in names], np.int64)
+
+    def find_words(self, words: Iterable[str]) -> Ints:
+        """As spelt, or else as it would be spelt outside a headline or a sentence's start."""
+        get = self.index.get
+        rows = [
+            get(word) if word in self.index else get(word.capitalize(), get(word.lower(), -1))
+            for word in words
+        ]
+        return np.array(rows, np.int64)
+
+    def means(self, rows: Ints) -> Floats:
+        """The mean vector of each row of ids, leaving out -1."""
+        known = rows >= 0
+        counts = known.sum(axis=1)
+        weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
+        bags = (weights, rows[known], np.append(0, counts.cumsum()))
+        return np.asarray(sparse.csr_array(bags, shape=(len(rows), len(self.rows))) @ self.rows)
+
+
+class Knowledge:
+    """Reads each table, by its name, when it is first needed."""
+
+    def __init__(self, read: Callable[[str], pa.Table], has: Callable[[str], bool]) -> None:
+        self._read, self._has = read, has
+
+    @classmethod
+    def of(cls, **tables: pa.Table) -> "Knowledge":
+        return cls(tables.__getitem__, tables.__contains__)
+
+    @cached_property
+    def entities(self) -> pa.Table:
+        return self._read("entities")
+
+    @cached_property
+    def people(self) -> frozenset[str]:
+        types = self.entities["types"].combine_chunks()
+        is_person = pc.is_in(pc.utf8_lower(types.flatten()), pa.array(PERSON_TYPES))
+        rows = pc.list_parent_indices(types).filter(is_person)
+        return frozenset(self.entities["entity"].take(rows).to_pylist())
+
+    @cached_property
+    def words(self) -> Embeddings:
+        return Embeddings.of(self._read("word_vectors"))
+
+    @cached_property
+    def mention_words(self) -> Embeddings:
+        """The words for the mention's vector f: a second table as it is, or else `words`."""
+        if self._has("mention_word_vectors"):
+            return Embeddings.of(self._read("mention_word_vectors"), normalise=False)
+        return self.words
+
+    @cached_property
+    def entity_vectors(self) -> Embeddings:
+        return Embeddings.of(self._read("entity_vectors"))
+
+    @cached_property
+    def transe(self) -> tuple[dict[str, int], Vectors]:
+        """TransE's vectors for the entities that have one, and the row of each."""
+        nodes, facts = self._read("node_vectors"), self._read("embeddings").to_pylist()[0]
+        node = places(self.entities["node"], nodes["node"])
+        used, row = np.unique(node[node >= 0], return_inverse=True)
+        names = self.entities["entity"].filter(node >= 0).to_pylist()
+        relations = matrix(self._read("relation_vectors")["vector"])
+        rows = matrix(nodes["vector"].take(used)).reshape(len(used), relations.shape[1])
+        vectors = Vectors(rows, relations, facts["norm"], facts["gamma"])
+        return dict(zip(names, row.tolist(), strict=True)), vectors
+
+    @cached_property
+    def neighbour_means(self) -> Floats:
+        """For each entity vector, the mean of those that share a triple with it (equation 20).
+
+        An entity with no such neighbour gets its own vector, so any blend leaves it as it is.
+        """
+        vectors, triples = self.entity_vectors, self._read("triples")
+        row = vectors.find(self.entities["entity"].to_pylist())
+        row_of_node = np.append(row, -1)
+        head, tail = (
+            row_of_node[places(triples[e], self.entities["node"])] for e in ("head", "tail")
+        )
+        usable = (head >= 0) & (tail >= 0) & (head != tail)
+        size = (len(vectors.rows),) * 2
+        links = sparse.csr_array((np.ones(usable.sum()), (head[usable], tail[usable])), shape=size)
+        links = (links + links.T).sign().astype(np.float32)
+        counts = links.sum(axis=1)[:, None]
+        return np.where(counts > 0, links @ vectors.rows / np.maximum(counts, 1), vectors.rows)

@@ -1,0 +1,1 @@
+"""Word and entity vectors for projects that bring none."""
