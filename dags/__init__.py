@@ -1,0 +1,1 @@
+"""Airflow wiring. What the tasks do is in `kgel.tasks`."""

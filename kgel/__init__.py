@@ -1,0 +1,1 @@
+"""Entity linking with knowledge graph embeddings."""

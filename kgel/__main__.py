@@ -1,0 +1,3 @@
+from kgel.cli import main
+
+main()

@@ -1,0 +1,137 @@
+"""Give a stage its artifact: the cached one for its key, or a new one."""
+
+import logging
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from etl.errors import InputError
+from kgel import keys
+from kgel.job import Job
+from kgel.progress import progress
+from kgel.stage import Stage
+from warehouse.artifacts import Artifact, Draft
+from warehouse.errors import WorkspaceError
+from warehouse.files import beside, digest, read_json, write_json
+from warehouse.records import RunRecord, StageRecord
+from warehouse.tables import REJECTS
+from warehouse.workspace import Workspace
+
+log = logging.getLogger("kgel")
+REMEMBERED = ("artifact", "rows_in", "rows_out", "rows_rejected", "device", "notes")
+"""What a key's entry keeps of the record that built it."""
+
+
+def cached(workspace: Workspace, key: str) -> dict[str, Any] | None:
+    """The key's entry, if its artifact is still there and whole."""
+    try:
+        entry = dict(read_json(workspace.keys / f"{key}.json"))
+    except (FileNotFoundError, WorkspaceError):
+        return None
+    return entry if Artifact(workspace.artifacts / entry["artifact"]).is_intact(workspace) else None
+
+
+def key_of(parts: Mapping[str, Any]) -> str:
+    return digest(parts)[:20]
+
+
+@dataclass(frozen=True)
+class Builder:
+    workspace: Workspace
+    run: RunRecord
+    stage: Stage
+    record: StageRecord
+    """Its `inputs` are filled in. The builder fills in the rest."""
+    force: bool
+
+    def provide(self) -> None:
+        stage, record = self.stage, self.record
+        artifacts = {name: given["artifact"] for name, given in record.inputs.items()}
+        record.key_parts = keys.key_parts(stage, artifacts, self.run.sources, self.run.started_at)
+        record.key = key = key_of(record.key_parts)
+        record.sources = [
+            {"file": str(path / file["name"]), "sha256": file["sha256"], "bytes": file["bytes"]}
+            for path in dict.fromkeys(keys.source_paths(stage.settings))
+            for file in self.run.sources[str(path)]
+        ]
+
+        self.workspace.work.mkdir(exist_ok=True)
+        lock = FileLock(self.workspace.work / f"{key}.lock")
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            log.info("%s: waiting for another run that is building the same artifact", stage.name)
+            lock.acquire()
+        try:
+            if not self.force and (entry := cached(self.workspace, key)):
+                vars(record).update(entry, reused=True)
+            else:
+                self._build(key)
+        finally:
+            lock.release()
+
+    def _build(self, key: str) -> None:
+        stage, record, work = self.stage, self.record, self.workspace.work / key
+        inputs = self._inputs()
+        self._check_sources()
+        since = keys.period_start(stage, self.run.started_at) or 0.0
+        with progress(stage.name) as report:
+            job = Job(
+                out=Draft(work / "draft"),
+                work=work,
+                shared=self.workspace.work,
+                fresh_since=keys.timestamp(self.run.started_at) if self.force else since,
+                wanted_device=self.run.settings["device"],
+                report=report,
+            )
+            try:
+                arguments = {
+                    argument: [inputs[n] for n in names]
+                    if isinstance(names, list)
+                    else inputs.get(names or "")
+                    for argument, names in stage.inputs.items()
+                }
+                import_module(stage.module).build(job, **arguments, **stage.settings)
+                job.intake.check()
+                self._check_sources()
+                artifact = job.out.publish(self.workspace)
+            finally:
+                shutil.rmtree(job.out.path, ignore_errors=True)
+                record.rows_in = job.intake.rows.total() or sum(a.rows for a in inputs.values())
+                record.device, record.notes = job.device, {**+job.intake.notes, **job.notes}
+                self._save_rejects(key, job.intake.rejects)
+
+        record.artifact, record.rows_out = artifact.id, artifact.rows
+        entry = {name: getattr(record, name) for name in REMEMBERED}
+        write_json(self.workspace.keys / f"{key}.json", entry)
+        shutil.rmtree(work)
+
+    def _inputs(self) -> dict[str, Artifact]:
+        inputs = {}
+        for name, given in self.record.inputs.items():
+            inputs[name] = Artifact(self.workspace.artifacts / given["artifact"])
+            if not inputs[name].is_intact(self.workspace):
+                raise WorkspaceError(
+                    f"{inputs[name].path}, the artifact of {name}, is damaged or gone: "
+                    "a new run from the start rebuilds it"
+                )
+        return inputs
+
+    def _check_sources(self) -> None:
+        for path in keys.source_paths(self.stage.settings):
+            if keys.hash_source(path, self.workspace.hashes) != self.run.sources[str(path)]:
+                raise InputError(f"{path} has changed since the run began: start a new run")
+
+    def _save_rejects(self, key: str, rejects: list[dict[str, Any]]) -> None:
+        """Kept beside the key, not in the artifact, so that a failed stage has them too."""
+        self.record.rows_rejected = len(rejects)
+        if rejects:
+            import pyarrow.parquet as pq
+
+            draft = beside(self.workspace.rejects(key))
+            pq.write_table(REJECTS.of(rejects), draft)
+            draft.replace(self.workspace.rejects(key))

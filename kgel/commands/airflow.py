@@ -1,0 +1,67 @@
+"""`kgel airflow`: Airflow's command line, with its home inside the project's workspace."""
+
+import logging
+import os
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NoReturn
+
+from filelock import FileLock
+
+from kgel.errors import ProjectError
+from kgel.location import Location
+from kgel.project import load_project
+from warehouse.workspace import Workspace
+
+log = logging.getLogger("kgel")
+AIRFLOW = [sys.executable, "-m", "airflow"]
+_OUR_MESSAGE = re.compile(r"\] (.*?) +\[kgel\]")
+
+
+def become_airflow(location: Location, arguments: list[str]) -> NoReturn:
+    os.execve(sys.executable, [*AIRFLOW, *(arguments or ["--help"])], set_up(location))
+
+
+def set_up(location: Location) -> dict[str, str]:
+    """The environment for Airflow. The first call makes its database."""
+    project = load_project(location)
+    home = Workspace.claim(project.workspace, project.name).root / "airflow"
+    defaults = {
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__CORE__PARALLELISM": "2",
+        "AIRFLOW__API__HOST": "127.0.0.1",
+    }
+    ours = {
+        "AIRFLOW_HOME": str(home),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(files("dags")),
+        # Airflow writes absolute paths into its own file, and a workspace may be moved.
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home / 'airflow.db'}",
+        "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(home / "logs"),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
+    }
+    environment = defaults | dict(os.environ) | ours | location.as_environment()
+
+    home.mkdir(exist_ok=True)
+    migrated = home / f"migrated-{version('apache-airflow')}"
+    with FileLock(home / "migrate.lock"):
+        if not (migrated.exists() and (home / "airflow.db").exists()):
+            log.info("setting up Airflow in %s", home)
+            run_logged([*AIRFLOW, "db", "migrate"], environment, home / "migrate.log")
+            migrated.touch()
+    return environment
+
+
+def run_logged(command: list[str], environment: dict[str, str], file: Path) -> None:
+    """Send Airflow's output to `file`, and pass on kgel's own messages from it."""
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with file.open("wb") as output, subprocess.Popen(command, env=environment, **pipes) as process:
+        for line in process.stdout or ():
+            output.write(line)
+            if ours := _OUR_MESSAGE.search(line.decode(errors="replace")):
+                log.info("%s", ours[1])
+    if process.returncode:
+        raise ProjectError(f"`{' '.join(command[2:])}` failed: see {file}")

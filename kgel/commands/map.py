@@ -1,0 +1,52 @@
+"""`kgel map`"""
+
+import logging
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from etl.intake import Intake
+from etl.titles import tidy
+from kgel.errors import ProjectError
+from kgel.location import Location
+from kgel.mapping import map_with
+from kgel.progress import progress
+from kgel.project import load_mapping
+from warehouse.files import digest
+
+log = logging.getLogger("kgel")
+
+
+def run_map(location: Location, given: list[str], options: dict[str, Any], status: bool) -> None:
+    mapping = load_mapping(location, options)
+    if not mapping.has_source:
+        raise ProjectError("give --api URL, --pages URL_OR_DIR or --file FILE")
+    titles = [title for argument in given for title in _titles(argument)]
+    tidied, intake = list(map(tidy, titles)), Intake()
+
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kgel"
+    memory = cache / f"crawl-{digest([mapping.api, mapping.site, tidied])[:20]}.sqlite"
+    with progress("titles") as report:
+        since = time.time() - mapping.refresh_days * 86400
+        answers = map_with(mapping, tidied, memory, since, intake, report).to_pylist()
+
+    for reject in intake.rejects:
+        log.warning("%(file)s, line %(line)s: %(reason)s", reject)
+    for title, answer in zip(titles, answers, strict=True):
+        more = [answer["status"], answer["entity"]] if status else []
+        print("\t".join(" ".join(cell.split("\t")) for cell in (title, answer["qid"] or "", *more)))
+        if answer["status"] == "section redirect" and not status:
+            log.warning("%s is a section of another article, and the QID is that article's", title)
+    memory.unlink(missing_ok=True)
+
+
+def _titles(argument: str) -> list[str]:
+    if argument != "-":
+        return [" ".join(argument.splitlines())]
+    try:
+        lines = sys.stdin.buffer.read().decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise ProjectError("standard input is not UTF-8") from None
+    return [line.strip() for line in lines if line.strip()]

@@ -1,0 +1,44 @@
+"""Write a set of files into a folder of the user's, without losing any of theirs."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kgel.errors import ProjectError
+
+WRITTEN = ".kgel-files.json"
+_NAMES = ("config.json", "metrics.json", "graph.bin", "*.tsv", "*2id.txt", "*2vec.bin", "*.npy")
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """A draft folder whose files replace those that kgel last wrote to `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    listing, draft = folder / WRITTEN, folder / ".draft"
+    ours = set(json.loads(listing.read_text())) if listing.exists() else set()
+    theirs = sorted({file.name for name in _NAMES for file in folder.glob(name)} - ours)
+    if theirs:
+        raise ProjectError(
+            f"{folder} has {theirs[0]}, which kgel did not write: choose another --out"
+        )
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            try:
+                yield draft
+                names = sorted(file.name for file in draft.iterdir())
+                listing.write_text(json.dumps(sorted({*ours, *names})))
+                for name in ours:  # First, so that a kill never leaves two runs' files mixed.
+                    (folder / Path(name).name).unlink(missing_ok=True)
+                for name in names:
+                    (draft / name).replace(folder / name)
+                listing.write_text(json.dumps(names))
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+    except Timeout:
+        raise ProjectError(f"another kgel command is writing to {folder}") from None

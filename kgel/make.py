@@ -1,0 +1,83 @@
+"""Build stages in this process with whatever they need, as `make` would."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from kgel import keys
+from kgel.builder import cached, key_of
+from kgel.plan import plan_of
+from kgel.run import Run
+from kgel.settings import Project
+from kgel.stage import Stage
+from warehouse.records import Records, now
+from warehouse.workspace import Workspace
+
+log = logging.getLogger("kgel")
+
+
+def build(project: Project, target: str | None = None, force: bool = False) -> Run:
+    """Build and publish the target and everything before it. `force` applies to the target."""
+    plan = plan_of(project)
+    chosen = plan.select(target)
+    stages = plan.with_upstream(chosen)
+    run = Run.prepare(project, "build", stages)
+    with run.in_this_process():
+        for stage in stages:
+            run.execute(stage, force and stage in chosen)
+        run.finish(publish=stages)
+    return run
+
+
+def trial(project: Project, target: str | None, force: bool, **airflow_ids: Any) -> Run:
+    """Build one stage and its missing inputs. It is recorded and cached, but not published."""
+    plan = plan_of(project)
+    chosen = plan.select(target) if target else []
+    stages = plan.with_upstream(chosen)
+    run = Run.prepare(project, "trial", stages)
+    missing = [
+        stage.name for stage, why in forecast(project, stages) if why and stage not in chosen
+    ]
+    log.info("a trial: nothing will be published, and no other DAG will start")
+    if missing:
+        log.info("building the missing inputs first: %s", ", ".join(missing))
+    with run.in_this_process():
+        for stage in stages:
+            run.execute(stage, force and stage in chosen, **airflow_ids)
+        run.finish()
+    return run
+
+
+def forecast(
+    project: Project, stages: Sequence[Stage], forced: Sequence[Stage] = ()
+) -> Iterator[tuple[Stage, str | None]]:
+    """Each stage with why it would be built, or None if it would be reused."""
+    workspace = Workspace(project.workspace)
+    if workspace.exists:
+        workspace = Workspace.open(project.workspace, project.name)
+    paths = {path for stage in stages for path in keys.source_paths(stage.settings)}
+    memory = workspace.hashes if workspace.exists else None
+    sources = {str(path): keys.hash_source(path, memory) for path in sorted(paths)}
+
+    artifacts: dict[str, str] = {}
+    for stage in stages:
+        if waiting := [name for name in stage.upstream if name not in artifacts]:
+            yield stage, "forced" if stage in forced else f"follows {', '.join(waiting)}"
+            continue
+        parts = keys.key_parts(stage, artifacts, sources, now())
+        if stage not in forced and (entry := cached(workspace, key_of(parts))):
+            artifacts[stage.name] = entry["artifact"]
+            yield stage, None
+        else:
+            yield stage, "forced" if stage in forced else _difference(workspace, stage, parts)
+
+
+def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> str:
+    records = Records(workspace)
+    for run_id in reversed(records.run_ids()):
+        for record in reversed(records.attempts(run_id, stage.name)):
+            if record.status == "succeeded":
+                names = sorted(parts.keys() | record.key_parts.keys())
+                changed = [name for name in names if parts.get(name) != record.key_parts.get(name)]
+                return f"changed: {', '.join(changed)}" if changed else "its artifact is damaged"
+    return "never built"

@@ -1,0 +1,41 @@
+"""From the `[mapping]` settings to answers, for the stage and for `kgel map`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from etl.intake import Intake
+from etl.wiki.answer import Mapper
+from etl.wiki.api import ApiMapper
+from etl.wiki.client import Manners
+from etl.wiki.crawl import map_titles, remembering
+from etl.wiki.known import read_known
+from etl.wiki.pages import LivePages, PageMapper, SavedPages
+from kgel.progress import Report
+from kgel.settings import Mapping
+
+
+def map_with(
+    mapping: Mapping,
+    titles: Sequence[str],
+    memory: Path,
+    since: float,
+    intake: Intake,
+    report: Report,
+) -> pa.Table:
+    """A live wiki's answers are kept in `memory`, and reused if they are newer than `since`."""
+    language = mapping.language
+    manners = Manners(
+        mapping.contact or os.environ.get("KGEL_CONTACT"), mapping.requests_per_minute
+    )
+    known = read_known(mapping.file, language, intake) if mapping.file else {}
+    mapper: Mapper | None = None
+    if mapping.api:
+        mapper = remembering(ApiMapper(mapping.api, manners), memory, since)
+    elif mapping.site:
+        mapper = remembering(PageMapper(LivePages(mapping.site, manners), language), memory, since)
+    elif mapping.pages:
+        mapper = PageMapper(SavedPages(mapping.pages, language), language)
+    return map_titles(titles, known, mapper, language, report)

@@ -1,0 +1,223 @@
+"""Every stage, declared once. `kgel build` and the DAGs are both made from this."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from kg.config import TransEConfig
+from kgel.settings import Model, Project, TransE
+from kgel.stage import Inputs, Plan, Stage
+from modelling.config import LinkerConfig
+from modelling.vectors.config import EntityVectorConfig
+from warehouse import tables as t
+
+T = TypeVar("T")
+
+
+def plan_of(project: Project) -> Plan:
+    vectors = _Vectors(project)
+    linking = [
+        stage
+        for name, model in project.models.items()
+        for stage in _linking(project, name, model, vectors.for_model(name, model))
+    ]
+    return Plan([*_graph(project), *vectors.stages, *linking])
+
+
+def _part(kind: type[T], settings: Any) -> T:
+    """The settings that a base class declares, without the rest."""
+    return kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})  # type: ignore[arg-type]
+
+
+def _each(kind: str, names: list[str]) -> list[str]:
+    return [f"{kind}_{name}" for name in names]
+
+
+def _graph(project: Project) -> Iterator[Stage]:
+    base, mapping, graph = project.knowledge_base, project.mapping, project.graph
+    for name, corpus in project.corpora.items():
+        yield Stage(
+            "corpus", f"corpus_{name}", "graph", f"Read the corpus {name}.",
+            settings={"corpus": corpus},
+        )  # fmt: skip
+    yield Stage(
+        "knowledge_base", "knowledge_base", "graph", "Read the entity records and the alias table.",
+        settings={"files": base},
+    )  # fmt: skip
+
+    # Test candidates and training labels join the knowledge base only if no file defines it.
+    defined = base.entities or base.aliases
+    inside = project.corpora_for("train", "validation", *([] if defined else ["test"]))
+    yield Stage(
+        "titles", "titles", "graph", "List the titles of the knowledge base and of the corpora.",
+        inputs={
+            "base": "knowledge_base",
+            "inside": _each("corpus", inside),
+            "outside": _each("corpus", sorted(set(project.corpora) - set(inside))),
+            "training": [] if defined else _each("corpus", project.corpora_for("train")),
+        },
+    )  # fmt: skip
+    mappings = "mappings" if mapping.has_source else None
+    if mappings:
+        yield Stage(
+            "mappings", "mappings", "graph", "Map each title to its article and Wikidata item.",
+            inputs={"titles": "titles"}, settings={"mapping": mapping}, views=(t.MAPPINGS,),
+            refresh_days=mapping.refresh_days if mapping.url else None,
+        )  # fmt: skip
+    yield Stage(
+        "entities", "entities", "graph", "Merge the titles that lead to one entity.",
+        inputs={"base": "knowledge_base", "titles": "titles", "mappings": mappings},
+        views=(t.ENTITIES,),
+    )  # fmt: skip
+    teachers = [] if base.aliases else _each("corpus", project.corpora_for("train"))
+    yield Stage(
+        "aliases", "aliases", "graph", "Resolve the alias table, or learn one.",
+        inputs={"base": "knowledge_base", "entities": "entities", "training": teachers},
+        views=(t.ALIASES,),
+    )  # fmt: skip
+    for name in project.corpora:
+        yield Stage(
+            "candidates", f"candidates_{name}", "graph",
+            f"Resolve the labels of {name}, and give each mention its candidates.",
+            inputs={"corpus": f"corpus_{name}", "aliases": "aliases", "mappings": mappings},
+            settings={"dataset": name}, views=(t.DOCUMENTS, t.MENTIONS, t.CANDIDATES),
+        )  # fmt: skip
+
+    for name, path in graph.sources.items():
+        yield Stage(
+            "import_graph", f"import_{name}", "graph", f"Import the triples of {name} to Parquet.",
+            settings={"path": path},
+        )  # fmt: skip
+    if sources := sorted(graph.sources):
+        yield Stage(
+            "triples", "triples", "graph", "Keep the triples around the knowledge base's entities.",
+            inputs={"entities": "entities", "graphs": _each("import", sources)},
+            settings={"sources": sources, "keep": graph.keep}, views=(t.TRIPLES, t.ABSENT_QIDS),
+        )  # fmt: skip
+
+
+class _Vectors:
+    """The embedding stages. Models with the same settings share one."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.stages: list[Stage] = []
+        self._names: dict[Any, str] = {}
+        self.training = _each("candidates", project.corpora_for("train"))
+        if project.graph.sources or project.transe.pretrained:
+            self._transe("transe", project.transe)
+
+    def for_model(self, name: str, model: Model) -> Inputs:
+        """The stages that hold what the model knows."""
+        stages = ["entities"]
+        if model.is_trained:
+            stages += [self._words(), self._entity_vectors(name, model)]
+        if model.is_trained and self.project.mention_word_vectors.path:
+            stages.append(self._mention_words())
+        if model.uses_transe:
+            stages.append(self._transe(f"transe_{name}", model.transe))
+        if model.uses_triples:
+            stages.append("triples")
+        return {"knowledge": stages}
+
+    def _add(self, identity: Any, kind: str, name: str, doc: str, **more: Any) -> str:
+        if identity not in self._names:
+            self._names[identity] = name
+            self.stages.append(Stage(kind, name, "embeddings", doc, **more))
+        return self._names[identity]
+
+    def _transe(self, name: str, transe: TransE) -> str:
+        views = (t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS, t.EMBEDDING_CURVES)
+        config = _part(TransEConfig, transe)
+        if transe.pretrained:
+            return self._add(
+                transe, "pretrained", name, "Take the entities' TransE vectors from files.",
+                inputs={"entities": "entities"}, views=views[:-1],
+                settings={"name": name, "folder": transe.pretrained, "config": config},
+            )  # fmt: skip
+        return self._add(
+            transe, "transe", name, "Train TransE, and check it on held-out triples.",
+            inputs={"triples": "triples"}, views=views,
+            settings={"name": name, "sources": transe.sources, "config": config},
+        )  # fmt: skip
+
+    def _words(self) -> str:
+        words = self.project.word_vectors
+        if words.path:
+            return self._add(
+                "words", "vector_file", "word_vectors", "Read the word vectors.",
+                settings={"path": words.path, "keys": words.keys, "of": "word"},
+                views=(t.WORD_VECTORS,),
+            )  # fmt: skip
+        return self._add(
+            "words", "word_vectors", "word_vectors", "Make word vectors for the project's text.",
+            inputs={"entities": "entities", "training": self.training},
+            settings={"encoder": words.encoder, "dim": words.dim}, views=(t.WORD_VECTORS,),
+        )  # fmt: skip
+
+    def _mention_words(self) -> str:
+        words = self.project.mention_word_vectors
+        return self._add(
+            "mention words", "vector_file", "mention_word_vectors", "Read the words for f.",
+            settings={"path": words.path, "keys": words.keys, "of": "mention_word"},
+        )  # fmt: skip
+
+    def _entity_vectors(self, name: str, model: Model) -> str:
+        vectors, usual = model.entity_vectors, model.entity_vectors == self.project.entity_vectors
+        stage = "entity_vectors" if usual else f"entity_vectors_{name}"
+        views = (t.ENTITY_VECTORS,) if usual else ()
+        if vectors.path:
+            base = self._add(
+                vectors, "vector_file", stage, "Read the entity vectors.", views=views,
+                inputs={"entities": "entities"},
+                settings={"path": vectors.path, "keys": vectors.keys, "of": "entity"},
+            )  # fmt: skip
+        else:
+            training = self.training if vectors.link_contexts else []
+            base = self._add(
+                vectors, "entity_vectors", stage, "Train entity vectors.", views=views,
+                inputs={"entities": "entities", "words": self._words(), "training": training},
+                settings={"config": _part(EntityVectorConfig, vectors)},
+            )  # fmt: skip
+        if not model.type_words:
+            return base
+        return self._add(
+            (vectors, model.type_words), "type_words", f"type_words_{name}",
+            "Blend the entity vectors with type words.",
+            inputs={
+                "entities": "entities", "words": self._words(), "vectors": base,
+                "triples": "triples" if model.type_words.source == "classes" else None,
+            },
+            settings={"config": model.type_words},
+        )  # fmt: skip
+
+
+def _linking(project: Project, name: str, model: Model, knowledge: Inputs) -> Iterator[Stage]:
+    config = _part(LinkerConfig, model) if model.is_trained else LinkerConfig(kind=model.kind)
+    lesson = {
+        argument: _each("candidates", project.corpora_for(role) if model.is_trained else [])
+        for argument, role in (("training", "train"), ("validation", "validation"))
+    }
+    scored = project.corpora_for("validation", "test")
+    for number, seed in enumerate(model.seeds if model.is_trained else model.seeds[:1]):
+        label = f"{name}_seed{seed}" if number else name
+        yield Stage(
+            "train", f"train_{label}", "linking", f"Train {name} with seed {seed}.",
+            inputs={**knowledge, **lesson}, settings={"config": config, "seed": seed}, model=name,
+        )  # fmt: skip
+        yield Stage(
+            "package", f"package_{label}", "linking", f"Join {name} with the knowledge base.",
+            inputs={**knowledge, "aliases": "aliases", "trained": f"train_{label}"},
+            settings={"model": name},
+            views=(t.MODELS, t.TRAINING_CURVES), model=name,
+        )  # fmt: skip
+        if scored:
+            yield Stage(
+                "evaluate", f"evaluate_{label}", "linking", f"Score {name} on each corpus.",
+                inputs={"package": f"package_{label}", "corpora": _each("candidates", scored)},
+                settings={
+                    "model": name, "seed": seed, "datasets": scored, "averages": project.averages,
+                },
+                model=name,
+                views=(t.PREDICTIONS, t.CANDIDATE_SCORES, t.SEED_METRICS, t.BOOTSTRAP_METRICS),
+            )  # fmt: skip

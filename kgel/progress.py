@@ -1,0 +1,48 @@
+"""Progress: a bar on a terminal, and a log line now and then anywhere else."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+log = logging.getLogger("kgel")
+SECONDS_BETWEEN_LINES = 5.0
+
+
+class Report(Protocol):
+    def __call__(self, done: int, total: int, detail: str = "") -> None: ...
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Report]:
+    with (_bar if sys.stderr.isatty() else _lines)(title) as report:
+        yield report
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Report]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    name, note = (TextColumn(text, markup=False) for text in (title, "{task.description}"))
+    columns = name, BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), note
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total, detail="": bar.update(
+            task, completed=done, total=total, description=detail
+        )
+
+
+@contextmanager
+def _lines(title: str) -> Iterator[Report]:
+    last = time.monotonic()
+
+    def report(done: int, total: int, detail: str = "") -> None:
+        nonlocal last
+        if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            log.info("%s: %s of %s%s", title, f"{done:,}", f"{total:,}", detail and f", {detail}")
+
+    yield report

@@ -1,0 +1,130 @@
+"""A run: frozen settings and sources, the stages that it executes, and what it publishes."""
+
+import logging
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args
+
+from filelock import FileLock
+
+from kgel import keys, machine
+from kgel.builder import Builder
+from kgel.errors import ProjectError, one_line
+from kgel.plan import plan_of
+from kgel.project import freeze, thaw
+from kgel.settings import Project
+from kgel.stage import Dag, Stage
+from warehouse import catalog
+from warehouse.records import Ending, Records, RunKind, RunRecord, StageRecord, current
+from warehouse.workspace import Workspace
+
+log = logging.getLogger("kgel")
+
+
+class Run:
+    def __init__(self, workspace: Workspace, record: RunRecord, project: Project) -> None:
+        self.workspace, self.record, self.records = workspace, record, Records(workspace)
+        self.id, self.plan = record.run_id, plan_of(project)
+
+    @classmethod
+    def resume(cls, workspace: Workspace, run_id: str) -> "Run":
+        record = Records(workspace).run(run_id)
+        return cls(workspace, record, thaw(record.settings))
+
+    @classmethod
+    def prepare(
+        cls, project: Project, kind: RunKind, stages: Sequence[Stage], from_run: str | None = None
+    ) -> "Run":
+        """A run of `stages`, not yet recorded. Their other inputs are taken from earlier runs."""
+        paths = {path for stage in stages for path in keys.source_paths(stage.settings)}
+        workspace = Workspace.claim(project.workspace, project.name)
+        sources = {str(path): keys.hash_source(path, workspace.hashes) for path in sorted(paths)}
+        needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
+        inherited = _inherit(workspace, needed, from_run) if needed else {}
+        return cls(workspace, RunRecord(kind, freeze(project), sources, inherited), project)
+
+    def begin(self) -> None:
+        self.records.start(self.record)
+        log.info("run %s", self.id)
+
+    @contextmanager
+    def in_this_process(self) -> Iterator[None]:
+        """Begin a run that dies with this process. The block must end with `finish`."""
+        lock = self.records.lock(self.id)
+        lock.parent.mkdir(parents=True)
+        with FileLock(lock):
+            self.begin()
+            try:
+                yield
+            except BaseException as error:
+                self.records.end(Ending(self.id, {}, {}, one_line(error)))
+                catalog.refresh(self.workspace)
+                raise
+
+    def result(self, stage: str) -> dict[str, str] | None:
+        """The `run_id` and `artifact` that this run has for a stage."""
+        attempts = self.records.attempts(self.id, stage)
+        if attempts and attempts[-1].status == "succeeded" and attempts[-1].artifact:
+            return {"run_id": self.id, "artifact": attempts[-1].artifact}
+        return self.record.inherited.get(stage)
+
+    def execute(self, stage: Stage, force: bool = False, **airflow_ids: Any) -> StageRecord:
+        """Build or reuse one stage, from the inputs that this run has recorded."""
+        facts = {"model": stage.model, "versions": machine.versions(), **airflow_ids}
+        machine.reset_peak_memory()
+        started = time.perf_counter()
+        with self.records.attempt(self.id, stage.name, **facts) as record:
+            try:
+                record.inputs = {name: self._finished(name) for name in stage.upstream}
+                Builder(self.workspace, self.record, stage, record, force).provide()
+                record.status = "succeeded"
+            except BaseException as error:
+                record.status, record.error = "failed", one_line(error)
+                raise
+            finally:
+                record.seconds = round(time.perf_counter() - started, 3)
+                record.peak_memory_mb = machine.peak_memory_mb()
+        outcome = "reused" if record.reused else f"built in {record.seconds:.1f} s"
+        rejected = (
+            f"; {record.rows_rejected:,} rows went to `rejects`" if record.rows_rejected else ""
+        )
+        log.info("%s: %s%s", stage.name, outcome, rejected)
+        return record
+
+    def finish(self, publish: Sequence[Stage] = ()) -> None:
+        """End a build, a trial or a DAG, and show these stages in the views, all at once."""
+        published = {
+            stage.name: {
+                "artifact": self._finished(stage.name)["artifact"],
+                "dag": stage.dag,
+                "views": [table.name for table in stage.views],
+            }
+            for stage in publish
+        }
+        planned: dict[str, list[str]] = {}
+        for dag in get_args(Dag):
+            names = [stage.name for stage in self.plan.of_dag(dag)]
+            if published and set(names) <= set(published):
+                planned[dag] = names
+        self.records.end(Ending(self.id, published, planned))
+        catalog.refresh(self.workspace)
+
+    def _finished(self, stage: str) -> dict[str, str]:
+        if (result := self.result(stage)) is None:
+            raise ProjectError(f"run {self.id} has not finished the stage {stage}")
+        return result
+
+
+def _inherit(
+    workspace: Workspace, needed: Collection[str], from_run: str | None
+) -> dict[str, dict[str, str]]:
+    if from_run:
+        earlier = Run.resume(workspace, from_run)
+        found = {name: result for name in needed if (result := earlier.result(name))}
+    else:
+        found = current(Records(workspace).endings())
+    if missing := sorted(set(needed) - set(found)):
+        where = f"run {from_run} has no" if from_run else "nothing is published for"
+        raise ProjectError(f"{where} {', '.join(missing)}: run the DAGs before this one first")
+    return {name: {key: found[name][key] for key in ("run_id", "artifact")} for name in needed}

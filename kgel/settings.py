@@ -1,0 +1,243 @@
+"""What kgel.toml can say.
+
+Every `Path` here is a source, which a stage's key follows by content. A field with
+`compare=False` changes how a stage runs but not what it makes.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
+
+from kg.config import RECIPES, TransEConfig
+from kg.errors import require, require_positive
+from modelling.config import LinkerConfig
+from modelling.vectors.config import EntityVectorConfig, TypeWordConfig
+
+PRESETS = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly", "@once")
+
+
+def _locate(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context(str(path))) if info.context else path
+
+
+def _norm(value: Any) -> Any:
+    return {"l1": 1, "l2": 2, "1": 1, "2": 2}.get(str(value).lower(), value)
+
+
+Source = Annotated[Path, AfterValidator(_locate)]
+OptionalSource = Annotated[Source | None, BeforeValidator(lambda path: path or None)]
+"""TOML has no null, so "" takes back a path that was given elsewhere."""
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+Device = Literal["auto", "cpu", "cuda"]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    path: Source
+    """CoNLL, JSON lines or deep-ed's CSV; or a folder, tar or zip with WNED's XML and RawText."""
+    role: Literal["train", "validation", "test"] = field(default="test", compare=False)
+    """Models learn from `train`, are chosen on `validation`, and are scored on all but `train`."""
+    candidates: OptionalSource = None
+    """deep-ed's CSV with a candidate list for each mention. Without lists, aliases give them."""
+    select: str = "*"
+    """Keep the documents whose ids match this pattern, such as `*testb`."""
+    member: str | None = None
+    """The folder of one WNED set, where `path` holds several."""
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    entities: OptionalSource = None
+    """Entity records: `entity` or `title`, and any of `description`, `types` and `qid`."""
+    aliases: OptionalSource = None
+    """A table of `alias`, `entity`, and `prior` or `count`. Left out, aliases are learnt."""
+    people: OptionalSource = None
+    """Titles of people, one on each line, besides the entities with the type PER."""
+
+
+@dataclass(frozen=True)
+class Mapping:
+    file: OptionalSource = None
+    """Known pairs of `title` and `qid`. Only other titles are crawled."""
+    api: str | None = None
+    """The URL of a wiki's api.php."""
+    site: str | None = None
+    """The URL of a wiki whose article HTML is to be crawled."""
+    pages: OptionalSource = None
+    """A folder of saved `Title.html` files."""
+    language: str = "en"
+    """The wiki's language code, which decides how a title's first letter is capitalised."""
+    refresh_days: float = 30
+    """A live wiki is crawled anew once in each period of this length."""
+    contact: str | None = field(default=None, compare=False)
+    """Your email address or web page, which Wikimedia requires. Left out, `$KGEL_CONTACT`."""
+    requests_per_minute: float | None = field(default=None, compare=False)
+    """Left out, 200 for the API and 600 for HTML. Wikimedia's own hosts never get more."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "refresh_days", "requests_per_minute")
+        given = [source for source in (self.api, self.site, self.pages) if source]
+        require(len(given) < 2, "give only one of api, site and pages")
+
+    @property
+    def url(self) -> str | None:
+        return self.api or self.site
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.file or self.pages or self.url)
+
+
+@dataclass(frozen=True)
+class Graph:
+    sources: dict[Name, Source] = field(default_factory=dict)
+    """By name: OpenKE's layout as a folder or zip, or a file of head, relation and tail."""
+    keep: Literal["both", "either"] = "both"
+    """Keep the triples with both ends among the entities, as the paper does, or with either."""
+
+
+@dataclass(frozen=True)
+class TransE(TransEConfig):
+    norm: Annotated[Literal[1, 2], BeforeValidator(_norm)] = TransEConfig.norm
+    recipe: str = field(default="default", compare=False)
+    """A named set of these settings, which any that are given here override."""
+    sources: tuple[str, ...] | None = None
+    """The sources of triples to train on. Left out, all of them."""
+    pretrained: OptionalSource = None
+    """A folder of vectors in DGL-KE's or OpenKE's layout, to use in place of training."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.recipe in RECIPES, f"recipe must be one of {', '.join(RECIPES)}")
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    path: OptionalSource = None
+    """word2vec's or GloVe's text, word2vec's `.bin`, or a `.npy`. Left out, kgel makes its own."""
+    keys: OptionalSource = None
+    """For a `.npy`, the file that names its rows, such as mulrel-nel's `dict.word`."""
+
+
+@dataclass(frozen=True)
+class WordVectors(VectorFile):
+    encoder: str | None = None
+    """With no `path`: a Hugging Face model to encode words with, in place of the project's text."""
+    dim: int = 300
+    """With neither: the most dimensions."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "dim")
+        require(not (self.path and self.encoder), "give only one of path and encoder")
+
+
+@dataclass(frozen=True)
+class EntityVectors(EntityVectorConfig, VectorFile):
+    pass
+
+
+@dataclass(frozen=True)
+class Model(LinkerConfig):
+    seeds: tuple[int, ...] = (1,)
+    """The model is trained once with each."""
+    transe: TransE = field(default_factory=TransE)
+    """Changes to `[transe]` for this model alone."""
+    entity_vectors: EntityVectors = field(default_factory=EntityVectors)
+    """Changes to `[entity_vectors]` for this model alone."""
+    type_words: TypeWordConfig | None = None
+    """Blend the entity vectors with type words (FGS2EE). `{}` takes the defaults."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        distinct = len(set(self.seeds)) == len(self.seeds) > 0
+        require(distinct, "seeds must be a list of different numbers")
+        require(all(0 <= seed < 2**31 for seed in self.seeds), "seeds must be from 0 to 2^31")
+
+
+@dataclass(frozen=True)
+class Project:
+    __pydantic_config__ = {"extra": "forbid", "allow_inf_nan": False}  # noqa: RUF012
+
+    name: str
+    """A workspace belongs to the project of one name."""
+    workspace: Path
+    """Where everything is stored. Left out, `workspace` beside this file."""
+    schedule: str | None = "0 3 * * 1"
+    """When `kgel_graph` runs: a cron line in UTC, or "" for only by hand."""
+    device: Device = "auto"
+    """`auto` uses CUDA when there is a GPU."""
+    corpora: dict[Name, Corpus] = field(default_factory=dict)
+    averages: dict[Name, tuple[str, ...]] = field(default_factory=dict)
+    """By name, corpora whose scores are averaged and shown as one more dataset."""
+    knowledge_base: KnowledgeBase = field(default_factory=KnowledgeBase)
+    mapping: Mapping = field(default_factory=Mapping)
+    graph: Graph = field(default_factory=Graph)
+    transe: TransE = field(default_factory=TransE)
+    word_vectors: WordVectors = field(default_factory=WordVectors)
+    mention_word_vectors: VectorFile = field(default_factory=VectorFile)
+    entity_vectors: EntityVectors = field(default_factory=EntityVectors)
+    models: dict[Name, Model] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require(
+            bool(self.corpora or self.knowledge_base.entities or self.knowledge_base.aliases),
+            "the project needs a corpus in [corpora] or files in [knowledge_base]",
+        )
+        require(
+            not self.schedule or len(self.schedule.split()) == 5 or self.schedule in PRESETS,
+            f"schedule must be a cron line of five fields, or one of {', '.join(PRESETS)}",
+        )
+        for name, members in self.averages.items():
+            scored = set(self.corpora_for("validation", "test"))
+            require(name not in self.corpora, f"averages.{name} has the name of a corpus")
+            require(
+                bool(members) and set(members) <= scored,
+                f"averages.{name} must list validation or test corpora",
+            )
+        for place, transe in [("transe", self.transe)] + [
+            (f"models.{name}.transe", model.transe) for name, model in self.models.items()
+        ]:
+            unknown = sorted(set(transe.sources or ()) - set(self.graph.sources))
+            require(not unknown, f"{place}.sources names {unknown}, which graph.sources lacks")
+        for name, model in self.models.items():
+            self._check_needs(f"models.{name}", model)
+
+    def _check_needs(self, place: str, model: Model) -> None:
+        if not model.is_trained:
+            return
+        require(bool(self.corpora_for("train")), f'{place} needs a corpus with role = "train"')
+        from_classes = model.type_words is not None and model.type_words.source == "classes"
+        if (
+            model.uses_triples
+            or from_classes
+            or (model.uses_transe and not model.transe.pretrained)
+        ):
+            require(bool(self.graph.sources), f"{place} needs triples in [graph.sources]")
+        require(
+            bool(self.word_vectors.path or not model.entity_vectors.path),
+            "entity_vectors.path needs the word_vectors.path that they were trained with",
+        )
+
+    def corpora_for(self, *roles: str) -> list[str]:
+        return sorted(name for name, corpus in self.corpora.items() if corpus.role in roles)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """What `kgel embed` takes, with no project round it."""
+
+    __pydantic_config__ = Project.__pydantic_config__
+
+    transe: TransE
+    device: Device = "auto"
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What `kgel map` takes."""
+
+    __pydantic_config__ = Project.__pydantic_config__
+
+    mapping: Mapping

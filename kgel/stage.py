@@ -1,0 +1,76 @@
+"""How a stage is declared, and how stages depend on one another."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from kgel.errors import ProjectError
+from warehouse.schema import Table
+
+Dag = Literal["graph", "embeddings", "linking"]
+Inputs = Mapping[str, str | list[str] | None]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A call of `kgel.stages.<kind>.build(job, **inputs, **settings)`, which makes one artifact."""
+
+    kind: str
+    name: str
+    dag: Dag
+    doc: str
+    inputs: Inputs = field(default_factory=dict)
+    """For each argument, the stage or stages whose artifacts it takes."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    views: tuple[Table, ...] = ()
+    """The tables of its artifact that analysts see."""
+    model: str | None = None
+    refresh_days: float | None = None
+    """For a live source, how long an artifact stays good."""
+
+    @property
+    def module(self) -> str:
+        return f"kgel.stages.{self.kind}"
+
+    @property
+    def upstream(self) -> list[str]:
+        lists = (
+            [value] if isinstance(value, str) else value or [] for value in self.inputs.values()
+        )
+        return list(dict.fromkeys(name for names in lists for name in names))
+
+
+class Plan:
+    """A project's stages, each after those that it reads."""
+
+    def __init__(self, stages: Iterable[Stage]) -> None:
+        self.stages: dict[str, Stage] = {}
+        for stage in stages:
+            if self.stages.setdefault(stage.name, stage) is not stage:
+                raise ProjectError(f"two stages would be named {stage.name}: rename a model")
+
+    def __iter__(self) -> Iterator[Stage]:
+        return iter(self.stages.values())
+
+    @property
+    def dags(self) -> list[Dag]:
+        return list(dict.fromkeys(stage.dag for stage in self))
+
+    def of_dag(self, dag: Dag) -> list[Stage]:
+        return [stage for stage in self if stage.dag == dag]
+
+    def select(self, target: str | None) -> list[Stage]:
+        """A stage by name; or all of a kind, a DAG or a model; or everything."""
+        if target in self.stages:
+            return [self.stages[target]]
+        chosen = [s for s in self if target is None or target in (s.kind, s.dag, s.model)]
+        if not chosen:
+            raise ProjectError(f"there is no stage {target!r}; there are {', '.join(self.stages)}")
+        return chosen
+
+    def with_upstream(self, stages: Iterable[Stage]) -> list[Stage]:
+        needed = {stage.name for stage in stages}
+        for stage in reversed(self.stages.values()):
+            if stage.name in needed:
+                needed.update(stage.upstream)
+        return [stage for stage in self if stage.name in needed]

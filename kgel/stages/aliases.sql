@@ -1,0 +1,19 @@
+-- A use in a training corpus counts once, shared among its candidates if the corpus lists them.
+-- A title counts half as much, and a title without its qualifier half as much again.
+WITH titles AS (
+    SELECT entity AS title, replace(entity, '_', ' ') AS name FROM entities
+    UNION ALL
+    SELECT title, replace(title, '_', ' ') FROM redirects
+),
+counts AS (
+    SELECT alias, title, count FROM uses
+    UNION ALL
+    SELECT name, title, 0.5 FROM titles
+    UNION ALL
+    SELECT regexp_replace(name, '^(.+?)( \(.*\)|, .*)$', '\1') AS short, title, 0.25
+    FROM titles
+    WHERE short <> name
+)
+SELECT alias, title, NULL::DOUBLE AS prior, sum(count ORDER BY count) AS count
+FROM counts
+GROUP BY ALL

@@ -1,0 +1,16 @@
+"""Read a corpus, with its titles as it spells them."""
+
+from etl.corpora.documents import as_tables
+from etl.corpora.formats import read_corpus
+from etl.titles import respell
+from kgel.job import Job
+from kgel.settings import Corpus
+from warehouse import tables as t
+
+
+def build(job: Job, corpus: Corpus) -> None:
+    read = read_corpus(corpus.path, job.intake, corpus.candidates, corpus.select, corpus.member)
+    documents, mentions, candidates = as_tables(read)
+    job.out.write(t.DOCUMENTS, documents, dataset="")
+    job.out.write(t.MENTIONS, mentions, dataset="", gold=respell(mentions["gold"]))
+    job.out.write(t.CANDIDATES, candidates, dataset="", entity=respell(candidates["entity"]))

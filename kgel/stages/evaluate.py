@@ -1,0 +1,87 @@
+"""Score a packaged linker: every prediction, every candidate, and the metrics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from kg.backend import pick_device
+from kgel.job import Job
+from kgel.stages._tables import corpus_in
+from modelling import metrics
+from modelling.model import choose
+from modelling.package import load
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+from warehouse.files import digest
+
+
+@dataclass(frozen=True)
+class _Scores:
+    labels: str
+    """Stands for the corpus. It also seeds the resamples, so every model gets the same."""
+    measured: dict[str, float]
+    resampled: dict[str, np.ndarray]
+
+
+def build(
+    job: Job,
+    package: Artifact,
+    corpora: list[Artifact],
+    model: str,
+    seed: int,
+    datasets: list[str],
+    averages: dict[str, tuple[str, ...]],
+) -> None:
+    job.device = pick_device(job.wanted_device)
+    linker = load(package.path, job.device)
+    predictions, candidates, scores = [], [], {}
+    for dataset, corpus in zip(datasets, map(corpus_in, corpora), strict=True):
+        scored = linker.score(corpus)
+        chosen = choose(scored, len(corpus))
+        correct = pa.array(metrics.is_correct(corpus, chosen))
+        predictions.append(
+            corpus.mentions.append_column("entity", chosen).append_column("correct", correct)
+        )
+        candidates.append(scored.append_column("dataset", pa.repeat(dataset, len(scored))))
+        labels = digest(corpus.mentions.select(["doc_id", "gold"]).to_pydict())[:8]
+        resampled = metrics.bootstrap(corpus, chosen, seed=int(labels, 16))
+        scores[dataset] = _Scores(labels, metrics.measure(corpus, scored, chosen), resampled)
+    for name, members in averages.items():
+        scores[name] = _mean([scores[member] for member in members])
+
+    measured = [
+        {"dataset": dataset, "metric": metric, "value": value}
+        for dataset, some in scores.items()
+        for metric, value in some.measured.items()
+    ]
+    resamples = [
+        {
+            "dataset": dataset,
+            "metric": metric,
+            "labels": some.labels,
+            "resample": at,
+            "value": value,
+        }
+        for dataset, some in scores.items()
+        for metric, values in some.resampled.items()
+        for at, value in enumerate(values.tolist())
+    ]
+    for table, rows in (
+        (t.PREDICTIONS, pa.concat_tables(predictions)),
+        (t.CANDIDATE_SCORES, pa.concat_tables(candidates)),
+        (t.SEED_METRICS, t.SEED_METRICS.of(measured)),
+        (t.BOOTSTRAP_METRICS, t.BOOTSTRAP_METRICS.of(resamples)),
+    ):
+        job.out.write(table, rows, model=model, seed=seed)
+
+
+def _mean(members: list[_Scores]) -> _Scores:
+    first = members[0]
+    return _Scores(
+        labels=digest([some.labels for some in members])[:8],
+        measured={
+            m: float(np.mean([some.measured[m] for some in members])) for m in first.measured
+        },
+        resampled={m: np.mean([some.resampled[m] for some in members], 0) for m in first.resampled},
+    )

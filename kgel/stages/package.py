@@ -1,0 +1,22 @@
+"""Join a linker's weights with what it knows, into one folder that loads anywhere."""
+
+import json
+
+from kgel.job import Job
+from kgel.stages._tables import knowledge_files
+from modelling import package
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+
+
+def build(
+    job: Job, knowledge: list[Artifact], aliases: Artifact, trained: Artifact, model: str
+) -> None:
+    for artifact in (*knowledge, aliases):
+        job.out.share(artifact, *(file.name for file in knowledge_files([artifact]).values()))
+    job.out.share(trained, package.CARD, package.WEIGHTS)
+
+    card = package.read_card(trained.path)
+    row = card | {"kind": card["config"]["kind"], "settings": json.dumps(card["config"])}
+    job.out.write(t.MODELS, t.MODELS.of([row]), model=model)
+    job.out.write(t.TRAINING_CURVES, trained.read(t.CURVE), model=model, seed=card["seed"])

@@ -1,0 +1,38 @@
+"""List every title to resolve, and say which make up the knowledge base.
+
+No label of a validation or test set is among those.
+"""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etl.corpora.deep_ed import UNKNOWN
+from kgel.job import Job
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+
+
+def build(
+    job: Job,
+    base: Artifact,
+    inside: list[Artifact],
+    outside: list[Artifact],
+    training: list[Artifact],
+) -> None:
+    known = _distinct(
+        base.read(t.RECORDS)["title"],
+        base.read(t.NAMES)["title"],
+        *(corpus.read(t.CANDIDATES)["entity"] for corpus in inside),
+        *(corpus.read(t.MENTIONS)["gold"] for corpus in training),
+    )
+    titles = _distinct(
+        pa.chunked_array([known]),
+        *(corpus.read(t.CANDIDATES)["entity"] for corpus in outside),
+        *(corpus.read(t.MENTIONS)["gold"] for corpus in inside + outside),
+    )
+    job.out.write(t.TITLES, {"title": titles, "known": pc.is_in(titles, known)})
+
+
+def _distinct(*columns: pa.ChunkedArray) -> pa.Array:
+    titles = pa.chunked_array([chunk for c in columns for chunk in c.chunks], pa.string()).unique()
+    return titles.filter(pc.not_equal(titles, UNKNOWN))

@@ -1,0 +1,21 @@
+"""Make word vectors for the descriptions and the training corpora."""
+
+from kg.backend import pick_device
+from kgel.job import Job
+from modelling.arrays import lists
+from modelling.vectors.words import from_encoder, from_text
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+
+
+def build(
+    job: Job, entities: Artifact, training: list[Artifact], encoder: str | None, dim: int
+) -> None:
+    texts = [
+        f"{row['entity'].replace('_', ' ')} {row['description'] or ''}"
+        for row in entities.read(t.ENTITIES).to_pylist()
+    ]
+    texts += [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
+    job.device = pick_device(job.wanted_device) if encoder else "cpu"
+    words, rows = from_encoder(texts, encoder, job.device) if encoder else from_text(texts, dim)
+    job.out.write(t.WORD_VECTORS, {"word": words, "vector": lists(rows)})

@@ -1,0 +1,118 @@
+"""The real DAGs, under Airflow's own commands."""
+
+import json
+import shlex
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from kgel.commands.airflow import set_up
+from kgel.plan import plan_of
+from tests.projects import kgel
+from tests.wiki import Wiki, serving
+
+IN_ONE_PROCESS = """
+import json, sys
+from airflow.cli.cli_parser import get_parser
+for command in json.load(sys.stdin):
+    arguments = get_parser().parse_args(command)
+    arguments.func(arguments)
+"""
+
+
+def airflow(project, *commands):
+    """Several commands for the price of one start-up."""
+    done = subprocess.run(
+        [sys.executable, "-c", IN_ONE_PROCESS], input=json.dumps(commands), text=True,
+        env=set_up(project.location()), capture_output=True,
+    )  # fmt: skip
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout + done.stderr
+
+
+def in_airflow(project, query):
+    with closing(sqlite3.connect(project.location().root / "airflow/airflow.db")) as db:
+        return db.execute(query).fetchall()
+
+
+def test_the_demo_beats_the_prior_and_its_query_runs(tmp_path):
+    printed = kgel("demo", cwd=tmp_path).stdout.splitlines()
+    scores = {line.split()[0]: float(line.split()[1]) for line in printed[2:5]}
+    assert scores["kgel"] >= scores["prior"] + 20
+    assert str(tmp_path / "demo-workspace/warehouse.duckdb") in "".join(printed)
+    assert len(kgel(*shlex.split(printed[-1])[1:], cwd=tmp_path).stdout.splitlines()) == 2 + 5
+
+    query = """
+        SELECT count(DISTINCT upstream_run_id) AS runs, count(DISTINCT file) AS files
+        FROM metrics JOIN lineage USING (run_id, model) WHERE model = 'kgel'
+    """
+    found = kgel("sql", query, "--format", "json", "--workspace", "demo-workspace", cwd=tmp_path)
+    assert json.loads(found.stdout) == [{"runs": 3, "files": 13}]
+
+
+def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(project):
+    done = kgel("airflow", *project.options, "tasks", "test", "kgel_embeddings", "transe")
+    assert "building the missing inputs first: corpus_train" in done.stdout + done.stderr
+
+    plan = plan_of(project.load())
+    tasks = [(f"kgel_{dag}", task) for dag in plan.dags for task in ("start", "publish")]
+    tasks += [(f"kgel_{stage.dag}", stage.name) for stage in plan]
+    force = [
+        "tasks",
+        "test",
+        "kgel_graph",
+        "triples",
+        "-t",
+        '{"force": true, "set": ["graph.keep=either"]}',
+    ]
+    output = airflow(project, *(["tasks", "test", *task] for task in tasks), force)
+
+    assert output.count("new_state=success") == len(tasks) + 1
+    assert project.sql("SELECT DISTINCT kind, status FROM runs") == [("trial", "succeeded")]
+    assert set(project.column("SELECT stage FROM stage_runs WHERE stage = task_id")) == set(
+        plan.stages
+    )
+    assert (
+        project.one("SELECT count(*) FROM stage_runs WHERE stage = 'triples' AND NOT reused") == 2
+    )
+    for view in ("publications", "entities", "triples", "metrics_history"):
+        assert project.one(f"SELECT count(*) FROM {view}") == 0
+    assert in_airflow(project, "SELECT count(*) FROM asset_event") == [(0,)]
+    assert project.build() == set()
+
+
+def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project):
+    def dag_test(name, status=0, **conf):
+        done = kgel(
+            "airflow", *project.options, "dags", "test", name, "-c", json.dumps(conf), status=status
+        )
+        return done.stdout + done.stderr
+
+    assert "run the DAGs before this one first" in dag_test("kgel_embeddings", status=1)
+    assert "force" in dag_test("kgel_graph", status=1, force="please")
+    assert project.one("SELECT count(*) FROM runs") == 0
+
+    dag_test("kgel_graph")
+    first = project.one("SELECT DISTINCT run_id FROM triples")
+    assert [
+        json.loads(extra) for (extra,) in in_airflow(project, "SELECT extra FROM asset_event")
+    ] == [{"run_id": first}]
+
+    project.append("triples.tsv", "Venus\tnear\tLondon\n")
+    project.build(target="graph")
+    dag_test("kgel_embeddings", from_run=first, set=["transe.dim=8"])
+    assert project.sql("SELECT DISTINCT len(vector), relation = 'near' FROM relation_vectors") == [
+        (8, False)
+    ]
+
+
+@pytest.mark.parametrize(("reply", "state"), [((403, {}, ""), "failed"), ("error", "up_for_retry")])
+def test_only_passing_faults_are_retried(project, reply, state):
+    with serving(Wiki(trouble=lambda _: reply)) as wiki:
+        project.changes += ("mapping.pages=", f"mapping.api={wiki.api}")
+        output = airflow(project, ["tasks", "test", "kgel_graph", "mappings"])
+    assert f"new_state={state}" in output
+    assert wiki.api in project.one("SELECT error FROM stage_runs WHERE status = 'failed'")

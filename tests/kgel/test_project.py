@@ -1,0 +1,75 @@
+import subprocess
+import sys
+
+import pytest
+
+from kgel.errors import ProjectError
+from kgel.location import Location
+from kgel.plan import plan_of
+from kgel.project import freeze, load_project, thaw
+from tests.projects import ROOT, refusal
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("transe.dims=3", "transe.dims: no such setting here; did you mean dim?"),
+        ("transe.dim=0", "transe: dim must be above 0"),
+        ("transe.dim=many", "transe.dim: input should be a valid integer.*'many'"),
+        ("transe.gamma=nan", "transe.gamma: input should be a finite number"),
+        ("transe.recipe=mine", "recipe must be one of default, paper"),
+        ('transe.sources=["web"]', r"transe.sources names \['web'\]"),
+        ("linker.damping=2", "damping must be between 0 and 1"),
+        ("models.mine.epochs=2", "models.mine needs a `kind`"),
+        ("models.a/b.kind=prior", "a name may hold only"),
+        ("corpora.train.role=test", 'needs a corpus with role = "train"'),
+        ("mapping.api=http://localhost", "only one of api, site and pages"),
+        ("corpora.test.path=$NOT_SET/x", r"corpora.test.path: \$NOT_SET is not set"),
+        ("schedule=often", "schedule"),
+        ("transe", "--set takes section.key=value"),
+    ],
+)
+def test_a_wrong_setting_is_named(project, change, message):
+    with pytest.raises(ProjectError, match=message):
+        project.load(change)
+
+
+def test_recipes_and_shared_sections_yield_to_what_is_more_specific(project):
+    loaded = project.load(
+        "transe.recipe=paper", "transe.gamma=12", "transe.norm=L2", "models.kgel.transe.dim=7",
+        "models.kgel.epochs=9",
+    )  # fmt: skip
+    transe = loaded.models["kgel"].transe
+    assert (transe.loss, transe.gamma, transe.norm, transe.dim) == ("margin", 12, 2, 7)
+    assert (loaded.models["kgel"].epochs, loaded.models["ment-norm"].epochs) == (9, 2)
+    assert thaw(freeze(loaded)) == loaded
+
+
+def test_paths_start_from_the_file_unless_they_were_typed_in_a_shell(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HERE", "data")
+    project.file.write_text(
+        "\ufeff" + project.file.read_text().replace('"test.jsonl"', '"$HERE/t"')
+    )
+    corpora = project.load("corpora.train.path=mine.jsonl").corpora
+    assert [corpus.path for corpus in corpora.values()] == [
+        tmp_path / "mine.jsonl", project.folder / "validation.jsonl", tmp_path / "data/t",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name
+)
+def test_examples_plan_without_reading_data_and_ask_for_it_by_name(file, monkeypatch):
+    monkeypatch.setenv("KGEL_DATA", "/nowhere")
+    assert plan_of(load_project(Location(file))).dags == ["graph", "embeddings", "linking"]
+    monkeypatch.delenv("KGEL_DATA")
+    assert "$KGEL_DATA is not set" in refusal("build", "-p", file)
+
+
+def test_planning_and_the_command_line_import_nothing_heavy():
+    script = "import sys, kgel.cli, kgel.plan, kgel.project; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"airflow", "duckdb", "numba", "numpy", "pyarrow", "torch"} & set(loaded)

@@ -1,0 +1,81 @@
+"""Drive a project as its users do."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from kgel import make
+from kgel.commands.init import write_project
+from kgel.location import Location
+from kgel.project import load_project
+from warehouse import catalog
+
+ROOT = Path(__file__).parent.parent
+KGEL = [sys.executable, "-m", "kgel"]
+
+
+def kgel(*arguments, status=0, **options):
+    done = subprocess.run([*KGEL, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+def refusal(*arguments, **options):
+    """The one line that a user's error ends with."""
+    done = kgel(*arguments, status=2, **options)
+    assert "Traceback" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("kgel: ")
+    return done.stderr.splitlines()[-1]
+
+
+@dataclass
+class Project:
+    file: Path
+    workspace: Path | None = None
+    changes: tuple = ()
+
+    @classmethod
+    def sample(cls, folder):
+        write_project(folder, None)
+        return cls(folder / "kgel.toml", changes=("linker.epochs=2", "transe.epochs=20"))
+
+    @property
+    def folder(self):
+        return self.file.parent
+
+    def location(self, *changes):
+        return Location(self.file, self.workspace, self.changes + changes)
+
+    @property
+    def options(self):
+        changes = [part for change in self.changes for part in ("--set", change)]
+        return ["-p", str(self.file), "--workspace", str(self.location().root), *changes]
+
+    def load(self, *changes):
+        return load_project(self.location(*changes))
+
+    def build(self, *changes, target=None, force=False):
+        """The stages that were built and not reused."""
+        run = make.build(self.load(*changes), target, force)
+        return {record.stage for record in run.records.attempts(run.id) if not record.reused}
+
+    def sql(self, query):
+        with catalog.connect(self.location().open()) as db:
+            return db.sql(query).fetchall()
+
+    def one(self, query):
+        [(value,)] = self.sql(query)
+        return value
+
+    def column(self, query):
+        return [value for (value,) in self.sql(query)]
+
+    def notes(self, stage):
+        query = f"SELECT notes FROM stage_runs WHERE stage = '{stage}' ORDER BY started_at DESC"
+        return json.loads(self.column(query)[0])
+
+    def append(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(text)
