@@ -211,6 +211,7 @@ def _find_layout(sample: list[str], fields: Sequence[Field], path: Path) -> _Lay
         sizes = [len(split(line, separator)) for line in filled]
         width, agreeing = Counter(sizes).most_common(1)[0] if sizes else (needed, 0)
         if width >= needed and 2 * agreeing >= len(sizes):
+            _refuse_part_of_a_header(sample, separator, fields, path)
             columns = {field.name: at for at, field in enumerate(fields[:width])}
             quoted = separator in ";,|" or (separator == "\t" and all_quoted)
             return _Layout(separator, quoted, 0, columns, width)
@@ -218,6 +219,18 @@ def _find_layout(sample: list[str], fields: Sequence[Field], path: Path) -> _Lay
         f"{path}, line {sample.index(filled[0]) + 1}: expected the columns {_needed(fields)}, "
         f"with tabs, commas or semicolons between, and found {filled[0].strip()[:80]!r}"
     )
+
+
+def _refuse_part_of_a_header(
+    sample: list[str], separator: str, fields: Sequence[Field], path: Path
+) -> None:
+    """A header that lacks a needed column must not be read as a row of data."""
+    rows = ((number, _cells(line, separator)) for number, line in enumerate(sample, 1))
+    number, cells = next(((n, cells) for n, cells in rows if sum(map(bool, cells)) > 1), (0, []))
+    named = [f for f in fields if any(len(cell) > 2 and f.answers_to(cell) for cell in cells)]
+    if len(named) > 1:
+        lacking = _needed([field for field in fields if field not in named])
+        raise InputError(f"{path}, line {number}: the header has no column named {lacking}")
 
 
 def _match(headings: list[str], fields: Sequence[Field], path: Path) -> dict[str, int] | None:

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from etl.delimited import Field, optional, read_table
+from etl.errors import InputError
 from etl.files import json_objects, numbered, plain_name
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, wikidata_ids
@@ -36,6 +37,9 @@ def read_records(path: Path, intake: Intake) -> pa.Table:
                 raise ValueError(f"a second, different record for {record['title']!r}")
         except ValueError as error:
             intake.reject(path, row["line"], str(error))
+    if not records:
+        intake.check()
+        raise InputError(f"{path} has no entity records")
     return RECORDS.of(list(records.values()))
 
 
@@ -59,7 +63,7 @@ def _from_object(value: dict[str, Any]) -> dict[str, Any]:
 def _checked(row: dict[str, Any], qid: str | None) -> dict[str, Any]:
     title, description, types = row["entity"], row["description"], row["types"] or []
     if isinstance(types, str):
-        types = [name.strip() for name in re.split("[|;,]", types) if name.strip()]
+        types = re.split("[|;,]", types)
     if type(title) not in (str, int) or not str(title).strip():
         raise ValueError("the record has no title, entity or id")
     if not isinstance(description, str | None):
@@ -68,4 +72,10 @@ def _checked(row: dict[str, Any], qid: str | None) -> dict[str, Any]:
         raise ValueError("types is not a list of text")
     if qid and not re.match(QID_PATTERN, qid):
         raise ValueError(f"{qid!r} is not a QID")
-    return {"title": str(title).strip(), "qid": qid, "description": description, "types": types}
+    types = [name.strip() for name in types if name.strip()]
+    return {
+        "title": str(title).strip(),
+        "qid": qid,
+        "description": description or None,
+        "types": types,
+    }

@@ -82,12 +82,16 @@ class TransEConfig:
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
-        "loss": "margin",
-        "optimizer": "sgd",
-        "unit_length": True,
-        "gamma": 24.0,
-        "negatives": 1,
-        "learning_rate": 1e-4,
-        "decay": 1.0,
+        "loss": "margin", "optimizer": "sgd", "unit_length": True, "gamma": 24.0, "negatives": 1,
+        "learning_rate": 1e-4, "decay": 1.0,
     },
-}
+    "fb15k-237": {
+        "gamma": 5.0, "learning_rate": 0.025, "epochs": 640, "check_every": 40,
+        "check_triples": 20_000,
+    },
+    "wn18rr": {
+        "dim": 200, "gamma": 4.0, "temperature": 6.0, "negatives": 256, "learning_rate": 0.15,
+        "epochs": 800, "check_every": 80,
+    },
+    "codex-m": {"epochs": 400, "check_every": 40, "check_triples": 20_000},
+}  # fmt: skip

@@ -38,10 +38,11 @@ class Graph:
         return np.concatenate([self.train, self.valid, self.test])
 
 
-def distinct(triples: Ints) -> Ints:
-    """Sorted, and without repeats."""
-    triples = triples[np.lexsort(triples.T[::-1])]
-    return triples[np.append(True, (triples[1:] != triples[:-1]).any(axis=1))]
+def distinct(graph: Graph) -> Ints:
+    """The training triples, sorted and without repeats."""
+    shape = graph.entities, graph.relations, graph.entities
+    keys = np.sort(np.ravel_multi_index(tuple(graph.train.T), shape))
+    return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape), axis=1)
 
 
 def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
@@ -49,12 +50,15 @@ def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
 
     A graph too small or too sparse to spare FEWEST_HELD_OUT is returned whole.
     """
-    order = np.random.default_rng(seed).permutation(len(triples))
+    turn = np.random.default_rng(seed).permutation(len(triples))
     spare = np.ones(len(triples), bool)
-    for ids in (triples[order][:, [0, 2]], triples[order][:, [1]]):
-        _, first_use = np.unique(ids, return_index=True)
-        spare[order[first_use // ids.shape[1]]] = False
-    held = np.random.default_rng(seed).permutation(np.flatnonzero(spare))[:count]
+    for columns in ((0, 2), (1,)):
+        first_turn = np.full(triples.max() + 1, len(triples))
+        for column in columns:
+            np.minimum.at(first_turn, triples[:, column], turn)
+        for column in columns:
+            spare &= first_turn[triples[:, column]] != turn
+    held = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(spare))[:count]
     if len(held) < FEWEST_HELD_OUT:
         return triples, no_triples()
     return np.delete(triples, held, axis=0), triples[held]
@@ -64,6 +68,6 @@ def with_validation(graph: Graph, share: float, most: int, seed: int) -> Graph:
     """The graph itself if it has validation triples; else with some taken from training."""
     if len(graph.valid):
         return graph
-    triples = distinct(graph.train)  # A repeat left in training would give its twin away.
+    triples = distinct(graph)  # A repeat left in training would give its twin away.
     train, valid = hold_out(triples, min(round(share * len(triples)), most), seed)
     return replace(graph, train=train, valid=valid)

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs only when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -173,6 +174,8 @@ def export(
 
 def main() -> None:
     """A user's error is one line and exit status 2. A passing fault is one line and status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     logging.basicConfig(format="%(message)s")
     for name in ("kgel", "kg", "etl"):
         logging.getLogger(name).setLevel(logging.INFO)

@@ -17,7 +17,7 @@ from filelock import FileLock
 from warehouse import catalog_tables as ct
 from warehouse import tables
 from warehouse.errors import WorkspaceError
-from warehouse.files import beside, digest, read_json, sync, write_json
+from warehouse.files import beside, digest, file_hash, read_json, sync, write_json
 from warehouse.history import History, Row
 from warehouse.records import Records
 from warehouse.schema import Table
@@ -63,7 +63,7 @@ def refresh(workspace: Workspace) -> None:
 
 
 def _stamp(workspace: Workspace) -> str:
-    code = [path.read_text() for path in sorted([*_HERE.glob("*.py"), *_HERE.glob("views/*.sql")])]
+    code = [file_hash(path) for path in sorted([*_HERE.glob("*.py"), *_HERE.glob("views/*.sql")])]
     return digest([Records(workspace).version, str(workspace.root), code])
 
 

@@ -1,5 +1,6 @@
 """The JSON lines of `kgel link`, with a gold `entity` on each mention."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,7 @@ def parse_document(value: dict[str, Any], line: int) -> Document:
 def _mention(value: Any, text: str) -> Mention:
     if not isinstance(value, dict):
         raise ValueError("expected an object with `start` and `end`")
-    start, end, gold = value.get("start"), value.get("end"), value.get("entity")
-    if type(start) is not int or type(end) is not int:
-        raise ValueError("`start` and `end` must be whole numbers")
+    start, end, gold = _offset(value, "start"), _offset(value, "end"), value.get("entity")
     if not 0 <= start < end <= len(text):
         raise ValueError(
             f"offsets {start} to {end} are not a span of the text's {len(text)} characters"
@@ -56,6 +55,13 @@ def _mention(value: Any, text: str) -> Mention:
         None if gold is None else _entity(gold),
         None if listed is None else _candidates(listed),
     )
+
+
+def _offset(mention: dict[str, Any], name: str) -> int:
+    """Tables that were turned into JSON write 5 as 5.0 or "5"."""
+    if not (whole := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(mention.get(name)))):
+        raise ValueError(f"`{name}` must be a whole number, not {mention.get(name)!r}")
+    return int(whole[1])
 
 
 def _entity(value: Any) -> str:

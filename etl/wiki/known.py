@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from etl.delimited import Field, drop, read_table
+from etl.errors import InputError
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
 from etl.wiki.answer import Answer, Page
@@ -32,4 +33,6 @@ def read_known(path: Path, language: str, intake: Intake) -> dict[str, Answer]:
         if first.qid != qid:
             intake.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
     intake.check()
+    if not answers:
+        raise InputError(f"{path} has no titles")
     return answers

@@ -11,6 +11,7 @@ import pyarrow as pa
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.triples.formats import read_graph
+from etl.triples.graph import SourceGraph
 from kg.backend import open_backend
 from kg.graph import Graph, no_triples
 from kg.layouts import NamedGraph, write_dglke
@@ -31,12 +32,11 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
         raise InputError(f"{path} does not exist")
     backend = open_backend(settings.device)
     source = read_graph(path, intake)
-    splits = {name: _as_array(batches) for name, batches in source.splits.items()}
+    graph = as_graph(source)
     intake.check()
     for reject in intake.rejects:
         log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
 
-    graph = Graph(len(source.nodes), len(source.relations), **splits)
     checkpoint = out / ".checkpoint.npz"
     with filling(out) as draft:
         with progress("TransE") as report:
@@ -54,6 +54,11 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=1))
     checkpoint.unlink(missing_ok=True)
     print(json.dumps(metrics, indent=1))
+
+
+def as_graph(source: SourceGraph) -> Graph:
+    splits = {name: _as_array(batches) for name, batches in source.splits.items()}
+    return Graph(len(source.nodes), len(source.relations), **splits)
 
 
 def _as_array(batches: Iterable[pa.Table]) -> Ints:

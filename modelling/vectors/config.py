@@ -8,23 +8,23 @@ from kg.errors import require, require_positive
 
 @dataclass(frozen=True)
 class EntityVectorConfig:
-    epochs: int = 30
+    epochs: int = 10
     """Passes of Ganea and Hofmann's objective. 0 leaves the mean of each entity's words."""
-    learning_rate: float = 0.03
+    learning_rate: float = 0.003
     """Adagrad's."""
     margin: float = 0.1
     """By how much an entity's own word should beat a random one, in cosine."""
     link_contexts: bool = True
     """Also learn from the words around the training corpora's mentions."""
-    link_documents: int = 3
+    link_documents: int = 4
     """But only for entities linked in this many documents, lest vectors give the labels away."""
-    title_weight: int = 1
+    title_weight: int = 10
     """How many times each word of the title counts."""
     seed: int = 1
     """Fixes the samples."""
 
     def __post_init__(self) -> None:
-        require_positive(self, "learning_rate", "margin")
+        require_positive(self, "learning_rate", "margin", "link_documents", "title_weight")
         require(self.epochs >= 0 and self.seed >= 0, "epochs and seed must be 0 or more")
 
 

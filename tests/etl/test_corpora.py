@@ -78,7 +78,7 @@ def test_deep_ed_alone_keeps_each_mention_in_its_context(tmp_path_factory, words
 
 def test_json_lines(write):
     spans = [
-        {"start": 2, "end": 6, "entity": "Cork", "candidates": ["Cork", {"entity": "Oak"}]},
+        {"start": 2.0, "end": "6", "entity": "Cork", "candidates": ["Cork", {"entity": "Oak"}]},
         {"start": 0, "end": 1, "entity": None},
     ]
     [document] = read_corpus(

@@ -120,10 +120,11 @@ def test_aliases(write, text, priors, counts):
     [
         ("alias;entity;count\na;X;1.234\n", "line 2: the count '1.234'"),
         ("a\tX\t0.5\na\tY\t1.5\n", "line 2: the prior '1.5'"),
+        ("alias,count\na,3\n", "line 1: the header has no column named entity"),
         ("a\tX\t0.5\na\tY\tNaN\n", "line 2: the prior 'NaN'"),
     ],
 )
-def test_unclear_numbers_are_refused(write, text, cause):
+def test_unclear_aliases_are_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
         read_aliases(write("aliases.txt", text), Intake())
 

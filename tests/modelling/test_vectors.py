@@ -53,7 +53,7 @@ def test_entity_vectors_start_at_the_mean_and_learn_from_link_contexts():
     def trained(corpora, **settings):
         return train_entity_vectors(entities, corpora, words, EntityVectorConfig(**settings), "cpu")
 
-    names, means = trained([], epochs=0)
+    names, means = trained([], epochs=0, title_weight=1)
     mean = words.rows[words.find(["goal", "pitch"])].sum(0)
     assert names.to_pylist() == ["Goal", "Castle"]
     np.testing.assert_allclose(means[0], mean / np.linalg.norm(mean), atol=1e-6)

@@ -1,0 +1,80 @@
+"""The linker's kernels beside its plain torch formulas, on a built examples/aida.toml.
+
+python -m benchmarks.linker_speed WORKSPACE
+"""
+
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from benchmarks.common import show, timed
+from kgel import machine
+from kgel.stages._tables import corpus_in
+from modelling import package
+from modelling.config import LinkerConfig
+from modelling.corpus import Corpus
+from modelling.crf import formula
+from modelling.kinds import new_model
+from modelling.model import Lesson
+from warehouse.artifacts import Artifact
+from warehouse.records import Records, current
+from warehouse.workspace import Workspace
+
+
+def as_one_document(corpus, mentions):
+    """The corpus's first mentions, with all their texts end to end."""
+    some = corpus.mentions[:mentions]
+    ids = some["doc_id"].unique()
+    texts = corpus.documents["text"].take(pc.index_in(ids, corpus.documents["doc_id"]))
+    lengths = pc.add(pc.utf8_length(texts), 1)
+    shift = pc.subtract(pc.cumulative_sum(lengths), lengths).take(pc.index_in(some["doc_id"], ids))
+    spans = {name: pc.add(some[name], shift) for name in ("start_offset", "end_offset")}
+    return Corpus(
+        pa.table({"doc_id": ["all"], "text": ["\n".join(texts.to_pylist())]}),
+        pa.table({"doc_id": ["all"] * mentions, "mention": some["mention"], **spans}),
+        corpus.candidates.filter(pc.field("mention_id") < mentions),
+    )
+
+
+if __name__ == "__main__":
+    workspace = Workspace.open(Path(sys.argv[1]))
+    published = current(Records(workspace).endings())
+    artifact = {
+        name: Artifact(workspace.artifacts / entry["artifact"]) for name, entry in published.items()
+    }
+    training = corpus_in(artifact["candidates_aida-train"])
+    models = {
+        kind: package.load(artifact[f"package_{kind}"].path, "cpu")
+        for kind in ("ment-norm", "kgel")
+    }
+
+    for count in (1000, 10_000):
+        document = as_one_document(training, count)
+        machine.reset_peak_memory()
+        seconds = timed(lambda document=document: models["kgel"].score(document), 2)[0]
+        print(
+            f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {machine.peak_memory_mb():,.0f} MB"
+        )
+
+    def epoch(kind, epochs=2):
+        model = new_model(
+            LinkerConfig(kind=kind, epochs=epochs), models["kgel"].knowledge, 1, "cpu"
+        )
+        return model.fit(Lesson([training], [])).curve[-1].seconds
+
+    def predict(kind):
+        """From the corpus's tables to scores: tokens, coreference and pre-ranking included."""
+        return timed(lambda: models[kind].score(corpus_in(artifact["candidates_aida-b"])), 3)[0]
+
+    ours = {kind: (epoch(kind), predict(kind)) for kind in models}
+    with patch("modelling.crf.network._steps", lambda _: formula):
+        plain = epoch("ment-norm", epochs=1), predict("ment-norm")
+    show("ment-norm, an epoch of AIDA-train", ours["ment-norm"][0], plain[0], "s")
+    show("ment-norm, predicting AIDA-B", ours["ment-norm"][1], plain[1], "s")
+    print(
+        f"kgel: {ours['kgel'][0]:.2f} s an epoch, {ours['kgel'][0] / ours['ment-norm'][0]:.2f} times "
+        f"ment-norm's; {ours['kgel'][1]:.2f} s to predict"
+    )

@@ -1,0 +1,69 @@
+"""The example projects, against the answers that come with the data."""
+
+import pytest
+
+from tests import mulrel_layout
+from tests.projects import ROOT, Project, kgel, refusal
+
+MENTIONS = {"aida-a": 4791, "aida-b": 4485, "msnbc": 656, "aquaint": 727, "ace2004": 257}
+PRIOR = {"aida-a": 81.4, "aida-b": 80.2, "msnbc": 89.3, "aquaint": 83.1, "ace2004": 84.4}
+RECALL = {"aida-a": 100, "aida-b": 100, "msnbc": 98.6, "aquaint": 95.3, "ace2004": 90.7}
+
+
+def percent(project, model, metric="accuracy"):
+    query = f"SELECT dataset, value FROM metrics WHERE model = '{model}' AND metric = '{metric}'"
+    return {dataset: round(100 * value, 1) for dataset, value in project.sql(query)}
+
+
+@pytest.fixture
+def aida(data, tmp_path):
+    return Project(ROOT / "examples/aida.toml", tmp_path / "workspace")
+
+
+def test_aida_gives_the_known_counts_and_a_short_training_beats_the_prior(aida):
+    aida.build("transe.epochs=10", "linker.epochs=3")
+    assert aida.sql("SELECT count(*), count(qid) FROM mappings") == [(42_074, 4805)]
+    assert aida.sql(
+        "SELECT count(*), count(DISTINCT relation), count_if(head = tail) FROM triples"
+    ) == [(25_222, 201, 216)]
+    assert aida.one("SELECT count(*) FROM node_vectors") == 4156
+    assert aida.notes("entity_vectors") == {"entities_without_a_vector": 624}
+    assert dict(aida.sql("SELECT dataset, count(*) FROM mentions GROUP BY ALL")) == MENTIONS | {
+        "aida-train": 18_540
+    }
+    assert aida.one("SELECT count(*) FROM rejects") == 0
+    assert percent(aida, "prior") == PRIOR
+    assert percent(aida, "kgel", "candidate_recall") == RECALL
+    assert all(
+        percent(aida, model)["aida-b"] >= PRIOR["aida-b"] + 3 for model in ("ment-norm", "kgel")
+    )
+
+
+@pytest.mark.slow
+def test_aida_through_the_dags_reaches_mulrel_nels_score(aida):
+    for dag in ("kgel_graph", "kgel_embeddings", "kgel_linking"):
+        kgel("airflow", *aida.options, "dags", "test", dag)
+    assert percent(aida, "ment-norm", "micro_f1")["aida-b"] >= 89.6 - 0.5
+    assert percent(aida, "kgel").keys() == MENTIONS.keys()
+    high = "SELECT high FROM comparisons WHERE model = 'kgel' AND baseline = 'ment-norm'"
+    assert aida.one(f"{high} AND dataset = 'aida-b' AND metric = 'micro_f1'") > 0
+    assert aida.build() == set()
+
+
+def test_a_project_from_mulrel_nels_download(data, tmp_path):
+    assert "it has no basic_data" in refusal("init", tmp_path / "mine", "--mulrel", tmp_path)
+    mulrel_layout.rebuild(data / "english", tmp_path / "download/data")
+    kgel("init", tmp_path / "mine", "--mulrel", tmp_path / "download")
+    project = Project(tmp_path / "mine/kgel.toml")
+    project.build("linker.epochs=2")
+
+    scores = percent(project, "prior")
+    average = scores.pop("out-of-domain")
+    assert scores == PRIOR | {"cweb": PRIOR["aquaint"], "wiki": PRIOR["ace2004"]}
+    assert average == pytest.approx((89.3 + 2 * 83.1 + 2 * 84.4) / 5, abs=0.1)
+    assert project.one("SELECT count(*) FROM entities WHERE 'PER' IN types") == 4429
+    assert project.notes("entity_vectors") == {"entities_without_a_vector": 624}
+    assert "ment-norm" in project.column(
+        "SELECT model FROM lineage WHERE file LIKE '%glove/dict.word'"
+    )
+    assert percent(project, "ment-norm")["aida-b"] >= PRIOR["aida-b"] + 3

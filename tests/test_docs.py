@@ -1,0 +1,27 @@
+import re
+
+import pytest
+
+from docs.generate import PAGES
+from tests.projects import ROOT
+
+TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_generated_pages_are_current(name):
+    assert TEXTS[ROOT / "docs" / name] == PAGES[name](), "run `python -m docs.generate`"
+
+
+def test_links_lead_somewhere():
+    for path, text in TEXTS.items():
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+            assert (path.parent / target).exists(), f"{path.name}: {target}"
+
+
+def test_the_queries_give_rows_on_the_sample(project):
+    project.build("linker.epochs=15")
+    queries = re.findall(r"```sql\n(.*?)```", TEXTS[ROOT / "docs/warehouse.md"], re.S)
+    assert len(queries) > 5
+    for query in queries:
+        assert project.sql(query), query
