@@ -55,9 +55,8 @@ if __name__ == "__main__":
         document = as_one_document(training, count)
         machine.reset_peak_memory()
         seconds = timed(lambda document=document: models["kgel"].score(document), 2)[0]
-        print(
-            f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {machine.peak_memory_mb():,.0f} MB"
-        )
+        peak = machine.peak_memory_mb()
+        print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
 
     def epoch(kind, epochs=2):
         model = new_model(
@@ -75,6 +74,7 @@ if __name__ == "__main__":
     show("ment-norm, an epoch of AIDA-train", ours["ment-norm"][0], plain[0], "s")
     show("ment-norm, predicting AIDA-B", ours["ment-norm"][1], plain[1], "s")
     print(
-        f"kgel: {ours['kgel'][0]:.2f} s an epoch, {ours['kgel'][0] / ours['ment-norm'][0]:.2f} times "
-        f"ment-norm's; {ours['kgel'][1]:.2f} s to predict"
+        f"kgel: {ours['kgel'][0]:.2f} s an epoch, "
+        f"{ours['kgel'][0] / ours['ment-norm'][0]:.2f} times ment-norm's; "
+        f"{ours['kgel'][1]:.2f} s to predict"
     )

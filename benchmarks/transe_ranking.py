@@ -26,7 +26,8 @@ def ranking(graph, vectors, triples):
     show(f"Ranking {len(triples):,} triples", ours, peer, "s")
     print(
         f"  {np.mean(found == expected):.2%} of ranks are equal, none is off by more than "
-        f"{np.abs(found - expected).max()}; MRR {np.mean(1 / found):.6f} and {np.mean(1 / expected):.6f}"
+        f"{np.abs(found - expected).max()}; "
+        f"MRR {np.mean(1 / found):.6f} and {np.mean(1 / expected):.6f}"
     )
 
 

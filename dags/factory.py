@@ -72,9 +72,7 @@ def _params(is_first: bool) -> Any:
 
 
 def _add_tasks(location: Location, dag: Dag, stages: list[Stage], published: Asset) -> None:
-    @task(
-        doc_md="Join the run that triggered this DAG, or freeze settings and sources for a new one."
-    )
+    @task(doc_md="Join the run that triggered this DAG, or freeze the settings for a new one.")
     def start() -> str:
         from kgel import tasks
 

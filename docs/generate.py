@@ -38,14 +38,15 @@ setting for one run.
 - `[linker]` holds what all models share, and a model's own table overrides it.
 - A model's `sweep` turns it into one model for each combination of values:
   `sweep = { alpha = [0.5, 0.9], "transe.dim" = [100, 300] }` makes `NAME_alpha-0.5_dim-100` and
-  three more. A sweep may make up to 500.
+  three more. It takes any of a model's keys, with those under its `transe`, `entity_vectors` and
+  `type_words`, and may make up to 500 models.
 """
 VIEWS = """# Views
 
 <!-- Written by `python -m docs.generate`. -->
 
 The views from `entities` to `metric_intervals` show what was last published, and each has a twin,
-`NAME_history`, for every run that published. [The warehouse](warehouse.md) has queries to start from.
+`NAME_history`, for every run that published. [The warehouse](warehouse.md) has queries.
 """
 
 

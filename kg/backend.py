@@ -48,6 +48,9 @@ class Backend(Protocol):
     def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         """`function` of each item, in order, on as many threads as the device gains from."""
 
+    def prepare(self, learner: Learner) -> None:
+        """Compile or load what training needs, so that no epoch's time includes that."""
+
     def train_epoch(self, learner: Learner, seed: int, rate: float) -> float:
         """Pass once over the triples, in batches that `seed` draws, and return the summed loss."""
 

@@ -83,4 +83,10 @@ def _write_lines(path: Path, lines: Iterable[str]) -> None:
             file.write(line + "\n")
 
 
-WRITERS = {"dglke": write_dglke, "openke": write_openke, "dgl": write_dgl}
+_ID_MAPS = ("entities.tsv", "relations.tsv")
+LAYOUTS = {
+    "dglke": (write_dglke, ("*_TransE_l?_*.npy", "config.json", "metrics.json", *_ID_MAPS)),
+    "openke": (write_openke, ("entity2id.txt", "relation2id.txt", "triple2id.txt", "*2vec.bin")),
+    "dgl": (write_dgl, ("graph.bin", *_ID_MAPS)),
+}
+"""Each layout's writer, and patterns for the files that belong to it."""

@@ -62,6 +62,7 @@ def train(
     graph = with_validation(graph, config.holdout, config.check_triples, config.seed)
     store = Checkpoint(checkpoint, _fingerprint(graph, config), checkpoint_seconds)
     learner, best, curve = _start(graph, config, backend, store.load())
+    backend.prepare(learner)
     checked = np.random.default_rng(config.seed).permutation(graph.valid)[: config.check_triples]
     ranker = Ranker(graph, checked, backend) if len(checked) else None
     interval = config.check_every or _check_interval(graph, config, len(checked))

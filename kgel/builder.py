@@ -89,13 +89,7 @@ class Builder:
                 report=report,
             )
             try:
-                arguments = {
-                    argument: [inputs[n] for n in names]
-                    if isinstance(names, list)
-                    else inputs.get(names or "")
-                    for argument, names in stage.inputs.items()
-                }
-                import_module(stage.module).build(job, **arguments, **stage.settings)
+                import_module(stage.module).build(job, **stage.arguments(inputs), **stage.settings)
                 job.intake.check()
                 self._check_sources()
                 artifact = job.out.publish(self.workspace)

@@ -67,9 +67,7 @@ def key_parts(
 ) -> dict[str, Any]:
     """What the key hashes, by name, so that two keys' difference can be told."""
     parts: dict[str, Any] = {"code": _code_hash(stage.module)}
-    for argument, names in stage.inputs.items():
-        listed = [names] if isinstance(names, str) else names or []
-        parts[f"input {argument}"] = [artifacts[name] for name in listed]
+    parts |= {f"input {name}": ids for name, ids in stage.arguments(artifacts).items()}
     for name, value in _flatten(stage.settings, ""):
         if isinstance(value, Path):
             # A suffix can decide how a file is read. The rest of a path decides nothing.

@@ -208,7 +208,7 @@ def _linking(project: Project, name: str, model: Model, knowledge: Inputs) -> It
         yield Stage(
             "package", f"package_{label}", "linking", f"Join {name} with the knowledge base.",
             inputs={**knowledge, "aliases": "aliases", "trained": f"train_{label}"},
-            settings={"model": name},
+            settings={"model": name, "swept": model.swept},
             views=(t.MODELS, t.TRAINING_CURVES), model=name,
         )  # fmt: skip
         if scored:

@@ -131,7 +131,8 @@ def _sweep(name: str, model: Any, file: Path) -> Iterator[tuple[str, Any]]:
         for key, value in zip(axes, values, strict=True):
             label += f"_{key[-1]}-" + re.sub(r"[^a-z0-9.-]+", "-", str(value).lower()).strip("-")
             one = merged(one, nested(list(key), value))
-        yield label, one | {"transe": _with_recipe(one["transe"])}
+        swept = dict(zip(map(".".join, axes), values, strict=True))
+        yield label, one | {"transe": _with_recipe(one["transe"]), "swept": swept}
 
 
 def _leaves(value: Any, key: list[str]) -> Iterator[tuple[tuple[str, ...], Any]]:

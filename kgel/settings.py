@@ -22,6 +22,13 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context(str(path))) if info.context else path
 
 
+def _name_or_folder(name: Any, info: ValidationInfo) -> str | Path:
+    """A folder becomes a source, so that a change to it is noticed."""
+    require(isinstance(name, str), "expected a model's name or a folder")
+    path = _locate(Path(name), info)
+    return path if path.is_absolute() and (path.is_dir() or Path(name).is_absolute()) else name
+
+
 def _norm(value: Any) -> Any:
     return {"l1": 1, "l2": 2, "1": 1, "2": 2}.get(str(value).lower(), value)
 
@@ -123,8 +130,8 @@ class VectorFile:
 
 @dataclass(frozen=True)
 class WordVectors(VectorFile):
-    encoder: str | None = None
-    """With no `path`: a Hugging Face model to encode words with, in place of the project's text."""
+    encoder: Annotated[Any, AfterValidator(_name_or_folder)] | None = None
+    """With no `path`: a Hugging Face model, or a folder with one, to encode the words with."""
     dim: int = 300
     """With neither: the most dimensions."""
 
@@ -148,6 +155,7 @@ class Model(LinkerConfig):
     """Changes to `[entity_vectors]` for this model alone."""
     type_words: TypeWordConfig | None = None
     """Blend the entity vectors with type words (FGS2EE). `{}` takes the defaults."""
+    swept: dict[str, Any] = field(default_factory=dict)  # Filled in from the model's `sweep`.
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -39,6 +39,18 @@ class Stage:
         )
         return list(dict.fromkeys(name for names in lists for name in names))
 
+    def arguments(self, found: Mapping[str, Any]) -> dict[str, Any]:
+        """`inputs`, with each stage's name replaced by what `found` has for it."""
+
+        def replaced(names: str | list[str] | None) -> Any:
+            return (
+                [found[name] for name in names]
+                if isinstance(names, list)
+                else names and found[names]
+            )
+
+        return {argument: replaced(names) for argument, names in self.inputs.items()}
+
 
 class Plan:
     """A project's stages, each after those that it reads."""

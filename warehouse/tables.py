@@ -179,6 +179,7 @@ MODELS = table(
     Column("parameters", "BIGINT", "How many numbers were trained."),
     Column("best_epoch", "INTEGER", "The epoch whose weights were kept."),
     Column("settings", "VARCHAR", "The model's settings, as JSON."),
+    Column("swept", "VARCHAR", "The values that a sweep gave this model, as JSON."),
     key="model seed",
 )
 TRAINING_CURVES = table(

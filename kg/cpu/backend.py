@@ -42,6 +42,12 @@ class CpuBackend:
     def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         return list(self._pool.map(function, items))
 
+    def prepare(self, learner: Learner) -> None:
+        nothing = schedule.Share(np.empty(0, np.int64), np.empty((0, 1, 1), np.int64), True)
+        train_share(
+            learner, rules_for(learner.config, 0), nothing, step.new_scratch(1, 1, 1, 1, LANES)
+        )
+
     def train_epoch(self, learner: Learner, seed: int, rate: float) -> float:
         config, triples = learner.config, learner.triples
         threads = schedule.useful_threads(config, learner.entities, len(triples), self.threads)

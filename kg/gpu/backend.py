@@ -45,6 +45,9 @@ class TorchBackend:
     def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         return [function(item) for item in items]
 
+    def prepare(self, learner: Learner) -> None:
+        """Triton compiles each kernel when the first step calls it."""
+
     def train_epoch(self, learner: Learner, seed: int, rate: float) -> float:
         config, count = learner.config, len(learner.triples)
         random = torch.Generator(self.device).manual_seed(seed % 2**63)

@@ -14,7 +14,7 @@ from etl.triples.formats import read_graph
 from etl.triples.graph import SourceGraph
 from kg.backend import open_backend
 from kg.graph import Graph, no_triples
-from kg.layouts import NamedGraph, write_dglke
+from kg.layouts import LAYOUTS, NamedGraph
 from kg.vectors import Ints
 from kgel.commands.outputs import filling
 from kgel.embedding import train_and_rank
@@ -38,7 +38,8 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
         log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
 
     checkpoint = out / ".checkpoint.npz"
-    with filling(out) as draft:
+    write, patterns = LAYOUTS["dglke"]
+    with filling(out, patterns) as draft:
         with progress("TransE") as report:
             trained, scores = train_and_rank(graph, settings.transe, backend, checkpoint, report)
         metrics = {name: scores.get(name) for name in SCORES} | {
@@ -50,7 +51,7 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
         }
         name = path.resolve().name.partition(".")[0]
         nodes, relations = (table["name"].to_pylist() for table in (source.nodes, source.relations))
-        write_dglke(NamedGraph(name, nodes, relations, trained.vectors, graph.train), draft)
+        write(NamedGraph(name, nodes, relations, trained.vectors, graph.train), draft)
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=1))
     checkpoint.unlink(missing_ok=True)
     print(json.dumps(metrics, indent=1))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kg.layouts import WRITERS, NamedGraph
+from kg.layouts import LAYOUTS, NamedGraph
 from kg.vectors import Vectors
 from kgel.commands.outputs import filling
 from kgel.errors import ProjectError
@@ -42,6 +42,7 @@ def run_export(workspace: Workspace, layout: str, embedding: str, out: Path) -> 
         vectors=Vectors(matrix(nodes["vector"]), matrix(relations["vector"]), *facts[embedding]),
         triples=ids[(ids >= 0).all(axis=1)],
     )
-    with filling(out) as draft:
-        WRITERS[layout](graph, draft)
+    write, patterns = LAYOUTS[layout]
+    with filling(out, patterns) as draft:
+        write(graph, draft)
     print(f"Wrote {len(nodes):,} nodes and {len(relations):,} relations to {out}")

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,17 +11,16 @@ from filelock import FileLock, Timeout
 from kgel.errors import ProjectError
 
 WRITTEN = ".kgel-files.json"
-_NAMES = ("config.json", "metrics.json", "graph.bin", "*.tsv", "*2id.txt", "*2vec.bin", "*.npy")
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """A draft folder whose files replace those that kgel last wrote to `folder`."""
+def filling(folder: Path, patterns: Sequence[str]) -> Iterator[Path]:
+    """A draft folder whose files replace all that match `patterns`, if kgel wrote those."""
     folder.mkdir(parents=True, exist_ok=True)
     listing, draft = folder / WRITTEN, folder / ".draft"
     ours = set(json.loads(listing.read_text())) if listing.exists() else set()
-    theirs = sorted({file.name for name in _NAMES for file in folder.glob(name)} - ours)
-    if theirs:
+    old = {file.name for pattern in patterns for file in folder.glob(pattern)}
+    if theirs := sorted(old - ours):
         raise ProjectError(
             f"{folder} has {theirs[0]}, which kgel did not write: choose another --out"
         )
@@ -33,11 +32,11 @@ def filling(folder: Path) -> Iterator[Path]:
                 yield draft
                 names = sorted(file.name for file in draft.iterdir())
                 listing.write_text(json.dumps(sorted({*ours, *names})))
-                for name in ours:  # First, so that a kill never leaves two runs' files mixed.
-                    (folder / Path(name).name).unlink(missing_ok=True)
+                for name in old:  # First, so that a kill never leaves two runs' files mixed.
+                    (folder / name).unlink(missing_ok=True)
                 for name in names:
                     (draft / name).replace(folder / name)
-                listing.write_text(json.dumps(names))
+                listing.write_text(json.dumps(sorted({*(ours - old), *names})))
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     except Timeout:

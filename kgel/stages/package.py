@@ -1,6 +1,7 @@
 """Join a linker's weights with what it knows, into one folder that loads anywhere."""
 
 import json
+from typing import Any
 
 from kgel.job import Job
 from kgel.stages._tables import knowledge_files
@@ -10,7 +11,12 @@ from warehouse.artifacts import Artifact
 
 
 def build(
-    job: Job, knowledge: list[Artifact], aliases: Artifact, trained: Artifact, model: str
+    job: Job,
+    knowledge: list[Artifact],
+    aliases: Artifact,
+    trained: Artifact,
+    model: str,
+    swept: dict[str, Any],
 ) -> None:
     for artifact in (*knowledge, aliases):
         job.out.share(artifact, *(file.name for file in knowledge_files([artifact]).values()))
@@ -18,5 +24,5 @@ def build(
 
     card = package.read_card(trained.path)
     row = card | {"kind": card["config"]["kind"], "settings": json.dumps(card["config"])}
-    job.out.write(t.MODELS, t.MODELS.of([row]), model=model)
+    job.out.write(t.MODELS, t.MODELS.of([row]), model=model, swept=json.dumps(swept))
     job.out.write(t.TRAINING_CURVES, trained.read(t.CURVE), model=model, seed=card["seed"])

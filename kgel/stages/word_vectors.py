@@ -1,5 +1,7 @@
 """Make word vectors for the descriptions and the training corpora."""
 
+from pathlib import Path
+
 from kg.backend import pick_device
 from kgel.job import Job
 from modelling.arrays import lists
@@ -9,7 +11,7 @@ from warehouse.artifacts import Artifact
 
 
 def build(
-    job: Job, entities: Artifact, training: list[Artifact], encoder: str | None, dim: int
+    job: Job, entities: Artifact, training: list[Artifact], encoder: str | Path | None, dim: int
 ) -> None:
     texts = [
         f"{row['entity'].replace('_', ' ')} {row['description'] or ''}"
@@ -17,5 +19,7 @@ def build(
     ]
     texts += [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
     job.device = pick_device(job.wanted_device) if encoder else "cpu"
-    words, rows = from_encoder(texts, encoder, job.device) if encoder else from_text(texts, dim)
+    words, rows = (
+        from_encoder(texts, str(encoder), job.device) if encoder else from_text(texts, dim)
+    )
     job.out.write(t.WORD_VECTORS, {"word": words, "vector": lists(rows)})

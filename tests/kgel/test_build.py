@@ -214,4 +214,7 @@ def test_every_variant_of_the_paper_trains_and_sweeps_share_their_stages(project
     "WHERE model LIKE 'sw%' ORDER BY 1") == [
         ("swept_alpha-0.5", "0.5"), ("swept_alpha-0.9", "0.9"),
     ]  # fmt: skip
+    assert (
+        project.one("SELECT swept FROM models WHERE model = 'small_dim-8'") == '{"transe.dim": 8}'
+    )
     assert project.one("SELECT count(DISTINCT model) FROM metrics") == 8

@@ -62,7 +62,7 @@ def test_embed_one_file_then_a_folder_of_splits(write, tmp_path):
 
 
 def test_embed_says_when_it_has_no_figure_and_overwrites_nothing_of_the_users(write, tmp_path):
-    graph = write("tiny.csv", "a,likes,b\nb,likes,c\n")
+    graph = write("tiny.tsv", "a\tlikes\tb\nb\tlikes\tc\n")
     done = kgel("embed", graph, "--out", tmp_path, *QUICK)
     assert json.loads(done.stdout)["mrr"] is None
     assert "no validation figure" in done.stderr

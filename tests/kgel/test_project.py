@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from kgel.errors import ProjectError
+from kgel.keys import source_paths
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import freeze, load_project, thaw
@@ -73,3 +74,12 @@ def test_planning_and_the_command_line_import_nothing_heavy():
     script = "import sys, kgel.cli, kgel.plan, kgel.project; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"airflow", "duckdb", "numba", "numpy", "pyarrow", "torch"} & set(loaded)
+
+
+def test_an_encoders_folder_is_a_source_and_its_name_is_not(project):
+    for encoder, sources in (
+        ("org/model", []),
+        (project.folder / "pages", [project.folder / "pages"]),
+    ):
+        frozen = freeze(project.load(f"word_vectors.encoder={encoder}"))
+        assert list(source_paths(plan_of(thaw(frozen)).stages["word_vectors"].settings)) == sources
