@@ -131,7 +131,7 @@ def test_the_real_wned_sets(data):
         intake = Intake()
         assert len(mentions(read_corpus(archive, intake, member=member))) == size
         moved += intake.notes["offsets_moved"]
-    assert moved == 22
+    assert moved == 22 + 26  # Those that are wrong, and those of a text whose BOM was counted.
     with pytest.raises(InputError, match="set `member` to one of ace, aquaint"):
         read_corpus(archive, Intake())
 

@@ -62,7 +62,9 @@ def test_a_project_from_mulrel_nels_download(data, tmp_path):
     assert scores == PRIOR | {"cweb": PRIOR["aquaint"], "wiki": PRIOR["ace2004"]}
     assert average == pytest.approx((89.3 + 2 * 83.1 + 2 * 84.4) / 5, abs=0.1)
     assert project.one("SELECT count(*) FROM entities WHERE 'PER' IN types") == 4429
-    assert project.notes("entity_vectors") == {"entities_without_a_vector": 624}
+    # With no file of entities, the two training labels that no list has are entities too.
+    assert project.one("SELECT count(*) FROM entities") == 42_074 + 2
+    assert project.notes("entity_vectors") == {"entities_without_a_vector": 624 + 2}
     assert "ment-norm" in project.column(
         "SELECT model FROM lineage WHERE file LIKE '%glove/dict.word'"
     )

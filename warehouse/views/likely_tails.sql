@@ -1,15 +1,15 @@
 CREATE MACRO likely_tails(name, relation_name, k := 10, vectors := 'transe') AS TABLE
 -- The arguments are bound first, where no column of ours can capture a caller's of the same name.
-WITH asked AS (SELECT name AS asked_name, relation_name AS relation, vectors AS embedding),
+WITH asked AS (SELECT name AS asked_name, relation_name AS asked_relation, vectors AS asked_vectors),
 moved AS (
     SELECT
         embedding, relation, v.node, e.norm, e.gamma,
         [v.vector[i] + r.vector[i] FOR i IN range(1, len(v.vector) + 1)] AS vector
     FROM asked
-    JOIN node_vectors v USING (embedding)
-    JOIN relation_vectors r USING (embedding, relation)
-    JOIN embeddings e USING (embedding)
-    WHERE v.node = node_of(asked_name)
+    CROSS JOIN (
+        node_vectors v JOIN relation_vectors r USING (embedding) JOIN embeddings e USING (embedding)
+    )
+    WHERE embedding = asked_vectors AND v.node = node_of(asked_name) AND relation = asked_relation
 ),
 best AS (
     SELECT

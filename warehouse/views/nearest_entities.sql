@@ -1,9 +1,9 @@
 CREATE MACRO nearest_entities(name, k := 10, vectors := 'transe') AS TABLE
-WITH asked AS (SELECT name AS asked_name, vectors AS embedding),
+WITH asked AS (SELECT name AS asked_name, vectors AS asked_vectors),
 start AS (
     SELECT v.embedding, v.node, v.vector, e.norm
-    FROM asked JOIN node_vectors v USING (embedding) JOIN embeddings e USING (embedding)
-    WHERE v.node = node_of(asked_name)
+    FROM asked CROSS JOIN (node_vectors v JOIN embeddings e USING (embedding))
+    WHERE embedding = asked_vectors AND v.node = node_of(asked_name)
 ),
 nearest AS (
     SELECT v.node, transe_distance(s.vector, v.vector, s.norm) AS distance
