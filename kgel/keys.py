@@ -85,6 +85,8 @@ def _flatten(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
             yield from _flatten(item, f"{name}.{key}".lstrip("."))
+    elif isinstance(value, float) and value.is_integer():
+        yield name, int(value)  # 30 and 30.0 are one setting.
     else:
         yield name, value
 

@@ -1,7 +1,7 @@
 """Every stage, declared once. `kgel build` and the DAGs are both made from this."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from kg.config import TransEConfig
@@ -194,6 +194,8 @@ class _Vectors:
 
 def _linking(project: Project, name: str, model: Model, knowledge: Inputs) -> Iterator[Stage]:
     config = _part(LinkerConfig, model) if model.is_trained else LinkerConfig(kind=model.kind)
+    if model.uses_triples and model.related_sources is None:
+        config = replace(config, related_sources=model.transe.sources)
     lesson = {
         argument: _each("candidates", project.corpora_for(role) if model.is_trained else [])
         for argument, role in (("training", "train"), ("validation", "validation"))

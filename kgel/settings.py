@@ -204,11 +204,13 @@ class Project:
                 bool(members) and set(members) <= scored,
                 f"averages.{name} must list validation or test corpora",
             )
-        for place, transe in [("transe", self.transe)] + [
-            (f"models.{name}.transe", model.transe) for name, model in self.models.items()
-        ]:
-            unknown = sorted(set(transe.sources or ()) - set(self.graph.sources))
-            require(not unknown, f"{place}.sources names {unknown}, which graph.sources lacks")
+        chosen = {"transe.sources": self.transe.sources}
+        for name, model in self.models.items():
+            chosen[f"models.{name}.transe.sources"] = model.transe.sources
+            chosen[f"models.{name}.related_sources"] = model.related_sources
+        for place, sources in chosen.items():
+            unknown = sorted(set(sources or ()) - set(self.graph.sources))
+            require(not unknown, f"{place} names {unknown}, which graph.sources lacks")
         for name, model in self.models.items():
             self._check_needs(f"models.{name}", model)
 

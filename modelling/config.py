@@ -21,6 +21,8 @@ class LinkerConfig:
     """A control: shuffle the TransE vectors among the entities that have one."""
     related: Related = "none"
     """How to blend each entity's vector with the mean of its neighbours' (section 5.6)."""
+    related_sources: tuple[str, ...] | None = None
+    """The sources of triples that give those neighbours. Left out, the same as `transe.sources`."""
     alpha: float = 0.9
     """The entity's own share of that blend, or its starting share where it is learnt."""
     coreference: bool = True

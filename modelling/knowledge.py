@@ -1,6 +1,6 @@
 """What a linker knows of words and entities: everything but its own weights."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -101,13 +101,14 @@ class Knowledge:
         vectors = Vectors(rows, relations, facts["norm"], facts["gamma"])
         return dict(zip(names, row.tolist(), strict=True)), vectors
 
-    @cached_property
-    def neighbour_means(self) -> Floats:
+    def neighbour_means(self, sources: Sequence[str] | None) -> Floats:
         """For each entity vector, the mean of those that share a triple with it (equation 20).
 
         An entity with no such neighbour gets its own vector, so any blend leaves it as it is.
         """
         vectors, triples = self.entity_vectors, self._read("triples")
+        if sources is not None:
+            triples = triples.filter(pc.field("source").isin(pa.array(sources, pa.string())))
         row = vectors.find(self.entities["entity"].to_pylist())
         row_of_node = np.append(row, -1)
         head, tail = (

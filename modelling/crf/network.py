@@ -124,7 +124,7 @@ class Network(nn.Module):
         self.config, dim = config, knowledge.words.dim
         frozen = {"words": knowledge.words.rows, "entities": knowledge.entity_vectors.rows}
         if config.uses_triples:
-            frozen["neighbours"] = knowledge.neighbour_means
+            frozen["neighbours"] = knowledge.neighbour_means(config.related_sources)
         for name, rows in frozen.items():
             self.register_buffer(name, torch.from_numpy(rows), persistent=False)
 

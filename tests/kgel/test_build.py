@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 from etl.errors import InputError
-from kgel import keys
+from kgel import keys, make
 from kgel.plan import plan_of
+from kgel.project import freeze, thaw
 from kgel.run import Run
 from tests.projects import KGEL, ROOT, kgel
 from tests.wiki import Wiki, serving
@@ -218,3 +219,9 @@ def test_every_variant_of_the_paper_trains_and_sweeps_share_their_stages(project
         project.one("SELECT swept FROM models WHERE model = 'small_dim-8'") == '{"transe.dim": 8}'
     )
     assert project.one("SELECT count(DISTINCT model) FROM metrics") == 8
+
+
+def test_a_run_resumed_from_its_frozen_settings_has_the_same_keys(project):
+    project.build()
+    again = make.build(thaw(freeze(project.load())))
+    assert all(record.reused for record in again.records.attempts(again.id))

@@ -83,3 +83,10 @@ def test_an_encoders_folder_is_a_source_and_its_name_is_not(project):
     ):
         frozen = freeze(project.load(f"word_vectors.encoder={encoder}"))
         assert list(source_paths(plan_of(thaw(frozen)).stages["word_vectors"].settings)) == sources
+
+
+def test_related_entities_follow_transes_sources(project):
+    loaded = project.load('transe.sources=["facts"]', "models.ment-norm.related=fixed")
+    assert plan_of(loaded).stages["train_ment-norm"].settings["config"].related_sources == (
+        "facts",
+    )

@@ -183,3 +183,8 @@ def test_related_entities_by_equations_20_and_21(related):
     for found in network.blend(network.entities[:2], network.neighbours[:2]):
         np.testing.assert_allclose(found.detach(), expected, atol=1e-6)
     assert network.blend.alpha.requires_grad == related.startswith("vari")
+
+
+def test_related_entities_come_only_from_the_chosen_sources():
+    known = knowledge()
+    np.testing.assert_allclose(known.neighbour_means(["t"])[0], vector(known.entity_vectors, "D"))

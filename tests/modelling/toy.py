@@ -48,5 +48,5 @@ def knowledge():
         node_vectors=vectors("node", "ACDE"),
         relation_vectors=vectors("relation", "rs"),
         embeddings=t.EMBEDDINGS.of([{"norm": 1, "gamma": 6}]),
-        triples=pa.table({"head": list("AADAB"), "tail": list("CCAAX")}),
+        triples=pa.table({"head": list("AADAB"), "tail": list("CCAAX"), "source": list("sstss")}),
     )
