@@ -14,9 +14,9 @@ from benchmarks.common import show, timed
 from kgel import machine
 from kgel.stages._tables import corpus_in
 from modelling import package
-from modelling.config import LinkerConfig
 from modelling.corpus import Corpus
 from modelling.crf import formula
+from modelling.crf.config import CrfConfig
 from modelling.kinds import new_model
 from modelling.model import Lesson
 from warehouse.artifacts import Artifact
@@ -59,9 +59,7 @@ if __name__ == "__main__":
         print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
 
     def epoch(kind, epochs=2):
-        model = new_model(
-            LinkerConfig(kind=kind, epochs=epochs), models["kgel"].knowledge, 1, "cpu"
-        )
+        model = new_model(CrfConfig(kind=kind, epochs=epochs), models["kgel"].knowledge, 1, "cpu")
         return model.fit(Lesson([training], [])).curve[-1].seconds
 
     def predict(kind):

@@ -19,8 +19,14 @@ from kgel.stage import Dag, Stage
 DESCRIPTIONS: dict[Dag, str] = {
     "graph": "Read the corpora and the knowledge base, map titles to Wikidata, filter the triples.",
     "embeddings": "Train TransE, and read or make the word and entity vectors.",
-    "linking": "Train, package and evaluate each linker.",
+    "linking": "Train, package and evaluate each linker, and decide which is the default.",
+    "short_text": "Read the short texts and the knowledge base; train, evaluate and promote RSVN.",
+    "annotate": "Link the inbox's new and changed files. With `force`, link them all again.",
 }
+PUBLISH = (
+    "Show this DAG's artifacts in the views, and start the next DAG. "
+    "The default model takes up a new knowledge base, and a new model is offered for promotion."
+)
 RETRIES = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
 
 
@@ -29,8 +35,10 @@ def project_dags(file: str | Path | None = None) -> dict[str, DAG]:
     location = Location(Path(file)) if file else Location.from_environment()
     project = load_project(location)
     plan, dags = plan_of(project), {}
-    schedule: Any = project.schedule or None
+    schedule: Any = None
     for name in plan.dags:
+        if is_first := name in (plan.dags[0], "annotate"):
+            schedule = (project.annotate if name == "annotate" else project).schedule or None
         published = Asset(f"kgel_{name}", uri=(project.workspace / "published" / name).as_uri())
         with DAG(
             f"kgel_{name}",
@@ -40,10 +48,10 @@ def project_dags(file: str | Path | None = None) -> dict[str, DAG]:
             start_date=datetime(2025, 1, 1, tzinfo=UTC),
             catchup=False,
             max_active_runs=1,
-            # An event that is sent to a paused DAG is lost, so only the first starts paused.
-            is_paused_upon_creation=name == plan.dags[0],
+            # An event that is sent to a paused DAG is lost, so only those on a clock start paused.
+            is_paused_upon_creation=is_first,
             default_args=RETRIES,
-            params=_params(is_first=name == plan.dags[0]),
+            params=_params(is_first),
             tags={"kgel"},
         ) as dag:
             _add_tasks(location, name, plan.of_dag(name), published)
@@ -85,7 +93,7 @@ def _add_tasks(location: Location, dag: Dag, stages: list[Stage], published: Ass
         with _calling(location, dag) as call:
             tasks.execute(call, run, stage)
 
-    @task(outlets=[published], doc_md="Show this DAG's artifacts in the views; start the next DAG.")
+    @task(outlets=[published], doc_md=PUBLISH)
     def publish(run: Any) -> None:
         from kgel import tasks
 

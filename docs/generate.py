@@ -9,6 +9,8 @@ from pathlib import Path
 
 from kg.config import RECIPES
 from kgel import settings
+from modelling.best.config import BestConfig
+from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import TypeWordConfig
 from warehouse import catalog_tables as ct
 from warehouse import tables
@@ -23,8 +25,13 @@ SECTIONS = {
     "`[word_vectors]`": settings.WordVectors,
     "`[mention_word_vectors]`": settings.VectorFile,
     "`[entity_vectors]`": settings.EntityVectors,
-    "`[models.NAME]` and `[linker]`": settings.Model,
+    "`[models.NAME]`, of any kind": settings.AnyModel,
+    "`[models.NAME]`: `best`": BestConfig,
+    "`[models.NAME]`: `kgel`, `ment-norm` and `rel-norm`": settings.CrfModel,
     "`[models.NAME.type_words]`": TypeWordConfig,
+    "`[models.NAME]`: `rsvn`": RsvnConfig,
+    "`[promotion]`": settings.Promotion,
+    "`[annotate]`": settings.Annotate,
 }
 SETTINGS = """# Settings
 
@@ -35,7 +42,7 @@ setting for one run.
 
 - A path starts from the file's folder. One that begins with a `$VARIABLE`, or is given with
   `--set`, starts from the working folder. `""` takes an optional path back.
-- `[linker]` holds what all models share, and a model's own table overrides it.
+- `[linker]` holds settings for every model whose kind has them. A model's own table overrides it.
 - A model's `sweep` turns it into one model for each combination of values:
   `sweep = { alpha = [0.5, 0.9], "transe.dim" = [100, 300] }` makes `NAME_alpha-0.5_dim-100` and
   three more. It takes any of a model's keys, with those under its `transe`, `entity_vectors` and
@@ -75,7 +82,7 @@ def settings_page():
                 docs[f.name],
             ]
             for f in fields(kind)
-            if f.name in docs
+            if f.name in docs and (kind is settings.AnyModel or f.name not in ("kind", "seeds"))
         ]
         page += f"\n## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
     recipes = [
@@ -89,7 +96,7 @@ def settings_page():
 
 def views_page():
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.RUN_REJECTS)]
-    shown += [(view, (*view.columns, ct.RUN_ID)) for view in tables.VIEWS]
+    shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
     return VIEWS + "".join(
         f"\n## {view.name}\n\n{view.doc}\n\n"

@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class PassingError(Exception):
     """A server is unreachable or overloaded. The same request may work later."""
+
+
+class DocumentError(InputError, ValueError):
+    """A document that was sent to be linked is not as it should be."""

@@ -27,6 +27,18 @@ def plain_name(path: Source) -> str:
     return name.stem if name.suffix in COMPRESSED else name.name
 
 
+def visible_files(path: Path) -> dict[str, Path]:
+    """A file, or a folder's files by their names within it. Hidden ones are left out."""
+    if not path.is_dir():
+        return {path.name: path}
+    names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    return {
+        name.as_posix(): path / name
+        for name in names
+        if not any(part.startswith(".") for part in name.parts)
+    }
+
+
 class _Decompressed(io.RawIOBase):
     """Names the file in a read's error, whichever library's error it was."""
 
@@ -56,18 +68,20 @@ def open_bytes(path: Source) -> Iterator[IO[bytes]]:
 def lines(path: Source, newline: str | None = None) -> Iterator[str]:
     """The lines of a UTF-8 file, with their ends."""
     with open_bytes(path) as stream:
-        text, number = io.TextIOWrapper(stream, "utf-8-sig", newline=newline), 1
-        try:
-            while line := text.readline(LONGEST_LINE):
-                if len(line) == LONGEST_LINE:
-                    raise InputError(
-                        f"{path}, line {number}: over {LONGEST_LINE:,} characters long"
-                    )
-                yield line
-                number += 1
-        except UnicodeDecodeError as error:
-            number += error.object.count(b"\n", 0, error.start)
-            raise InputError(f"{path}, line {number}: not UTF-8; save the file as UTF-8") from None
+        yield from decoded(stream, str(path), newline)
+
+
+def decoded(stream: IO[bytes], name: str, newline: str | None = None) -> Iterator[str]:
+    text, number = io.TextIOWrapper(stream, "utf-8-sig", newline=newline), 1
+    try:
+        while line := text.readline(LONGEST_LINE):
+            if len(line) == LONGEST_LINE:
+                raise InputError(f"{name}, line {number}: over {LONGEST_LINE:,} characters long")
+            yield line
+            number += 1
+    except UnicodeDecodeError as error:
+        number += error.object.count(b"\n", 0, error.start)
+        raise InputError(f"{name}, line {number}: not UTF-8; save the file as UTF-8") from None
 
 
 def numbered(path: Source) -> Iterator[tuple[int, str]]:

@@ -1,46 +1,57 @@
-"""Entity records: JSON lines, a delimited table or Parquet."""
+"""Entity records: JSON lines, CCKS's knowledge bases, a delimited table or Parquet."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from etl.delimited import Field, optional, read_table
+from etl.delimited import Field, optional, read_batches, read_table
 from etl.errors import InputError
 from etl.files import json_objects, numbered, plain_name
 from etl.intake import Intake
-from etl.titles import QID_PATTERN, wikidata_ids
-from warehouse.tables import RECORDS
+from etl.titles import QID_PATTERN, tidy, wikidata_ids
+from warehouse.tables import RECORDS, TYPE_NAMES
 
 FIELDS = (
-    Field("entity", "title id entityid"),
+    Field("entity", "title id entityid subjectid"),
     optional("description", "abstract text summary"),
     optional("types", "type"),
     optional("qid", "wikidata wikidataid wikidataqid"),
+    optional("name", "label subject"),
+    optional("aliases", "alias synonyms"),
 )
+BATCH = 4096
+TELLING = ("义项描述", "abstract", "摘要")
+"""The attributes that say most, and so come first. Their own names say nothing."""
+LONGEST_ATTRIBUTE = 40
+LONGEST_TELLING = 200
+LONGEST_DESCRIPTION = 320
+"""Characters, of a description that is made from attributes."""
 
 
-def read_records(path: Path, intake: Intake) -> pa.Table:
+def read_records(path: Path, intake: Intake) -> Iterator[pa.Table]:
     """The columns of RECORDS. A second record for an entity is rejected unless it is the same."""
-    if plain_name(path).endswith((".jsonl", ".json", ".ndjson")):
-        rows = [_from_object(value) | {"line": n} for n, value in json_objects(path, intake)]
-    else:
-        rows = read_table(path, FIELDS, intake).to_pylist()
-    qids = pa.array([str(row["qid"]) if row["qid"] else None for row in rows], pa.string())
-
-    records: dict[str, dict[str, Any]] = {}
-    for row, qid in zip(rows, wikidata_ids(qids).to_pylist(), strict=True):
-        try:
-            record = _checked(row, qid)
-            if records.setdefault(record["title"], record) != record:
-                raise ValueError(f"a second, different record for {record['title']!r}")
-        except ValueError as error:
-            intake.reject(path, row["line"], str(error))
-    if not records:
+    rows, seen = _rows(path, intake), dict[str, int]()
+    while batch := list(islice(rows, BATCH)):
+        qids = pa.array([str(row["qid"]) if row["qid"] else None for row in batch], pa.string())
+        records = []
+        for row, qid in zip(batch, wikidata_ids(qids).to_pylist(), strict=True):
+            try:
+                record = _checked(row, qid)
+                title, content = record["title"], hash(repr(record))
+                if title not in seen:
+                    records.append(record)
+                if seen.setdefault(title, content) != content:
+                    raise ValueError(f"a second, different record for {row['entity']!r}")
+            except ValueError as error:
+                intake.reject(path, row["line"], str(error))
+        yield RECORDS.of(records)
+    if not seen:
         intake.check()
         raise InputError(f"{path} has no entity records")
-    return RECORDS.of(list(records.values()))
 
 
 def read_people(path: Path, intake: Intake) -> list[str]:
@@ -50,32 +61,66 @@ def read_people(path: Path, intake: Intake) -> list[str]:
     return titles
 
 
+def read_type_names(path: Path, intake: Intake) -> pa.Table:
+    fields = Field("type", "niltype 概念体系"), Field("name", "words label 类型定义")
+    rows = read_table(path, fields, intake).to_pylist()
+    return TYPE_NAMES.of(list({row["type"]: row for row in rows}.values()))
+
+
+def _rows(path: Path, intake: Intake) -> Iterator[dict[str, Any]]:
+    """JSON shows itself in its first line, since CCKS 2019's file has no suffix."""
+    is_parquet = plain_name(path).endswith(".parquet")
+    first = "" if is_parquet else next((line for _, line in numbered(path) if line.strip()), "")
+    if first.lstrip().startswith(("{", "[{")) or plain_name(path).endswith((".jsonl", ".json")):
+        return (_from_object(value) | {"line": n} for n, value in json_objects(path, intake))
+    return (row for batch in read_batches(path, FIELDS, intake) for row in batch.to_pylist())
+
+
 def _from_object(value: dict[str, Any]) -> dict[str, Any]:
-    lowered = {key.lower(): item for key, item in value.items()}
-    return {
+    lowered = {key.lower().replace("_", ""): item for key, item in value.items()}
+    row = {
         field.name: next(
             (lowered[n] for n in (field.name, *field.also.split()) if n in lowered), None
         )
         for field in FIELDS
     }
+    if row["description"] is None and isinstance(value.get("data"), list):
+        row["description"] = _from_attributes(value["data"])
+    return row
+
+
+def _from_attributes(data: list[Any]) -> str:
+    """Each attribute is cut by itself, so that a long one leaves room for the rest."""
+    pairs = [(a.get("predicate"), str(a.get("object", ""))) for a in data if isinstance(a, dict)]
+    parts = [text[:LONGEST_TELLING] for first in TELLING for name, text in pairs if name == first]
+    parts += [f"{name}: {text[:LONGEST_ATTRIBUTE]}" for name, text in pairs if name not in TELLING]
+    return "; ".join(parts)[:LONGEST_DESCRIPTION]
 
 
 def _checked(row: dict[str, Any], qid: str | None) -> dict[str, Any]:
-    title, description, types = row["entity"], row["description"], row["types"] or []
-    if isinstance(types, str):
-        types = re.split("[|;,]", types)
+    title = row["entity"]
     if type(title) not in (str, int) or not str(title).strip():
         raise ValueError("the record has no title, entity or id")
-    if not isinstance(description, str | None):
-        raise ValueError("the description is not text")
-    if not isinstance(types, list) or not all(isinstance(name, str) for name in types):
-        raise ValueError("types is not a list of text")
+    for column in ("description", "name"):
+        if not isinstance(row[column], str | None):
+            raise ValueError(f"the {column} is not text")
     if qid and not re.match(QID_PATTERN, qid):
         raise ValueError(f"{qid!r} is not a QID")
-    types = [name.strip() for name in types if name.strip()]
+    name = (row["name"] or "").strip() or None
     return {
-        "title": str(title).strip(),
+        "title": tidy(str(title)),
+        "id": str(title).strip() if name else None,
+        "name": name,
         "qid": qid,
-        "description": description or None,
-        "types": types,
+        "description": row["description"] or None,
+        "types": _listed(row, "types", "[|;,]"),
+        "aliases": _listed(row, "aliases", "[|;]"),
     }
+
+
+def _listed(row: dict[str, Any], column: str, separators: str) -> list[str]:
+    items = row[column] or []
+    items = re.split(separators, items) if isinstance(items, str) else items
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError(f"{column} is not a list of text")
+    return [item.strip() for item in items if item.strip()]

@@ -18,13 +18,12 @@ def resolved(table: pa.Table, column: str, redirects: pa.Table) -> pa.Table:
     return table.drop_columns(set(table.column_names) & {"entity"}).append_column("entity", entity)
 
 
-def entities(db: Connection, mappings: pa.Table, records: pa.Table, people: pa.Table) -> pa.Table:
-    """Merge the titles that lead to one entity. Its own record is preferred to a redirect's.
+def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
+    """Merge the `records` that lead to one entity. Its own record is preferred to a redirect's.
 
     A section redirect is an entity of its own, so it does not take its article's QID.
     """
     db.register("mappings", mappings)
-    db.register("records", records)
     db.register("people", people)
     return db.sql("""
         WITH merged AS (
@@ -35,6 +34,7 @@ def entities(db: Connection, mappings: pa.Table, records: pa.Table, people: pa.T
                     arg_min(r.qid, (title <> entity, title))
                 ) AS qid,
                 arg_min(description, (title <> entity, title)) AS description,
+                arg_min(name, (title <> entity, title)) AS name,
                 list_sort(list_distinct(flatten(list(list_append(types, p.type))))) AS types
             FROM mappings m
             LEFT JOIN records r USING (title)
@@ -68,18 +68,4 @@ def aliases(db: Connection, names: pa.Table) -> pa.Table:
             1 / count(*) OVER (PARTITION BY alias)
         )) AS prior
         FROM merged
-    """).to_arrow_table()
-
-
-def candidates(db: Connection, listed: pa.Table) -> pa.Table:
-    """Rank each mention's entities by prior. Ties keep their order, and merged titles add up."""
-    db.register("listed", listed)
-    return db.sql("""
-        SELECT
-            mention_id, entity, least(1, sum(prior ORDER BY rank)) AS prior,
-            row_number() OVER (
-                PARTITION BY mention_id ORDER BY sum(prior ORDER BY rank) DESC, min(rank)
-            ) AS rank
-        FROM listed
-        GROUP BY mention_id, entity
     """).to_arrow_table()

@@ -29,6 +29,9 @@ WorkspaceDir = Annotated[
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting: transe.dim=100.")
 ]
+ModelName = Annotated[
+    str | None, Option(help="A model's name, or a path to its folder. Left out, the default.")
+]
 
 
 def _where(
@@ -118,6 +121,58 @@ def sql(
     run_query(_where(context, project, workspace, changes).open(), query, output)
 
 
+@app.command()
+def link(
+    context: typer.Context,
+    files: Annotated[
+        list[Path] | None,
+        Argument(help="JSON lines, text files or folders of them. Left out, standard input."),
+    ] = None,
+    model: ModelName = None,
+    ner: Annotated[str | None, Option(help="Find mentions with this Hugging Face model.")] = None,
+    by_line: Annotated[bool, Option("--lines", help="Each line of text is a document.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Say why each link was made.")] = False,
+    min_confidence: Annotated[float, Option(min=0, max=1, help="Below this, answer NIL.")] = 0,
+    device: Annotated[Literal["auto", "cpu", "cuda"], Option()] = "auto",
+    project: ProjectFile = None,
+    workspace: WorkspaceDir = None,
+    changes: Changes = None,
+) -> None:
+    """Link the mentions in your own documents, and write them as JSON lines."""
+    from kgel.commands.link import run_link
+    from kgel.linker import Linker
+    from kgel.packages import model_folder
+
+    linker = Linker(model_folder(_where(context, project, workspace, changes), model), ner, device)
+    run_link(linker, files or [Path("-")], by_line, explain, min_confidence)
+
+
+@app.command()
+def promote(
+    context: typer.Context,
+    model: Annotated[str | None, Argument(help="Left out, show the default.")] = None,
+    run: Annotated[str | None, Option(help="Take the model from this run_id.")] = None,
+    release: Annotated[bool, Option("--release", help="Let runs promote again.")] = False,
+    project: ProjectFile = None,
+    workspace: WorkspaceDir = None,
+    changes: Changes = None,
+) -> None:
+    """Make a model the default, and hold it there."""
+    from kgel.commands.promote import run_promote
+
+    run_promote(_where(context, project, workspace, changes).open(), model, run, release)
+
+
+@app.command()
+def score(gold: Path, submission: Path) -> None:
+    """Score a submission in CCKS's format by CCKS's rule."""
+    import json
+
+    from etl.corpora import ccks
+
+    print(json.dumps(ccks.score(gold, submission)))
+
+
 @app.command("map")
 def map_titles(
     context: typer.Context,
@@ -159,17 +214,22 @@ def embed(
 @app.command()
 def export(
     context: typer.Context,
-    layout: Literal["dglke", "openke", "dgl"],
+    layout: Literal["model", "dglke", "openke", "dgl"],
     out: Annotated[Path, Option(help="The folder to write to.")],
     embedding: Annotated[str, Option(help="Which TransE stage's vectors.")] = "transe",
+    model: ModelName = None,
     project: ProjectFile = None,
     workspace: WorkspaceDir = None,
     changes: Changes = None,
 ) -> None:
-    """Write the published TransE vectors for another tool."""
-    from kgel.commands.export import run_export
+    """Write a model as one folder, or the published TransE vectors for another tool."""
+    from kgel.commands.export import export_model, export_vectors
 
-    run_export(_where(context, project, workspace, changes).open(), layout, embedding, out)
+    location = _where(context, project, workspace, changes)
+    if layout == "model":
+        export_model(location, model, out)
+    else:
+        export_vectors(location.open(), layout, embedding, out)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """A stage's key: a hash of its inputs' content, its sources, its settings and its code."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -11,6 +11,7 @@ from typing import Any
 import grimp
 
 from etl.errors import InputError
+from etl.files import visible_files
 from kgel.stage import Stage
 from warehouse.files import digest, file_hash
 
@@ -32,6 +33,11 @@ def source_paths(value: Any) -> Iterator[Path]:
         yield from source_paths(vars(value))
 
 
+def hash_sources(stages: Iterable[Stage], memory: Path | None) -> dict[str, Files]:
+    paths = {path for stage in stages for path in source_paths(stage.settings)}
+    return {str(path): hash_source(path, memory) for path in sorted(paths)}
+
+
 def hash_source(path: Path, memory: Path | None) -> Files:
     def entry(file: Path, name: str) -> dict[str, Any]:
         return {"name": name, "sha256": file_hash(file, memory), "bytes": file.stat().st_size}
@@ -42,9 +48,7 @@ def hash_source(path: Path, memory: Path | None) -> Files:
                 f"{path} is not a regular file" if path.exists() else f"{path} does not exist"
             )
         return [entry(path, "")]
-    names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-    visible = (name for name in names if not any(part.startswith(".") for part in name.parts))
-    files = [entry(path / name, name.as_posix()) for name in visible]
+    files = [entry(file, name) for name, file in visible_files(path).items()]
     if len(files) <= MOST_LISTED:
         return files
     return [{"name": "", "sha256": digest(files), "bytes": sum(file["bytes"] for file in files)}]

@@ -1,10 +1,10 @@
 """Build stages in this process with whatever they need, as `make` would."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from kgel import keys
+from kgel import keys, promotion
 from kgel.builder import cached, key_of
 from kgel.plan import plan_of
 from kgel.run import Run
@@ -25,11 +25,13 @@ def build(project: Project, target: str | None = None, force: bool = False) -> R
     with run.in_this_process():
         for stage in stages:
             run.execute(stage, force and stage in chosen)
-        run.finish(publish=stages)
+        promotion.publish(run, stages)
     return run
 
 
-def trial(project: Project, target: str | None, force: bool, **airflow_ids: Any) -> Run:
+def trial(
+    project: Project, target: str | None, force: bool, airflow_ids: Mapping[str, str] = {}
+) -> Run:
     """Build one stage and its missing inputs. It is recorded and cached, but not published."""
     plan = plan_of(project)
     chosen = plan.select(target) if target else []
@@ -43,7 +45,7 @@ def trial(project: Project, target: str | None, force: bool, **airflow_ids: Any)
         log.info("building the missing inputs first: %s", ", ".join(missing))
     with run.in_this_process():
         for stage in stages:
-            run.execute(stage, force and stage in chosen, **airflow_ids)
+            run.execute(stage, force and stage in chosen, airflow_ids=airflow_ids)
         run.finish()
     return run
 
@@ -55,12 +57,13 @@ def forecast(
     workspace = Workspace(project.workspace)
     if workspace.exists:
         workspace = Workspace.open(project.workspace, project.name)
-    paths = {path for stage in stages for path in keys.source_paths(stage.settings)}
-    memory = workspace.hashes if workspace.exists else None
-    sources = {str(path): keys.hash_source(path, memory) for path in sorted(paths)}
+    sources = keys.hash_sources(stages, workspace.hashes if workspace.exists else None)
 
     artifacts: dict[str, str] = {}
     for stage in stages:
+        if stage.kind == "annotate":
+            yield stage, "for whatever is new in the inbox"
+            continue
         if waiting := [name for name in stage.upstream if name not in artifacts]:
             yield stage, "forced" if stage in forced else f"follows {', '.join(waiting)}"
             continue

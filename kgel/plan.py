@@ -5,9 +5,10 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from kg.config import TransEConfig
-from kgel.settings import Model, Project, TransE
-from kgel.stage import Inputs, Plan, Stage
+from kgel.settings import CrfModel, Model, Project, TransE
+from kgel.stage import Plan, Stage
 from modelling.config import LinkerConfig
+from modelling.crf.config import CrfConfig
 from modelling.vectors.config import EntityVectorConfig
 from warehouse import tables as t
 
@@ -21,7 +22,19 @@ def plan_of(project: Project) -> Plan:
         for name, model in project.models.items()
         for stage in _linking(project, name, model, vectors.for_model(name, model))
     ]
-    return Plan([*_graph(project), *vectors.stages, *linking])
+    stages = [*_graph(project), *vectors.stages, *linking]
+    if {model.kind for model in project.models.values()} - {"prior"} == {"rsvn"}:
+        stages = [replace(stage, dag="short_text") for stage in stages]
+    if project.annotate.inbox:
+        doc = "Link the inbox's new and changed files with the default model."
+        views = t.INBOX_FILES, t.LINKED_DOCUMENTS, t.LINKS
+        stages.append(Stage("annotate", "annotate", "annotate", doc, views=views))
+    return Plan(stages)
+
+
+def base_stages(project: Project) -> list[str]:
+    """The stages that every model is packaged with."""
+    return ["entities", "aliases", "usage", *(["triples"] if project.graph.sources else [])]
 
 
 def _part(kind: type[T], settings: Any) -> T:
@@ -38,7 +51,7 @@ def _graph(project: Project) -> Iterator[Stage]:
     for name, corpus in project.corpora.items():
         yield Stage(
             "corpus", f"corpus_{name}", "graph", f"Read the corpus {name}.",
-            settings={"corpus": corpus},
+            settings={"corpus": corpus, "labelled": corpus.role != "unlabelled"},
         )  # fmt: skip
     yield Stage(
         "knowledge_base", "knowledge_base", "graph", "Read the entity records and the alias table.",
@@ -75,13 +88,26 @@ def _graph(project: Project) -> Iterator[Stage]:
         inputs={"base": "knowledge_base", "entities": "entities", "training": teachers},
         views=(t.ALIASES,),
     )  # fmt: skip
-    for name in project.corpora:
+    names, views = ["entities", "aliases"], (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)
+    resolver = mappings or "entities"
+    for name in project.corpora_for("train", "validation", "test"):
         yield Stage(
             "candidates", f"candidates_{name}", "graph",
             f"Resolve the labels of {name}, and give each mention its candidates.",
-            inputs={"corpus": f"corpus_{name}", "aliases": "aliases", "mappings": mappings},
-            settings={"dataset": name}, views=(t.DOCUMENTS, t.MENTIONS, t.CANDIDATES),
+            inputs={"corpus": f"corpus_{name}", "knowledge": names, "resolver": resolver},
+            settings={"dataset": name}, views=views,
         )  # fmt: skip
+    for name in project.corpora_for("unlabelled"):
+        yield Stage(
+            "self_label", f"candidates_{name}", "graph",
+            f"Label {name} by its aliases that have only one meaning.",
+            inputs={"corpus": f"corpus_{name}", "knowledge": names},
+            settings={"dataset": name}, views=views,
+        )  # fmt: skip
+    yield Stage(
+        "usage", "usage", "graph", "Count how often each name is a mention, and how often NIL.",
+        inputs={"knowledge": names, "training": _each("candidates", project.corpora_for("train"))},
+    )  # fmt: skip
 
     for name, path in graph.sources.items():
         yield Stage(
@@ -103,22 +129,20 @@ class _Vectors:
         self.project = project
         self.stages: list[Stage] = []
         self._names: dict[Any, str] = {}
-        self.training = _each("candidates", project.corpora_for("train"))
+        self.training = _each("candidates", project.training)
         if project.graph.sources or project.transe.pretrained:
             self._transe("transe", project.transe)
 
-    def for_model(self, name: str, model: Model) -> Inputs:
-        """The stages that hold what the model knows."""
-        stages = ["entities"]
-        if model.is_trained:
-            stages += [self._words(), self._entity_vectors(name, model)]
-        if model.is_trained and self.project.mention_word_vectors.path:
-            stages.append(self._mention_words())
-        if model.uses_transe:
-            stages.append(self._transe(f"transe_{name}", model.transe))
-        if model.uses_triples:
-            stages.append("triples")
-        return {"knowledge": stages}
+    def for_model(self, name: str, model: Model) -> list[str]:
+        """The stages that hold the model's vectors."""
+        stages = [self._words()] if "words" in model.needs else []
+        if isinstance(model, CrfModel) and model.is_trained:
+            stages.append(self._entity_vectors(name, model))
+            if self.project.mention_word_vectors.path:
+                stages.append(self._mention_words())
+            if "transe" in model.needs:
+                stages.append(self._transe(f"transe_{name}", model.transe))
+        return stages
 
     def _add(self, identity: Any, kind: str, name: str, doc: str, **more: Any) -> str:
         if identity not in self._names:
@@ -162,7 +186,7 @@ class _Vectors:
             settings={"path": words.path, "keys": words.keys, "of": "mention_word"},
         )  # fmt: skip
 
-    def _entity_vectors(self, name: str, model: Model) -> str:
+    def _entity_vectors(self, name: str, model: CrfModel) -> str:
         vectors, usual = model.entity_vectors, model.entity_vectors == self.project.entity_vectors
         stage = "entity_vectors" if usual else f"entity_vectors_{name}"
         views = (t.ENTITY_VECTORS,) if usual else ()
@@ -192,24 +216,33 @@ class _Vectors:
         )  # fmt: skip
 
 
-def _linking(project: Project, name: str, model: Model, knowledge: Inputs) -> Iterator[Stage]:
-    config = _part(LinkerConfig, model) if model.is_trained else LinkerConfig(kind=model.kind)
-    if model.uses_triples and model.related_sources is None:
-        config = replace(config, related_sources=model.transe.sources)
+def _config(model: Model) -> LinkerConfig:
+    if not model.is_trained:
+        return CrfConfig(kind="prior")
+    if isinstance(model, CrfModel) and "triples" in model.needs and model.related_sources is None:
+        model = replace(model, related_sources=model.transe.sources)
+    return _part(type(model).__bases__[-1], model)
+
+
+def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> Iterator[Stage]:
+    config, uses_triples = _config(model), "triples" in model.needs and project.graph.sources
+    knowledge = ["entities", *vectors, *(["triples"] if uses_triples else [])]
+    corpora = {"training": project.training, "validation": project.corpora_for("validation")}
     lesson = {
-        argument: _each("candidates", project.corpora_for(role) if model.is_trained else [])
-        for argument, role in (("training", "train"), ("validation", "validation"))
+        argument: _each("candidates", names if model.is_trained else [])
+        for argument, names in corpora.items()
     }
     scored = project.corpora_for("validation", "test")
     for number, seed in enumerate(model.seeds if model.is_trained else model.seeds[:1]):
         label = f"{name}_seed{seed}" if number else name
         yield Stage(
             "train", f"train_{label}", "linking", f"Train {name} with seed {seed}.",
-            inputs={**knowledge, **lesson}, settings={"config": config, "seed": seed}, model=name,
+            inputs={"knowledge": knowledge, **lesson},
+            settings={"config": config, "seed": seed}, model=name,
         )  # fmt: skip
         yield Stage(
             "package", f"package_{label}", "linking", f"Join {name} with the knowledge base.",
-            inputs={**knowledge, "aliases": "aliases", "trained": f"train_{label}"},
+            inputs={"knowledge": base_stages(project) + vectors, "trained": f"train_{label}"},
             settings={"model": name, "swept": model.swept},
             views=(t.MODELS, t.TRAINING_CURVES), model=name,
         )  # fmt: skip

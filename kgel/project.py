@@ -17,10 +17,15 @@ from kgel import settings
 from kgel.errors import ProjectError
 from kgel.location import Location, merged, nested, split_key, with_changes
 from kgel.settings import Project
-from modelling.config import Kind
 
 T = TypeVar("T")
 MOST_SWEPT = 500
+KINDS: dict[str, set[str]] = {
+    kind: {field.name for field in fields(model)} | {"sweep"}
+    for model in get_args(settings.Model)
+    for kind in get_args(model.__annotations__["kind"])
+}
+"""The keys that each kind of model takes."""
 
 
 @cache
@@ -40,12 +45,17 @@ def load_project(location: Location) -> Project:
     document["transe"] = _with_recipe(inherited["transe"])
     document["models"] = {}
     for name, own in models.items():
-        implied = {"kind": name} if name in get_args(Kind) else {}
-        model = merged(merged(merged(inherited, shared), implied), own)
-        if isinstance(model, dict) and "kind" not in model:
-            kinds = ", ".join(get_args(Kind))
+        if not isinstance(own, dict):
+            raise ProjectError(f"{location.file}: models.{name} must be a table")
+        own = {"kind": name if name in KINDS else shared.get("kind")} | own
+        if str(own["kind"]) not in KINDS:
+            kinds = ", ".join(KINDS)
             raise ProjectError(f"{location.file}: models.{name} needs a `kind`: one of {kinds}")
-        for swept_name, swept in _sweep(name, model, location.file):
+        of_others = set().union(*KINDS.values()) - KINDS[own["kind"]]
+        given = {
+            key: value for key, value in merged(inherited, shared).items() if key not in of_others
+        }
+        for swept_name, swept in _sweep(name, merged(given, own), location.file):
             if swept_name != name and swept_name in {*models, *document["models"]}:
                 raise ProjectError(f"{location.file}: two models are named {swept_name}")
             document["models"][swept_name] = swept
@@ -93,6 +103,8 @@ def validate(
     except ValidationError as error:
         first = error.errors()[0]
     key = [str(part) for part in first["loc"] if part != "[key]"]
+    if key[:1] == ["models"] and key[2:3] and key[2] in KINDS:
+        del key[2]  # pydantic names the kind, which the file does not.
     message = first["msg"].removeprefix("Value error, ")
     if first["type"] == "unexpected_keyword_argument":
         close = difflib.get_close_matches(key[-1].lower(), _setting_names(), 1)
@@ -114,11 +126,8 @@ def _with_recipe(transe: Any) -> Any:
     return merged(RECIPES.get(recipe or "", {}), transe)
 
 
-def _sweep(name: str, model: Any, file: Path) -> Iterator[tuple[str, Any]]:
+def _sweep(name: str, model: dict[str, Any], file: Path) -> Iterator[tuple[str, Any]]:
     """A model with `sweep = {alpha = [0.5, 0.9]}` is one model for each combination."""
-    if not isinstance(model, dict):
-        yield name, model
-        return
     axes = dict(_leaves(model.get("sweep", {}), []))
     if not all(key and isinstance(values, list) and values for key, values in axes.items()):
         raise ProjectError(
@@ -132,7 +141,8 @@ def _sweep(name: str, model: Any, file: Path) -> Iterator[tuple[str, Any]]:
             label += f"_{key[-1]}-" + re.sub(r"[^a-z0-9.-]+", "-", str(value).lower()).strip("-")
             one = merged(one, nested(list(key), value))
         swept = dict(zip(map(".".join, axes), values, strict=True))
-        yield label, one | {"transe": _with_recipe(one["transe"]), "swept": swept}
+        recipe = {"transe": _with_recipe(one["transe"])} if "transe" in one else {}
+        yield label, one | recipe | {"swept": swept}
 
 
 def _leaves(value: Any, key: list[str]) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -2,21 +2,22 @@
 
 import logging
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, get_args
+from typing import get_args
 
 from filelock import FileLock
 
 from kgel import keys, machine
 from kgel.builder import Builder
 from kgel.errors import ProjectError, one_line
+from kgel.inbox import with_inbox
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
 from kgel.settings import Project
 from kgel.stage import Dag, Stage
 from warehouse import catalog
-from warehouse.records import Ending, Records, RunKind, RunRecord, StageRecord, current
+from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord, current
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -25,7 +26,7 @@ log = logging.getLogger("kgel")
 class Run:
     def __init__(self, workspace: Workspace, record: RunRecord, project: Project) -> None:
         self.workspace, self.record, self.records = workspace, record, Records(workspace)
-        self.id, self.plan = record.run_id, plan_of(project)
+        self.id, self.project, self.plan = record.run_id, project, plan_of(project)
 
     @classmethod
     def resume(cls, workspace: Workspace, run_id: str) -> "Run":
@@ -37,9 +38,8 @@ class Run:
         cls, project: Project, kind: RunKind, stages: Sequence[Stage], from_run: str | None = None
     ) -> "Run":
         """A run of `stages`, not yet recorded. Their other inputs are taken from earlier runs."""
-        paths = {path for stage in stages for path in keys.source_paths(stage.settings)}
         workspace = Workspace.claim(project.workspace, project.name)
-        sources = {str(path): keys.hash_source(path, workspace.hashes) for path in sorted(paths)}
+        sources = keys.hash_sources(stages, workspace.hashes)
         needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
         inherited = _inherit(workspace, needed, from_run) if needed else {}
         return cls(workspace, RunRecord(kind, freeze(project), sources, inherited), project)
@@ -69,14 +69,23 @@ class Run:
             return {"run_id": self.id, "artifact": attempts[-1].artifact}
         return self.record.inherited.get(stage)
 
-    def execute(self, stage: Stage, force: bool = False, **airflow_ids: Any) -> StageRecord:
-        """Build or reuse one stage, from the inputs that this run has recorded."""
+    def execute(
+        self,
+        stage: Stage,
+        force: bool = False,
+        given: Mapping[str, Mapping[str, str]] = {},
+        airflow_ids: Mapping[str, str] = {},
+    ) -> StageRecord:
+        """Build or reuse one stage, from inputs that are `given` or that this run has recorded."""
         facts = {"model": stage.model, "versions": machine.versions(), **airflow_ids}
         machine.reset_peak_memory()
         started = time.perf_counter()
         with self.records.attempt(self.id, stage.name, **facts) as record:
             try:
-                record.inputs = {name: self._finished(name) for name in stage.upstream}
+                if stage.kind == "annotate":
+                    stage, given = with_inbox(stage, self.project.annotate, self.workspace, force)
+                found = {name: given.get(name) or self.finished(name) for name in stage.upstream}
+                record.inputs = {name: _as_input(result) for name, result in found.items()}
                 Builder(self.workspace, self.record, stage, record, force).provide()
                 record.status = "succeeded"
             except BaseException as error:
@@ -92,11 +101,11 @@ class Run:
         log.info("%s: %s%s", stage.name, outcome, rejected)
         return record
 
-    def finish(self, publish: Sequence[Stage] = ()) -> None:
+    def finish(self, publish: Sequence[Stage] = (), decision: Decision | None = None) -> None:
         """End a build, a trial or a DAG, and show these stages in the views, all at once."""
         published = {
             stage.name: {
-                "artifact": self._finished(stage.name)["artifact"],
+                "artifact": self.finished(stage.name)["artifact"],
                 "dag": stage.dag,
                 "views": [table.name for table in stage.views],
             }
@@ -108,9 +117,11 @@ class Run:
             if published and set(names) <= set(published):
                 planned[dag] = names
         self.records.end(Ending(self.id, published, planned))
+        if decision:
+            self.records.decide(decision)
         catalog.refresh(self.workspace)
 
-    def _finished(self, stage: str) -> dict[str, str]:
+    def finished(self, stage: str) -> dict[str, str]:
         if (result := self.result(stage)) is None:
             raise ProjectError(f"run {self.id} has not finished the stage {stage}")
         return result
@@ -127,4 +138,8 @@ def _inherit(
     if missing := sorted(set(needed) - set(found)):
         where = f"run {from_run} has no" if from_run else "nothing is published for"
         raise ProjectError(f"{where} {', '.join(missing)}: run the DAGs before this one first")
-    return {name: {key: found[name][key] for key in ("run_id", "artifact")} for name in needed}
+    return {name: _as_input(found[name]) for name in needed}
+
+
+def _as_input(result: Mapping[str, str]) -> dict[str, str]:
+    return {key: result[key] for key in ("run_id", "artifact")}

@@ -8,11 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    StringConstraints,
+    ValidationInfo,
+)
 
 from kg.config import RECIPES, TransEConfig
 from kg.errors import require, require_positive
+from modelling.best.config import BestConfig
 from modelling.config import LinkerConfig
+from modelling.crf.config import CrfConfig
+from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import EntityVectorConfig, TypeWordConfig
 
 PRESETS = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly", "@once")
@@ -29,6 +38,14 @@ def _name_or_folder(name: Any, info: ValidationInfo) -> str | Path:
     return path if path.is_absolute() and (path.is_dir() or Path(name).is_absolute()) else name
 
 
+def _schedule(line: str | None) -> str | None:
+    require(
+        not line or len(line.split()) == 5 or line in PRESETS,
+        f"schedule must be a cron line of five fields, or one of {', '.join(PRESETS)}",
+    )
+    return line
+
+
 def _norm(value: Any) -> Any:
     return {"l1": 1, "l2": 2, "1": 1, "2": 2}.get(str(value).lower(), value)
 
@@ -37,31 +54,39 @@ Source = Annotated[Path, AfterValidator(_locate)]
 OptionalSource = Annotated[Source | None, BeforeValidator(lambda path: path or None)]
 """TOML has no null, so "" takes back a path that was given elsewhere."""
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+Encoder = Annotated[Any, AfterValidator(_name_or_folder)]
+Schedule = Annotated[str | None, AfterValidator(_schedule)]
 Device = Literal["auto", "cpu", "cuda"]
 
 
 @dataclass(frozen=True)
 class Corpus:
     path: Source
-    """CoNLL, JSON lines or deep-ed's CSV; or a folder, tar or zip with WNED's XML and RawText."""
-    role: Literal["train", "validation", "test"] = field(default="test", compare=False)
-    """Models learn from `train`, are chosen on `validation`, and are scored on all but `train`."""
+    """CoNLL, JSON lines, CCKS or deep-ed's CSV; or a folder, tar or zip with WNED's XML and RawText."""
+    role: Literal["train", "unlabelled", "validation", "test"] = field(
+        default="test", compare=False
+    )
+    """Models learn from `train` and `unlabelled`, and are chosen on `validation`."""
     candidates: OptionalSource = None
     """deep-ed's CSV with a candidate list for each mention. Without lists, aliases give them."""
     select: str = "*"
     """Keep the documents whose ids match this pattern, such as `*testb`."""
     member: str | None = None
     """The folder of one WNED set, where `path` holds several."""
+    keep_nil: bool | None = None
+    """Train and score on NIL mentions too. Left out, only in CCKS's format."""
 
 
 @dataclass(frozen=True)
 class KnowledgeBase:
     entities: OptionalSource = None
-    """Entity records: `entity` or `title`, and any of `description`, `types` and `qid`."""
+    """Entity records: `entity`, and any of `name`, `aliases`, `description`, `types`, `qid`."""
     aliases: OptionalSource = None
     """A table of `alias`, `entity`, and `prior` or `count`. Left out, aliases are learnt."""
     people: OptionalSource = None
     """Titles of people, one on each line, besides the entities with the type PER."""
+    type_names: OptionalSource = None
+    """A table of each NIL `type` and its `name` in the texts' language, for RSVN."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +155,7 @@ class VectorFile:
 
 @dataclass(frozen=True)
 class WordVectors(VectorFile):
-    encoder: Annotated[Any, AfterValidator(_name_or_folder)] | None = None
+    encoder: Encoder | None = None
     """With no `path`: a Hugging Face model, or a folder with one, to encode the words with."""
     dim: int = 300
     """With neither: the most dimensions."""
@@ -146,22 +171,64 @@ class EntityVectors(EntityVectorConfig, VectorFile):
 
 
 @dataclass(frozen=True)
-class Model(LinkerConfig):
+class AnyModel(LinkerConfig):
     seeds: tuple[int, ...] = (1,)
-    """The model is trained once with each."""
+    """The model is trained once with each. The first is the one that links."""
+    swept: dict[str, Any] = field(default_factory=dict)  # Filled in from the model's `sweep`.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()  # type: ignore[misc]
+        distinct = len(set(self.seeds)) == len(self.seeds) > 0
+        require(distinct, "seeds must be a list of different numbers")
+        require(all(0 <= seed < 2**31 for seed in self.seeds), "seeds must be from 0 to 2^31")
+
+
+@dataclass(frozen=True)
+class CrfModel(AnyModel, CrfConfig):
+    kind: Literal["prior", "ment-norm", "rel-norm", "kgel"] = "kgel"
     transe: TransE = field(default_factory=TransE)
     """Changes to `[transe]` for this model alone."""
     entity_vectors: EntityVectors = field(default_factory=EntityVectors)
     """Changes to `[entity_vectors]` for this model alone."""
     type_words: TypeWordConfig | None = None
     """Blend the entity vectors with type words (FGS2EE). `{}` takes the defaults."""
-    swept: dict[str, Any] = field(default_factory=dict)  # Filled in from the model's `sweep`.
+
+
+@dataclass(frozen=True)
+class BestModel(AnyModel, BestConfig):
+    kind: Literal["best"] = "best"
+
+
+@dataclass(frozen=True)
+class RsvnModel(AnyModel, RsvnConfig):
+    kind: Literal["rsvn"] = "rsvn"
+    encoder: Encoder = RsvnConfig.encoder
+
+
+Model = CrfModel | BestModel | RsvnModel
+
+
+@dataclass(frozen=True)
+class Promotion:
+    model: str | None = None
+    """The model that may become the default. Left out, `best`, or else the last in the file."""
+    tolerance: float = 0.005
+    """How far its validation accuracy may be below that of the present default."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        distinct = len(set(self.seeds)) == len(self.seeds) > 0
-        require(distinct, "seeds must be a list of different numbers")
-        require(all(0 <= seed < 2**31 for seed in self.seeds), "seeds must be from 0 to 2^31")
+        require(0 <= self.tolerance <= 1, "tolerance must be from 0 to 1")
+
+
+@dataclass(frozen=True)
+class Annotate:
+    inbox: OptionalSource = None
+    """A folder of text files and JSON lines for `kgel_annotate` to link."""
+    schedule: Schedule = "@hourly"
+    """When it looks there."""
+    ner: Encoder | None = None
+    """A Hugging Face model that finds the mentions. Left out, the aliases do."""
+    relink: bool = False
+    """Link every file again whenever the default model changes."""
 
 
 @dataclass(frozen=True)
@@ -172,8 +239,8 @@ class Project:
     """A workspace belongs to the project of one name."""
     workspace: Path
     """Where everything is stored. Left out, `workspace` beside this file."""
-    schedule: str | None = "0 3 * * 1"
-    """When `kgel_graph` runs: a cron line in UTC, or "" for only by hand."""
+    schedule: Schedule = "0 3 * * 1"
+    """When the first DAG runs: a cron line in UTC, or "" for only by hand."""
     device: Device = "auto"
     """`auto` uses CUDA when there is a GPU."""
     corpora: dict[Name, Corpus] = field(default_factory=dict)
@@ -186,7 +253,9 @@ class Project:
     word_vectors: WordVectors = field(default_factory=WordVectors)
     mention_word_vectors: VectorFile = field(default_factory=VectorFile)
     entity_vectors: EntityVectors = field(default_factory=EntityVectors)
-    models: dict[Name, Model] = field(default_factory=dict)
+    models: dict[Name, Annotated[Model, Discriminator("kind")]] = field(default_factory=dict)
+    promotion: Promotion = field(default_factory=Promotion)
+    annotate: Annotate = field(default_factory=Annotate)
 
     def __post_init__(self) -> None:
         require(
@@ -194,9 +263,10 @@ class Project:
             "the project needs a corpus in [corpora] or files in [knowledge_base]",
         )
         require(
-            not self.schedule or len(self.schedule.split()) == 5 or self.schedule in PRESETS,
-            f"schedule must be a cron line of five fields, or one of {', '.join(PRESETS)}",
+            self.promotion.model in (None, *self.models),
+            f"promotion.model is {self.promotion.model!r}, which is not among the models",
         )
+        require(bool(self.models or not self.annotate.inbox), "[annotate] needs a model")
         for name, members in self.averages.items():
             scored = set(self.corpora_for("validation", "test"))
             require(name not in self.corpora, f"averages.{name} has the name of a corpus")
@@ -206,8 +276,9 @@ class Project:
             )
         chosen = {"transe.sources": self.transe.sources}
         for name, model in self.models.items():
-            chosen[f"models.{name}.transe.sources"] = model.transe.sources
-            chosen[f"models.{name}.related_sources"] = model.related_sources
+            if isinstance(model, CrfModel):
+                chosen[f"models.{name}.transe.sources"] = model.transe.sources
+                chosen[f"models.{name}.related_sources"] = model.related_sources
         for place, sources in chosen.items():
             unknown = sorted(set(sources or ()) - set(self.graph.sources))
             require(not unknown, f"{place} names {unknown}, which graph.sources lacks")
@@ -217,18 +288,27 @@ class Project:
     def _check_needs(self, place: str, model: Model) -> None:
         if not model.is_trained:
             return
-        require(bool(self.corpora_for("train")), f'{place} needs a corpus with role = "train"')
+        require(bool(self.training), f'{place} needs a corpus with role = "train" or "unlabelled"')
+        if not isinstance(model, CrfModel):
+            return
         from_classes = model.type_words is not None and model.type_words.source == "classes"
-        if (
-            model.uses_triples
-            or from_classes
-            or (model.uses_transe and not model.transe.pretrained)
-        ):
+        trains_transe = "transe" in model.needs and not model.transe.pretrained
+        if "triples" in model.needs or from_classes or trains_transe:
             require(bool(self.graph.sources), f"{place} needs triples in [graph.sources]")
         require(
             bool(self.word_vectors.path or not model.entity_vectors.path),
             "entity_vectors.path needs the word_vectors.path that they were trained with",
         )
+
+    @property
+    def training(self) -> list[str]:
+        return self.corpora_for("train", "unlabelled")
+
+    @property
+    def challenger(self) -> str | None:
+        """The model that each run offers for promotion."""
+        usual = "best" if "best" in self.models else next(reversed(self.models), None)
+        return self.promotion.model or usual
 
     def corpora_for(self, *roles: str) -> list[str]:
         return sorted(name for name, corpus in self.corpora.items() if corpus.role in roles)

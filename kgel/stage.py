@@ -7,7 +7,7 @@ from typing import Any, Literal
 from kgel.errors import ProjectError
 from warehouse.schema import Table
 
-Dag = Literal["graph", "embeddings", "linking"]
+Dag = Literal["graph", "embeddings", "linking", "short_text", "annotate"]
 Inputs = Mapping[str, str | list[str] | None]
 
 
@@ -68,14 +68,21 @@ class Plan:
     def dags(self) -> list[Dag]:
         return list(dict.fromkeys(stage.dag for stage in self))
 
+    def onward(self, dag: Dag) -> list[Dag]:
+        """A DAG and those that follow from it. Annotating has a schedule of its own."""
+        chain = [name for name in self.dags if (name == "annotate") == (dag == "annotate")]
+        return chain[chain.index(dag) :]
+
     def of_dag(self, dag: Dag) -> list[Stage]:
         return [stage for stage in self if stage.dag == dag]
 
     def select(self, target: str | None) -> list[Stage]:
-        """A stage by name; or all of a kind, a DAG or a model; or everything."""
+        """A stage by name; or all of a kind, a DAG or a model; or everything but annotating."""
         if target in self.stages:
             return [self.stages[target]]
-        chosen = [s for s in self if target is None or target in (s.kind, s.dag, s.model)]
+        if target is None:
+            return [stage for stage in self if stage.dag != "annotate"]
+        chosen = [stage for stage in self if target in (stage.kind, stage.dag, stage.model)]
         if not chosen:
             raise ProjectError(f"there is no stage {target!r}; there are {', '.join(self.stages)}")
         return chosen

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, field
 
-from kgel import make
+from kgel import make, promotion
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import load_project
@@ -39,7 +39,7 @@ def start(call: Call, triggered_by: str | None) -> str:
         return call.resume(triggered_by).id
     project = load_project(call.location)
     plan = plan_of(project)
-    onward = plan.dags[plan.dags.index(call.dag) :]
+    onward = plan.onward(call.dag)
     run = Run.prepare(project, "dag", [s for s in plan if s.dag in onward], call.from_run)
     run.begin()
     catalog.refresh(run.workspace)
@@ -48,14 +48,14 @@ def start(call: Call, triggered_by: str | None) -> str:
 
 def execute(call: Call, run_id: str, stage: str) -> None:
     if call.is_trial:
-        make.trial(load_project(call.location), stage, call.force, **call.airflow_ids)
+        make.trial(load_project(call.location), stage, call.force, call.airflow_ids)
         return
     run = call.resume(run_id)
     if stage not in run.plan.stages:
         log.info("%s: not among the stages that run %s began with", stage, run_id)
         return
     try:
-        run.execute(run.plan.stages[stage], call.force, **call.airflow_ids)
+        run.execute(run.plan.stages[stage], call.force, airflow_ids=call.airflow_ids)
     finally:
         catalog.refresh(run.workspace)
 
@@ -65,5 +65,5 @@ def publish(call: Call, run_id: str) -> None:
         make.trial(load_project(call.location), None, False)
         return
     run = call.resume(run_id)
-    run.finish(publish=run.plan.of_dag(call.dag))
+    promotion.publish(run, run.plan.of_dag(call.dag))
     log.info("published the %s stages of run %s", call.dag, run_id)

@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 
 from kg.vectors import Floats, Ints
 
+Named = dict[str, np.ndarray]
+
 
 def matrix(column: pa.ChunkedArray) -> Floats:
     """A column of equal-length lists as a new matrix."""
@@ -28,6 +30,11 @@ def lists(rows: Floats) -> pa.ChunkedArray:
         ],
         pa.list_(pa.float32()),
     )
+
+
+def with_columns(table: pa.Table, **columns: np.ndarray | pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Added, or put in place of those of the same name."""
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 
 
 def unit(rows: Floats) -> Floats:
@@ -60,7 +67,55 @@ def ranks(owner: Ints, *keys: np.ndarray) -> Ints:
     return rank
 
 
+def maxima(values: np.ndarray, owner: Ints, count: int, floor: float = -np.inf) -> np.ndarray:
+    """The largest of each list's values."""
+    largest = np.full(count, floor, values.dtype)
+    np.maximum.at(largest, owner, values)
+    return largest
+
+
+def softmax(scores: np.ndarray, owner: Ints) -> np.ndarray:
+    """Within each list. NaN counts as impossible."""
+    scores = np.nan_to_num(scores, nan=-1e30)
+    powers = np.exp(scores - maxima(scores, owner, owner.max(initial=-1) + 1)[owner])
+    return powers / np.bincount(owner, powers)[owner]
+
+
+def expand(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Every number of every `range(start, stop)`, and before it which range it is from."""
+    sizes = stop - start
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + np.repeat(stop - sizes.cumsum(), sizes)
+
+
+def search(values: Ints, among: Ints) -> Ints:
+    """Where each value first is in the sorted `among`, or -1."""
+    at = np.searchsorted(among, values)
+    return np.where(np.append(among, -1)[at] == values, at, -1)
+
+
 def windows(values: Ints, start: Ints, stop: Ints, width: int) -> Ints:
     """A row for each `values[start:stop]`, padded with -1."""
     at = start[:, None] + np.arange(width)
     return np.append(values, -1)[np.where(at < stop[:, None], at, -1)]
+
+
+def dots(a: Floats, rows_of_a: Ints, b: Floats, rows_of_b: Ints) -> Floats:
+    """The product of each two rows. Pieces are small enough to stay in the cache."""
+    products = np.empty(len(rows_of_a), np.float32)
+    for start in range(0, len(products), 256):
+        some = slice(start, start + 256)
+        np.vecdot(a.take(rows_of_a[some], 0), b.take(rows_of_b[some], 0), out=products[some])
+    return products
+
+
+def joined(parts: dict[str, Named]) -> Named:
+    return {f"{part}:{name}": a for part, named in parts.items() for name, a in named.items()}
+
+
+def split(arrays: Named) -> dict[str, Named]:
+    parts: dict[str, Named] = {}
+    for key, array in arrays.items():
+        part, _, name = key.partition(":")
+        parts.setdefault(part, {})[name] = array
+    return parts

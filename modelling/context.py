@@ -25,7 +25,8 @@ class Context:
         self.after = np.searchsorted(tokens.start, ends)
         """The token after its last."""
         edges = np.searchsorted(tokens.start, tokens.text_start)
-        self._document = edges[corpus.document], edges[corpus.document + 1]
+        self.document = edges[corpus.document], edges[corpus.document + 1]
+        """The first token of each mention's document, and the one after its last."""
 
     def content(self, words: Embeddings, side: int) -> Ints:
         """Up to `side` known content words before each mention, then as many after.
@@ -37,7 +38,7 @@ class Context:
         kept = np.flatnonzero(tokens.where(map(is_content, tokens.words)) & (rows >= 0))
         low, first, after, high = (
             np.searchsorted(kept, at)
-            for at in (self._document[0], self.first, self.after, self._document[1])
+            for at in (self.document[0], self.first, self.after, self.document[1])
         )
         backwards = windows(rows[kept][::-1], len(kept) - first, len(kept) - low, side)
         return np.hstack([backwards[:, ::-1], windows(rows[kept], after, high, side)])

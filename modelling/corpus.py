@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kg.vectors import Ints
-from modelling.arrays import offsets_of, places
+from modelling.arrays import offsets_of, places, with_columns
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class Lists:
     def take(self, which: np.ndarray) -> "Lists":
         return Lists(self.names, self.mention[which], self.entity[which], self.prior[which])
 
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """The priors, made to add up to 1 in each list."""
+        prior = self.prior + 1e-9
+        return prior / np.bincount(self.mention, prior)[self.mention]
+
     def table(self, **columns: np.ndarray | pa.Array) -> pa.Table:
         entity = pa.array(self.names, pa.string()).take(self.entity)
         return pa.table(
@@ -38,12 +44,12 @@ class Corpus:
     documents: pa.Table
     """doc_id, text"""
     mentions: pa.Table
-    """doc_id, start_offset, end_offset, mention and, if labelled, gold.
+    """doc_id, start_offset, end_offset, mention and, if labelled, gold and nil_types.
 
     A mention's id is its row. A document's mentions are together, in the order of the text.
     """
     candidates: pa.Table
-    """mention_id, entity, prior; by mention, and then by falling prior."""
+    """mention_id, entity, prior, description; by mention, and then by falling prior."""
 
     def __len__(self) -> int:
         return len(self.mentions)
@@ -72,6 +78,24 @@ class Corpus:
     def gold(self) -> Ints:
         """Each mention's gold entity as a place in `lists.names`, or -1."""
         return places(self.mentions["gold"], pa.chunked_array([self.lists.names], pa.string()))
+
+    @cached_property
+    def is_gold(self) -> np.ndarray:
+        """For each candidate."""
+        return self.lists.entity == self.gold[self.lists.mention]
+
+    @cached_property
+    def is_nil(self) -> np.ndarray:
+        """Whether each mention is labelled NIL."""
+        return np.array(self.mentions["gold"].is_null(), bool)
+
+    def of_documents(self, chosen: np.ndarray) -> "Corpus":
+        """The part with the documents that `chosen` marks."""
+        kept = chosen[self.document]
+        candidates = self.candidates.filter(kept[self.lists.mention])
+        number = (kept.cumsum() - 1)[candidates["mention_id"].to_numpy()]
+        candidates = with_columns(candidates, mention_id=number)
+        return Corpus(self.documents.filter(chosen), self.mentions.filter(kept), candidates)
 
 
 def runs(values: Ints) -> list[range]:

@@ -1,15 +1,22 @@
 """What a linker knows of words and entities: everything but its own weights."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from scipy import sparse
 
 from kg.vectors import Floats, Ints, Vectors
-from modelling.arrays import matrix, places, unit
+from modelling.aliases import AliasIndex
+from modelling.arrays import matrix, places, unit, with_columns
+from modelling.corpus import Corpus
+from modelling.edges import Edges
+from modelling.usage import Usage
 
 PERSON_TYPES = ("per", "person", "human", "q5")
 
@@ -32,6 +39,14 @@ class Embeddings:
     def dim(self) -> int:
         return int(self.rows.shape[1])
 
+    def centred(self, rows: Ints) -> Floats:
+        """Less the mean of all, so that unrelated words have nothing in common. -1 stays zero."""
+        return self.rows[rows] - self._mean * (rows >= 0)[:, None]
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.rows.mean(axis=0)
+
     def find(self, names: Iterable[str]) -> Ints:
         return np.array([self.index.get(name, -1) for name in names], np.int64)
 
@@ -53,19 +68,81 @@ class Embeddings:
         return np.asarray(sparse.csr_array(bags, shape=(len(rows), len(self.rows))) @ self.rows)
 
 
+@dataclass(frozen=True)
+class Profiles:
+    """What is known of each distinct candidate of a corpus."""
+
+    names: pa.ChunkedArray
+    descriptions: pa.ChunkedArray
+    rows: Ints
+    """In the knowledge base's entities, or -1."""
+    of_candidate: Ints
+    """Each candidate's profile."""
+
+
 class Knowledge:
     """Reads each table, by its name, when it is first needed."""
 
     def __init__(self, read: Callable[[str], pa.Table], has: Callable[[str], bool]) -> None:
-        self._read, self._has = read, has
+        self._read, self.has = read, has
 
     @classmethod
     def of(cls, **tables: pa.Table) -> "Knowledge":
         return cls(tables.__getitem__, tables.__contains__)
 
+    @classmethod
+    def in_files(cls, files: Mapping[str, Path]) -> "Knowledge":
+        """From Parquet files, by their tables' names."""
+        return cls(lambda name: pq.ParquetFile(files[name]).read(), files.__contains__)
+
+    def replacing(self, **tables: pa.Table) -> "Knowledge":
+        return Knowledge(
+            lambda name: tables[name] if name in tables else self._read(name), self.has
+        )
+
+    def table(self, name: str) -> pa.Table | None:
+        return self._read(name) if self.has(name) else None
+
     @cached_property
     def entities(self) -> pa.Table:
-        return self._read("entities")
+        """Every entity has a `name` here. That of a title is the title with spaces."""
+        entities = self._read("entities")
+        name = pc.replace_substring(entities["entity"], "_", " ")
+        if "name" in entities.column_names:
+            name = pc.coalesce(entities["name"], name)
+        return with_columns(entities, name=name)
+
+    def rows(self, entities: Iterable[str | None]) -> Ints:
+        """Each entity's row in `entities`, or -1."""
+        return np.array([self._row_of.get(entity, -1) for entity in entities], np.int64)
+
+    def profiles(self, corpus: Corpus) -> Profiles:
+        """A description that came with a candidate stands in for the knowledge base's."""
+        lists, given = corpus.lists, corpus.candidates["description"]
+        pair = lists.entity * len(given) + places(given, given)
+        _, first, of_candidate = np.unique(pair, return_index=True, return_inverse=True)
+        entity = lists.entity[first]
+        rows = self.rows(lists.names)[entity]
+        known = self.entities.select(["name", "description"]).take(pa.array(rows, mask=rows < 0))
+        titles = pc.replace_substring(pa.array(lists.names, pa.string()).take(entity), "_", " ")
+        descriptions = pc.coalesce(given.take(first), known["description"])
+        return Profiles(pc.coalesce(known["name"], titles), descriptions, rows, of_candidate)
+
+    @cached_property
+    def _row_of(self) -> dict[str | None, int]:
+        return {entity: row for row, entity in enumerate(self.entities["entity"].to_pylist())}
+
+    @cached_property
+    def aliases(self) -> AliasIndex:
+        return AliasIndex(self._read("aliases"), self.entities, self.people)
+
+    @cached_property
+    def edges(self) -> Edges:
+        return Edges(self.entities["node"], self.table("triples"))
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage(self._read("usage").to_pylist() if self.has("usage") else [])
 
     @cached_property
     def people(self) -> frozenset[str]:
@@ -81,7 +158,7 @@ class Knowledge:
     @cached_property
     def mention_words(self) -> Embeddings:
         """The words for the mention's vector f: a second table as it is, or else `words`."""
-        if self._has("mention_word_vectors"):
+        if self.has("mention_word_vectors"):
             return Embeddings.of(self._read("mention_word_vectors"), normalise=False)
         return self.words
 

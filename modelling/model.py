@@ -1,17 +1,18 @@
 """What every kind of linker offers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-import pyarrow as pa
 
-from modelling.arrays import ranks
+from modelling.answers import Answers
 from modelling.corpus import Corpus
 
 Weights = dict[str, np.ndarray]
+Facts = dict[str, Any]
+"""What a model learns or keeps besides arrays, in terms that JSON can hold."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Fit:
     weights: Weights
     curve: list[Epoch]
     best_epoch: int | None
+    facts: Facts = field(default_factory=dict)
+    notes: dict[str, float] = field(default_factory=dict)
+    """Measures of the training, for the run's record."""
 
 
 @dataclass(frozen=True)
@@ -39,24 +43,25 @@ class Lesson:
     validation: Sequence[Corpus]
     checkpoint: Path | None = None
     checkpoint_seconds: float = 0.0
-    report: Callable[[Epoch], None] = lambda _: None
+    report: Callable[[int, int, str], None] = lambda done, total, detail: None
 
 
 class Model(Protocol):
     def fit(self, lesson: Lesson) -> Fit:
         """Train, and leave the model with the best weights."""
 
-    def load(self, weights: Weights) -> None: ...
+    def load(self, weights: Weights, facts: Facts) -> None: ...
 
-    def score(self, corpus: Corpus) -> pa.Table:
-        """mention_id, entity, prior and score, by mention. A candidate cut early has no score."""
+    def answer(self, corpus: Corpus) -> Answers: ...
 
 
-def choose(scores: pa.Table, mentions: int) -> pa.ChunkedArray:
-    """Each mention's highest-scoring entity, or null. Ties go to the earlier candidate."""
-    scored = scores.filter(scores["score"].is_valid())
-    mention = scored["mention_id"].to_numpy()
-    winners = np.flatnonzero(ranks(mention, -scored["score"].to_numpy()) == 0)
-    row = np.full(mentions, -1)
-    row[mention[winners]] = winners
-    return scored["entity"].take(pa.array(row, mask=row < 0))
+def best_epoch(curve: Sequence[Epoch]) -> int:
+    """The first epoch with the top validation score; the last, if nothing was validated."""
+    if curve[-1].micro_f1 is None:
+        return len(curve)
+    return max(curve, key=lambda epoch: epoch.micro_f1 or 0).epoch
+
+
+def describe(epoch: Epoch) -> str:
+    checked = "" if epoch.micro_f1 is None else f", validation F1 {epoch.micro_f1:.4f}"
+    return f"loss {epoch.loss:.5f}{checked}"

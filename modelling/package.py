@@ -1,28 +1,22 @@
 """A model as one folder: its settings, its weights, and the knowledge that it links with."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
 from safetensors.numpy import load_file, save_file
 
 from kg.errors import ModelError
 from modelling.config import LinkerConfig
-from modelling.kinds import new_model
+from modelling.kinds import config_class, new_model
 from modelling.knowledge import Knowledge
 from modelling.model import Fit, Model
 
-FORMAT = 1
+FORMAT = 2
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
-
-
-def knowledge_in(files: Mapping[str, Path]) -> Knowledge:
-    """From Parquet files, by their tables' names."""
-    return Knowledge(lambda name: pq.ParquetFile(files[name]).read(), files.__contains__)
+FACTS = "facts.json"
 
 
 def save(folder: Path, config: LinkerConfig, seed: int, fit: Fit) -> None:
@@ -33,8 +27,10 @@ def save(folder: Path, config: LinkerConfig, seed: int, fit: Fit) -> None:
         "best_epoch": fit.best_epoch,
         "config": asdict(config),
     }
-    (folder / CARD).write_text(json.dumps(card, indent=1))
+    (folder / CARD).write_text(json.dumps(card, indent=1, default=lambda folder: folder.name))
     save_file(fit.weights, folder / WEIGHTS)
+    if fit.facts:
+        (folder / FACTS).write_text(json.dumps(fit.facts))
 
 
 def read_card(folder: Path) -> dict[str, Any]:
@@ -44,9 +40,11 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
-def load(folder: Path, device: str = "auto") -> Model:
+def load(folder: Path, device: str = "auto") -> tuple[Model, Knowledge]:
     card = read_card(folder)
-    knowledge = knowledge_in({file.stem: file for file in folder.glob("*.parquet")})
-    model = new_model(LinkerConfig(**card["config"]), knowledge, card["seed"], device)
-    model.load(load_file(folder / WEIGHTS))
-    return model
+    knowledge = Knowledge.in_files({file.stem: file for file in folder.glob("*.parquet")})
+    config = config_class(card["config"]["kind"])(**card["config"])
+    model = new_model(config, knowledge, card["seed"], device)
+    facts = json.loads((folder / FACTS).read_text()) if (folder / FACTS).exists() else {}
+    model.load(load_file(folder / WEIGHTS), facts)
+    return model, knowledge

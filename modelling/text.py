@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kg.vectors import Ints
+from modelling.names import MARKS, UNSPACED
 from modelling.stop_words import STOP_WORDS
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
-_LETTERS = rf"(?:[^\W{_UNSPACED}]++|[{_MARKS}])++"
+_LETTERS = rf"(?:[^\W{UNSPACED}]++|[{MARKS}])++"
 TOKEN = re.compile(rf"{_LETTERS}(?:[-.]{_LETTERS})*+|'s\b|\S|\n")
 """A word, one character of a script written without spaces, a sign, or a line's end."""
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
 
 

@@ -42,10 +42,16 @@ class Artifact:
     def file(self, table: Table) -> Path:
         return self.path / table.file
 
-    def read(self, table: Table) -> "pa.Table":
+    def read(self, table: Table, *columns: str) -> "pa.Table":
+        """Columns that were declared after the file was written are null."""
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
-        return pq.ParquetFile(self.file(table)).read()
+        rows = pq.ParquetFile(self.file(table)).read(columns or None)
+        for name in columns or table.names:
+            if name not in rows.column_names:
+                rows = rows.append_column(name, pa.nulls(len(rows), table.arrow.field(name).type))
+        return rows
 
     def is_intact(self, workspace: Workspace) -> bool:
         try:

@@ -99,8 +99,12 @@ def _fill(db: Connection, history: History) -> None:
             for row in history.shown[table.name]
         ]
         shown = [(row, file) for row, file in files if row["is_current"]]
-        _create(db, table, _union(table, ["run_id"], shown, part=-2))
-        _create(db, table, _union(table, ["run_id"], files, part=-2), history=True)
+        form = _sql(table.name) if stored in ct.EXTENDED else "{rows}"
+        past, present = (
+            form.format(rows=_union(table, ["run_id"], f, part=-2)) for f in (files, shown)
+        )
+        _create(db, ct.as_shown(stored), past, history=True)
+        _create(db, ct.as_shown(stored), _sql(table.name) if stored in ct.CUMULATIVE else present)
 
     for table in ct.DERIVED_WITH_HISTORY:
         _create(db, table, _sql(table.name).format(history=""))

@@ -1,7 +1,7 @@
 """The tables that the catalog itself makes: from run records, and from the SQL in `views/`."""
 
-from warehouse.schema import Column, table
-from warehouse.tables import DATASET, METRIC, MODEL, REJECTS, VALUE
+from warehouse.schema import Column, Table, table
+from warehouse.tables import DATASET, LINKED_DOCUMENTS, LINKS, METRIC, MODEL, MODELS, REJECTS, VALUE
 
 RUN_ID = Column("run_id", "VARCHAR", "The run.")
 STAGE = Column("stage", "VARCHAR", "The stage, which is also its task's id.")
@@ -89,7 +89,33 @@ PUBLICATIONS = table(
     Column("published_at", "TIMESTAMP", "In UTC."),
     Column("is_current", "BOOLEAN", "Whether the views show it now."),
 )
-RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS)
+PROMOTIONS = table(
+    "promotions",
+    "Each decision on which model is the default.",
+    Column("decided_at", "TIMESTAMP", "In UTC."),
+    Column("run_id", "VARCHAR", "The run that decided. Null for `kgel promote`."),
+    Column("decision", "VARCHAR", "promoted, kept, refreshed, held or released."),
+    Column("reason", "VARCHAR", "Why."),
+    Column("model", "VARCHAR", "The default from then on."),
+    Column("model_run_id", "VARCHAR", "The run that its weights are from."),
+    Column("artifact", "VARCHAR", "Its package."),
+    Column("is_held", "BOOLEAN", "Whether it was chosen by hand, and no run may replace it."),
+    Column("challenger", "VARCHAR", "The model that the run offered."),
+    Column("challenger_score", "DOUBLE", "Its accuracy on that run's validation corpora."),
+    Column("default_score", "DOUBLE", "That of the default until then, on the same."),
+    Column("is_current", "BOOLEAN", "Whether this is the latest decision."),
+)
+RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS, PROMOTIONS)
+
+EXTENDED = {MODELS: (Column("epoch_seconds", "DOUBLE", "The mean time of a training epoch."),)}
+"""Columns that the SQL of the same name adds to a view's `{rows}`."""
+CUMULATIVE = (LINKED_DOCUMENTS, LINKS)
+"""Each run publishes only what is new, so their SQL picks the current rows from their history."""
+
+
+def as_shown(stored: Table) -> Table:
+    return Table(stored.name, stored.doc, (*stored.columns, RUN_ID, *EXTENDED.get(stored, ())))
+
 
 RUN_REJECTS = table(REJECTS.name, REJECTS.doc, RUN_ID, STAGE, *REJECTS.columns)
 LINEAGE = table(

@@ -37,6 +37,15 @@ class History:
             self._add_run(run, attempts, ended, alive)
             endings += ended
         self._add_publications(sorted(endings, key=lambda ending: ending.at))
+        decisions = self.records.decisions()
+        self.rows[ct.PROMOTIONS] = [
+            asdict(one)
+            | {
+                "decided_at": datetime.fromisoformat(one.decided_at),
+                "is_current": one is decisions[-1],
+            }
+            for one in decisions
+        ]
 
     def _may_be_alive(self, run: RunRecord) -> bool:
         return not self.records.endings(run.run_id) and is_held(self.records.lock(run.run_id))

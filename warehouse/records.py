@@ -3,6 +3,7 @@
 runs/RUN/run.json               what the run froze
 runs/RUN/stages/STAGE.N.json    an attempt at a stage
 runs/RUN/endings/TIME.json      the end of a build or a DAG, and what it published
+runs/decisions/N.json           which model is the default from then on, and why
 """
 
 import uuid
@@ -83,6 +84,30 @@ class Ending:
     at: str = field(default_factory=now)
 
 
+@dataclass(frozen=True)
+class Decision:
+    """A row of `promotions`."""
+
+    decision: str
+    reason: str
+    model: str
+    model_run_id: str
+    stage_run_id: str
+    stage: str
+    """The stage that made `artifact`, in the run `stage_run_id`."""
+    artifact: str
+    is_held: bool = False
+    run_id: str | None = None
+    challenger: str | None = None
+    challenger_score: float | None = None
+    default_score: float | None = None
+    decided_at: str = field(default_factory=now)
+
+    @property
+    def as_input(self) -> dict[str, dict[str, str]]:
+        return {self.stage: {"run_id": self.stage_run_id, "artifact": self.artifact}}
+
+
 class Records:
     def __init__(self, workspace: Workspace) -> None:
         self.root = workspace.runs
@@ -109,6 +134,23 @@ class Records:
     def end(self, ending: Ending) -> None:
         name = ending.at.replace(":", "")
         self._write(self.root / ending.run_id / "endings" / f"{name}.json", ending)
+
+    def deciding(self) -> FileLock:
+        """Held from reading the default model to deciding on the next."""
+        return FileLock(self.root / "decisions.lock")
+
+    def decide(self, decision: Decision) -> None:
+        """Numbered, so that no machine's clock can change their order."""
+        self._write(self.root / "decisions" / f"{len(self._decisions()):08}.json", decision)
+
+    def decisions(self) -> list[Decision]:
+        return [Decision(**read_json(path)) for path in self._decisions()]
+
+    def default(self) -> Decision | None:
+        return next((Decision(**read_json(path)) for path in self._decisions()[-1:]), None)
+
+    def _decisions(self) -> list[Path]:
+        return sorted(self.root.glob("decisions/*.json"))
 
     @contextmanager
     def attempt(self, run_id: str, stage: str, **facts: Any) -> Iterator[StageRecord]:

@@ -6,12 +6,14 @@ a column needs no migration, since views match columns by name.
 
 from warehouse.schema import Column, table
 
-ENTITY = Column("entity", "VARCHAR", "A title after redirects, with underscores.")
+ENTITY = Column("entity", "VARCHAR", "A title after redirects, or a knowledge base's own id.")
 QID = Column("qid", "VARCHAR", "Wikidata's id, if there is one.")
 DATASET = Column("dataset", "VARCHAR", "The corpus's name in the project.")
 DOC_ID = Column("doc_id", "VARCHAR", "The document's id in its corpus.")
 MENTION_ID = Column("mention_id", "INTEGER", "The mention's place in its corpus, from 0.")
-GOLD = Column("gold", "VARCHAR", "The right entity.")
+GOLD = Column("gold", "VARCHAR", "The right entity. Null for NIL.")
+NIL_TYPE = Column("nil_type", "VARCHAR", "What a NIL mention is, if the model knows types.")
+CONFIDENCE = Column("confidence", "DOUBLE", "The probability that the answer is right.")
 PRIOR = Column("prior", "DOUBLE", "How often this name means this entity, from 0 to 1.")
 MODEL = Column("model", "VARCHAR", "The model's name in the project.")
 SEED = Column("seed", "INTEGER", "The seed that the model was trained with.")
@@ -40,6 +42,7 @@ ENTITIES = table(
     Column("node", "VARCHAR", "Its name in `triples`: the QID if it has one, else the entity."),
     Column("description", "VARCHAR", "Text about the entity."),
     Column("types", "VARCHAR[]", "Its types. PER marks a person."),
+    Column("name", "VARCHAR", "What it is called, where `entity` is an id and not a title."),
     key="entity",
 )
 ALIASES = table(
@@ -101,6 +104,7 @@ MENTIONS = table(
     Column("mention", "VARCHAR", "The text between the offsets."),
     GOLD,
     Column("listed", "BOOLEAN", "Whether the corpus gave its candidates. If not, aliases did."),
+    Column("nil_types", "VARCHAR[]", "The types of a NIL mention. Any one of them is right."),
     key="dataset mention_id",
 )
 CANDIDATES = table(
@@ -111,6 +115,7 @@ CANDIDATES = table(
     Column("rank", "INTEGER", "Its place by prior, from 1."),
     ENTITY,
     PRIOR,
+    Column("description", "VARCHAR", "What the corpus says of the entity, if anything."),
     key="dataset mention_id rank",
 )
 
@@ -201,9 +206,11 @@ PREDICTIONS = table(
     DATASET,
     MENTION_ID,
     DOC_ID,
-    Column("entity", "VARCHAR", "The model's choice. Null if it had no candidate."),
+    Column("entity", "VARCHAR", "The model's choice. Null for NIL."),
     GOLD,
-    Column("correct", "BOOLEAN", "Whether the two are the same."),
+    Column("correct", "BOOLEAN", "Whether the two are the same, and a NIL's type is right."),
+    CONFIDENCE,
+    NIL_TYPE,
     key="dataset mention_id",
 )
 CANDIDATE_SCORES = table(
@@ -220,7 +227,7 @@ CANDIDATE_SCORES = table(
 )
 SEED_METRICS = table(
     "seed_metrics",
-    "Each seed's micro_f1, accuracy, candidate_recall and scored_recall.",
+    "Each seed's micro_f1, accuracy, candidate_recall, scored_recall and calibration_error.",
     MODEL,
     SEED,
     DATASET,
@@ -241,16 +248,86 @@ BOOTSTRAP_METRICS = table(
     key="dataset metric resample",
 )
 
+# The inbox
+
+_FILE = Column("file", "VARCHAR", "The file's name within the inbox.")
+_VERSION = Column("version", "VARCHAR", "The SHA-256 of the file as it was linked.")
+_DOCUMENT = (
+    Column("doc_id", "VARCHAR", "The document's `id`; or else its file and line."),
+    _FILE,
+    Column("line", "BIGINT", "Its line in the file."),
+    Column("extra", "VARCHAR", "The document's other fields, as JSON."),
+    MODEL,
+)
+INBOX_FILES = table(
+    "inbox_files",
+    "Every file that has been in the inbox.",
+    _FILE,
+    Column("sha256", "VARCHAR", "Of the file as it was last seen."),
+    Column("error", "VARCHAR", "Why that could not be linked. An earlier version's links stay."),
+    _VERSION,
+    Column("arrival", "BIGINT", "That version's place in the order in which files came."),
+    Column("documents", "BIGINT", "How many it has."),
+    Column("artifact", "VARCHAR", "The package of the model that linked it."),
+    key="file",
+)
+LINKED_DOCUMENTS = table(
+    "linked_documents",
+    "The inbox's documents, each in its latest version.",
+    *_DOCUMENT,
+    _VERSION,
+    DOCUMENTS.columns[-1],
+    key="file line",
+)
+LINKS = table(
+    "links",
+    "The mentions in the inbox's documents, each document in its latest version.",
+    _DOCUMENT[0],
+    *MENTIONS.columns[3:6],
+    Column("entity", "VARCHAR", "What it means. Null for NIL."),
+    QID,
+    CONFIDENCE,
+    NIL_TYPE,
+    *_DOCUMENT[1:],
+)
+
 VIEWS = (
     ENTITIES, ALIASES, MAPPINGS, TRIPLES, ABSENT_QIDS,
     DOCUMENTS, MENTIONS, CANDIDATES,
     WORD_VECTORS, ENTITY_VECTORS, NODE_VECTORS, RELATION_VECTORS, EMBEDDINGS, EMBEDDING_CURVES,
     MODELS, TRAINING_CURVES, PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS,
+    INBOX_FILES, LINKED_DOCUMENTS, LINKS,
 )  # fmt: skip
 """The tables that analysts see. Those below only pass from one stage to the next."""
 
 _TITLE = Column("title", "VARCHAR", "A title before redirects.")
-RECORDS = table("records", "Entity records as read.", _TITLE, QID, *ENTITIES.columns[3:])
+RECORDS = table(
+    "records",
+    "Entity records as read.",
+    _TITLE,
+    QID,
+    *ENTITIES.columns[3:],
+    Column("id", "VARCHAR", "The title as it was spelt, if the record has a name."),
+    Column("aliases", "VARCHAR[]", "Its other names."),
+)
+TYPE_NAMES = table(
+    "type_names",
+    "The words for each type of NIL mention.",
+    Column("type", "VARCHAR", "As labels spell it."),
+    Column("name", "VARCHAR", "As a text would."),
+    key="type",
+)
+USAGE = table(
+    "usage",
+    "How the training corpora use each name. The empty name sums them all up.",
+    Column("name", "VARCHAR", "As spelt."),
+    Column("found", "BIGINT", "Documents that hold it."),
+    Column("marked", "BIGINT", "Documents that have it as a mention."),
+    Column("uses", "BIGINT", "Its mentions."),
+    Column("nil", "BIGINT", "Those that are NIL."),
+    Column("nil_type", "VARCHAR", "Their commonest type."),
+    key="name",
+)
 NAMES = table(
     "names",
     "The alias table as read.",

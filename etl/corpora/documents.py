@@ -22,6 +22,9 @@ class Mention:
     """None for NIL."""
     candidates: Candidates | None = None
     """None if the corpus gives no list."""
+    descriptions: dict[str, str] | None = None
+    """Of the candidates that came with one."""
+    nil_types: list[str] | None = None
 
 
 @dataclass
@@ -44,6 +47,7 @@ def as_tables(documents: Iterable[Document]) -> tuple[pa.Table, pa.Table, pa.Tab
     ranks: list[int] = []
     titles: list[str] = []
     priors: list[float] = []
+    descriptions: list[str | None] = []
     for document in documents:
         texts[document.id] = document.text
         for mention in sorted(document.mentions, key=lambda m: (m.start, m.end)):
@@ -52,6 +56,10 @@ def as_tables(documents: Iterable[Document]) -> tuple[pa.Table, pa.Table, pa.Tab
             ranks += range(1, len(listed) + 1)
             titles += (title for title, _ in listed)
             priors += (prior for _, prior in listed)
+            described = mention.descriptions
+            descriptions += (
+                [described.get(title) for title, _ in listed] if described else [None] * len(listed)
+            )
             mentions.append(
                 {
                     "mention_id": len(mentions),
@@ -61,10 +69,12 @@ def as_tables(documents: Iterable[Document]) -> tuple[pa.Table, pa.Table, pa.Tab
                     "mention": document.spelling(mention),
                     "gold": mention.gold,
                     "listed": mention.candidates is not None,
+                    "nil_types": mention.nil_types,
                 }
             )
+    candidates = [pa.nulls(len(owners), pa.string()), owners, ranks, titles, priors, descriptions]
     return (
         pa.table([[None] * len(texts), list(texts), list(texts.values())], schema=DOCUMENTS.arrow),
         MENTIONS.of(mentions),
-        pa.table([[None] * len(owners), owners, ranks, titles, priors], schema=CANDIDATES.arrow),
+        pa.table(candidates, schema=CANDIDATES.arrow),
     )

@@ -1,11 +1,12 @@
 """The one place that names the corpus formats."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from etl.corpora import conll, deep_ed, jsonl, wned
+from etl.corpora import ccks, conll, deep_ed, jsonl, wned
 from etl.corpora.documents import Document
 from etl.errors import InputError
 from etl.files import numbered, plain_name
@@ -18,13 +19,16 @@ def read_corpus(
     candidates: Path | None = None,
     select: str = "*",
     member: str | None = None,
+    keep_nil: bool | None = None,
 ) -> list[Document]:
     """The documents whose ids match the pattern `select`, with the lists in `candidates`.
 
-    As in the papers, NIL mentions are counted and left out.
+    Unless `keep_nil` says otherwise, NIL mentions are kept in CCKS's format and left out of others.
     """
+    read = _reader(path, member)
+    keep_nil = read is ccks.read if keep_nil is None else keep_nil
     documents: dict[str, Document] = {}
-    for document in _reader(path, member)(path, intake):
+    for document in read(path, intake):
         if (first := documents.setdefault(document.id, document)) is not document:
             reason = f"the document id {document.id!r} was used on line {first.line}"
             intake.reject(path, document.line, reason)
@@ -32,13 +36,16 @@ def read_corpus(
     for document in chosen:
         linked = [mention for mention in document.mentions if mention.gold is not None]
         intake.notes["nil_mentions"] += len(document.mentions) - len(linked)
-        document.mentions = linked
+        if not keep_nil:
+            document.mentions = linked
     if candidates:
-        deep_ed.attach(chosen, candidates, set(documents), intake)
+        linked_only = [replace(d, mentions=[m for m in d.mentions if m.gold]) for d in chosen]
+        deep_ed.attach(linked_only, candidates, set(documents), intake)
     intake.check()
     if not any(document.mentions for document in chosen):
         which = "" if select == "*" else f" in documents whose ids match {select!r}"
-        raise InputError(f"{path} has no linked mentions{which}")
+        hint = "" if intake.notes["nil_mentions"] else '; plain text takes role = "unlabelled"'
+        raise InputError(f"{path} has no linked mentions{which}{hint}")
     return chosen
 
 
@@ -50,7 +57,7 @@ def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator
     if line.startswith("-DOCSTART-"):
         return conll.read
     if line.lstrip().startswith("{"):
-        return jsonl.read
+        return ccks.read if '"mention_data"' in line else jsonl.read
     if "\tCANDIDATES\t" in line:
         return deep_ed.read
     raise InputError(

@@ -16,6 +16,9 @@ def read(path: Path, intake: Intake) -> Iterator[Document]:
             document = parse_document(value, number)
             if not all("entity" in mention for mention in value.get("mentions") or []):
                 raise ValueError("a mention has no gold `entity`; write null for NIL")
+            for mention, given in zip(document.mentions, value.get("mentions") or [], strict=True):
+                if mention.gold is None and given.get("nil_type"):
+                    mention.nil_types = str(given["nil_type"]).split("|")
         except ValueError as error:
             intake.reject(path, number, str(error))
         else:
@@ -43,7 +46,7 @@ def parse_document(value: dict[str, Any], line: int) -> Document:
 def _mention(value: Any, text: str) -> Mention:
     if not isinstance(value, dict):
         raise ValueError("expected an object with `start` and `end`")
-    start, end, gold = _offset(value, "start"), _offset(value, "end"), value.get("entity")
+    start, end, gold = whole_number(value, "start"), whole_number(value, "end"), value.get("entity")
     if not 0 <= start < end <= len(text):
         raise ValueError(
             f"offsets {start} to {end} are not a span of the text's {len(text)} characters"
@@ -52,25 +55,25 @@ def _mention(value: Any, text: str) -> Mention:
     return Mention(
         start,
         end,
-        None if gold is None else _entity(gold),
-        None if listed is None else _candidates(listed),
+        None if gold is None else entity_name(gold),
+        *(() if listed is None else _candidates(listed)),
     )
 
 
-def _offset(mention: dict[str, Any], name: str) -> int:
+def whole_number(mention: dict[str, Any], name: str) -> int:
     """Tables that were turned into JSON write 5 as 5.0 or "5"."""
     if not (whole := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(mention.get(name)))):
         raise ValueError(f"`{name}` must be a whole number, not {mention.get(name)!r}")
     return int(whole[1])
 
 
-def _entity(value: Any) -> str:
+def entity_name(value: Any) -> str:
     if type(value) not in (str, int) or not str(value).strip():
         raise ValueError(f"{value!r} is not an entity's title or id")
     return str(value)
 
 
-def _candidates(listed: Any) -> Candidates:
+def _candidates(listed: Any) -> tuple[Candidates, dict[str, str]]:
     """With no priors, the order of the list stands in: the prior falls as one over the rank."""
     if not isinstance(listed, list):
         raise ValueError("`candidates` is not a list")
@@ -79,9 +82,13 @@ def _candidates(listed: Any) -> Candidates:
     if all(prior is None for prior in priors):
         total = sum(1 / rank for rank in range(1, len(priors) + 1))
         priors = [1 / rank / total for rank in range(1, len(priors) + 1)]
-    candidates = []
+    candidates, descriptions = [], {}
     for item, prior in zip(objects, priors, strict=True):
         if isinstance(prior, bool) or not isinstance(prior, int | float) or not 0 <= prior <= 1.001:
             raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")
-        candidates.append((_entity(item.get("entity")), float(prior)))
-    return candidates
+        candidates.append((entity_name(item.get("entity")), float(prior)))
+        if description := item.get("description"):
+            if not isinstance(description, str):
+                raise ValueError("a candidate's `description` is not text")
+            descriptions[candidates[-1][0]] = description
+    return candidates, descriptions

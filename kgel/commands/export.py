@@ -1,5 +1,6 @@
 """`kgel export`"""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,25 @@ from kg.layouts import LAYOUTS, NamedGraph
 from kg.vectors import Vectors
 from kgel.commands.outputs import filling
 from kgel.errors import ProjectError
+from kgel.location import Location
+from kgel.packages import model_folder
 from modelling.arrays import matrix, places
+from modelling.package import CARD, FACTS, WEIGHTS
 from warehouse import catalog
+from warehouse.artifacts import MANIFEST
 from warehouse.workspace import Workspace
 
 
-def run_export(workspace: Workspace, layout: str, embedding: str, out: Path) -> None:
+def export_model(location: Location, model: str | None, out: Path) -> None:
+    source = model_folder(location, model)
+    with filling(out, ("*.parquet", CARD, WEIGHTS, FACTS)) as draft:
+        for file in source.glob("[!.]*"):
+            if file.name != MANIFEST:
+                shutil.copyfile(file, draft / file.name)
+    print(f"Wrote the model to {out}")
+
+
+def export_vectors(workspace: Workspace, layout: str, embedding: str, out: Path) -> None:
     with catalog.connect(workspace) as db:
         facts = {
             e: rest

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import pyarrow as pa
-
 from modelling.corpus import Corpus
+from modelling.knowledge import Knowledge
 from warehouse import tables as t
-from warehouse.artifacts import Artifact
+from warehouse.artifacts import Artifact, Draft
 
+BASE = (t.ENTITIES, t.REDIRECTS, t.TYPE_NAMES, t.ALIASES, t.USAGE, t.TRIPLES)
+"""The knowledge that does not depend on a model."""
 KNOWLEDGE = (
-    t.ENTITIES, t.ALIASES, t.TRIPLES, t.WORD_VECTORS, t.MENTION_WORD_VECTORS, t.ENTITY_VECTORS,
+    *BASE, t.WORD_VECTORS, t.MENTION_WORD_VECTORS, t.ENTITY_VECTORS,
     t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS,
 )  # fmt: skip
 
@@ -19,8 +20,10 @@ def corpus_in(artifact: Artifact) -> Corpus:
     return Corpus(*map(artifact.read, (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)))
 
 
-def redirects_in(artifact: Artifact | None) -> pa.Table:
-    return artifact.read(t.REDIRECTS) if artifact else t.REDIRECTS.of([])
+def write_corpus(out: Draft, corpus: Corpus, dataset: str) -> None:
+    out.write(t.DOCUMENTS, corpus.documents, dataset=dataset)
+    out.write(t.MENTIONS, corpus.mentions, dataset=dataset)
+    out.write(t.CANDIDATES, corpus.candidates, dataset=dataset)
 
 
 def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:
@@ -31,3 +34,12 @@ def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:
         for table in KNOWLEDGE
         if table.file in artifact.files
     }
+
+
+def knowledge_of(artifacts: Iterable[Artifact]) -> Knowledge:
+    return Knowledge.in_files(knowledge_files(artifacts))
+
+
+def share_knowledge(out: Draft, artifacts: Iterable[Artifact]) -> None:
+    for artifact in artifacts:
+        out.share(artifact, *(file.name for file in knowledge_files([artifact]).values()))

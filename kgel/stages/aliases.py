@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pyarrow as pa
+
 from etl import resolve
 from kgel.job import Job
 from warehouse import tables as t
@@ -11,19 +13,28 @@ from warehouse.sql import scratch
 
 def build(job: Job, base: Artifact, entities: Artifact, training: list[Artifact]) -> None:
     redirects, names = entities.read(t.REDIRECTS), base.read(t.NAMES)
-    with scratch(job.work / "spill", entities=entities.file(t.ENTITIES)) as db:
-        if not len(names):
-            db.register("redirects", redirects)
-            db.execute("CREATE TABLE uses (alias TEXT, title TEXT, count DOUBLE)")
+    views = {"entities": entities.file(t.ENTITIES), "records": base.file(t.RECORDS)}
+    with scratch(job.work / "spill", **views) as db:
+        db.register("redirects", redirects)
+        db.register("given", names)
+        db.execute(_IN_RECORDS)
+        if len(names):
+            more = db.sql("FROM uses ANTI JOIN given USING (alias)").to_arrow_table()
+            names = pa.concat_tables([names, more], promote_options="default")
+        else:
             for corpus in training:
                 db.register("mentions", corpus.read(t.MENTIONS))
                 db.register("candidates", corpus.read(t.CANDIDATES))
-                db.execute(_USES)
+                db.execute(_IN_CORPUS)
             names = db.sql(Path(__file__).with_suffix(".sql").read_text()).to_arrow_table()
         job.out.write(t.ALIASES, resolve.aliases(db, resolve.resolved(names, "title", redirects)))
 
 
-_USES = """
+_IN_RECORDS = """
+    CREATE TABLE uses AS
+    SELECT DISTINCT unnest(aliases) AS alias, title, 0.5::DOUBLE AS count FROM records
+"""
+_IN_CORPUS = """
     INSERT INTO uses
     SELECT mention, entity, prior FROM mentions JOIN candidates USING (mention_id)
     UNION ALL

@@ -1,9 +1,10 @@
 -- A use in a training corpus counts once, shared among its candidates if the corpus lists them.
--- A title counts half as much, and a title without its qualifier half as much again.
+-- A name or a record's alias counts half as much, and a name without its qualifier half again.
 WITH titles AS (
-    SELECT entity AS title, replace(entity, '_', ' ') AS name FROM entities
+    SELECT entity AS title, coalesce(name, replace(entity, '_', ' ')) AS name FROM entities
     UNION ALL
     SELECT title, replace(title, '_', ' ') FROM redirects
+    WHERE title <> replace(entity, ' ', '_')
 ),
 counts AS (
     SELECT alias, title, count FROM uses

@@ -1,33 +1,21 @@
 """A corpus in terms of entities: resolved labels, and candidates for every mention."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from etl import resolve
+from etl.resolve import resolve
+from kgel.candidates import candidates_for
 from kgel.job import Job
-from kgel.stages._tables import redirects_in
-from modelling.aliases import AliasIndex
+from kgel.stages._tables import knowledge_of, write_corpus
+from modelling.arrays import with_columns
+from modelling.corpus import Corpus
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
-from warehouse.sql import scratch
 
 
 def build(
-    job: Job, corpus: Artifact, aliases: Artifact, mappings: Artifact | None, dataset: str
+    job: Job, corpus: Artifact, knowledge: list[Artifact], resolver: Artifact, dataset: str
 ) -> None:
-    redirects, mentions = redirects_in(mappings), corpus.read(t.MENTIONS)
-    listed = resolve.resolved(corpus.read(t.CANDIDATES), "entity", redirects)
-    lists = [listed.select(["mention_id", "rank", "entity", "prior"])]
-    if len(unlisted := mentions.filter(~pc.field("listed"))):
-        ids, names = (unlisted[column].to_pylist() for column in ("mention_id", "mention"))
-        lists.append(AliasIndex(aliases.read(t.ALIASES)).candidates(ids, names))
-    with scratch(job.work / "spill") as db:
-        candidates = resolve.candidates(db, pa.concat_tables(lists))
-
-    gold = resolve.resolve(mentions["gold"], redirects)
-    job.out.write(t.DOCUMENTS, corpus.read(t.DOCUMENTS), dataset=dataset)
-    job.out.write(t.MENTIONS, mentions, dataset=dataset, gold=gold)
-    job.out.write(t.CANDIDATES, candidates, dataset=dataset)
-    job.notes["mentions_without_candidates"] = len(mentions) - len(
-        candidates["mention_id"].unique()
-    )
+    redirects, mentions = resolver.read(t.REDIRECTS), corpus.read(t.MENTIONS)
+    lists = candidates_for(mentions, corpus.read(t.CANDIDATES), redirects, knowledge_of(knowledge))
+    mentions = with_columns(mentions, gold=resolve(mentions["gold"], redirects))
+    write_corpus(job.out, Corpus(corpus.read(t.DOCUMENTS), mentions, lists), dataset)
+    listed = len(lists["mention_id"].unique())
+    job.notes["mentions_without_candidates"] = len(mentions) - listed

@@ -1,6 +1,5 @@
 """The knowledge base: one row for each entity, after redirects."""
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl import resolve
@@ -9,15 +8,19 @@ from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
 
+_UNMAPPED = """
+    SELECT title, NULL::TEXT AS qid, NULL::TEXT AS status, coalesce(id, title) AS entity
+    FROM titles LEFT JOIN records USING (title)
+    WHERE known
+"""
+"""With no wiki, a title is its own entity, and an id stays as its record spells it."""
+
 
 def build(job: Job, base: Artifact, titles: Artifact, mappings: Artifact | None) -> None:
-    if mappings:
-        answers = mappings.read(t.MAPPINGS)
-    else:
-        known = titles.read(t.TITLES).filter(pc.field("known"))["title"]
-        nothing = pa.nulls(len(known), pa.string())
-        answers = pa.table([known, nothing, nothing, known], schema=t.MAPPINGS.arrow)
-    with scratch(job.work / "spill") as db:
-        entities = resolve.entities(db, answers, base.read(t.RECORDS), base.read(t.PEOPLE))
+    views = {"records": base.file(t.RECORDS), "titles": titles.file(t.TITLES)}
+    with scratch(job.work / "spill", **views) as db:
+        answers = mappings.read(t.MAPPINGS) if mappings else db.sql(_UNMAPPED).to_arrow_table()
+        entities = resolve.entities(db, answers, base.read(t.PEOPLE))
     job.out.write(t.ENTITIES, entities)
     job.out.write(t.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
+    job.out.share(base, *{t.TYPE_NAMES.file} & base.files.keys())

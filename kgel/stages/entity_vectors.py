@@ -2,7 +2,7 @@
 
 from kg.backend import pick_device
 from kgel.job import Job
-from kgel.stages._tables import corpus_in
+from kgel.stages._tables import corpus_in, knowledge_of
 from modelling.arrays import lists
 from modelling.knowledge import Embeddings
 from modelling.vectors.config import EntityVectorConfig
@@ -18,7 +18,7 @@ def build(
     training: list[Artifact],
     config: EntityVectorConfig,
 ) -> None:
-    job.device, known = pick_device(job.wanted_device), entities.read(t.ENTITIES)
+    job.device, known = pick_device(job.wanted_device), knowledge_of([entities]).entities
     corpora, table = list(map(corpus_in, training)), Embeddings.of(words.read(t.WORD_VECTORS))
     names, rows = train_entity_vectors(known, corpora, table, config, job.device, job.report)
     job.out.write(t.ENTITY_VECTORS, {"entity": names, "vector": lists(rows)})

@@ -9,7 +9,7 @@ from kg.backend import pick_device
 from kgel.job import Job
 from kgel.stages._tables import corpus_in
 from modelling import metrics
-from modelling.model import choose
+from modelling.arrays import with_columns
 from modelling.package import load
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
@@ -34,19 +34,18 @@ def build(
     averages: dict[str, tuple[str, ...]],
 ) -> None:
     job.device = pick_device(job.wanted_device)
-    linker = load(package.path, job.device)
+    linker, _ = load(package.path, job.device)
     predictions, candidates, scores = [], [], {}
     for dataset, corpus in zip(datasets, map(corpus_in, corpora), strict=True):
-        scored = linker.score(corpus)
-        chosen = choose(scored, len(corpus))
-        correct = pa.array(metrics.is_correct(corpus, chosen))
-        predictions.append(
-            corpus.mentions.append_column("entity", chosen).append_column("correct", correct)
-        )
+        answers = linker.answer(corpus)
+        said = {name: getattr(answers, name) for name in ("entity", "confidence", "nil_type")}
+        correct = metrics.is_correct(corpus, answers)
+        predictions.append(with_columns(corpus.mentions, **said, correct=correct))
+        scored = answers.scores()
         candidates.append(scored.append_column("dataset", pa.repeat(dataset, len(scored))))
         labels = digest(corpus.mentions.select(["doc_id", "gold"]).to_pydict())[:8]
-        resampled = metrics.bootstrap(corpus, chosen, seed=int(labels, 16))
-        scores[dataset] = _Scores(labels, metrics.measure(corpus, scored, chosen), resampled)
+        resampled = metrics.bootstrap(corpus, answers, seed=int(labels, 16))
+        scores[dataset] = _Scores(labels, metrics.measure(corpus, answers), resampled)
     for name, members in averages.items():
         scores[name] = _mean([scores[member] for member in members])
 

@@ -4,23 +4,17 @@ import json
 from typing import Any
 
 from kgel.job import Job
-from kgel.stages._tables import knowledge_files
+from kgel.stages._tables import share_knowledge
 from modelling import package
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
 
 def build(
-    job: Job,
-    knowledge: list[Artifact],
-    aliases: Artifact,
-    trained: Artifact,
-    model: str,
-    swept: dict[str, Any],
+    job: Job, knowledge: list[Artifact], trained: Artifact, model: str, swept: dict[str, Any]
 ) -> None:
-    for artifact in (*knowledge, aliases):
-        job.out.share(artifact, *(file.name for file in knowledge_files([artifact]).values()))
-    job.out.share(trained, package.CARD, package.WEIGHTS)
+    share_knowledge(job.out, knowledge)
+    job.out.share(trained, *trained.files.keys() - {t.CURVE.file})
 
     card = package.read_card(trained.path)
     row = card | {"kind": card["config"]["kind"], "settings": json.dumps(card["config"])}

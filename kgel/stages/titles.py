@@ -20,7 +20,7 @@ def build(
     training: list[Artifact],
 ) -> None:
     known = _distinct(
-        base.read(t.RECORDS)["title"],
+        base.read(t.RECORDS, "title")["title"],
         base.read(t.NAMES)["title"],
         *(corpus.read(t.CANDIDATES)["entity"] for corpus in inside),
         *(corpus.read(t.MENTIONS)["gold"] for corpus in training),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kg.backend import pick_device
 from kgel.job import Job
+from kgel.stages._tables import knowledge_of
 from modelling.arrays import lists
 from modelling.vectors.words import from_encoder, from_text
 from warehouse import tables as t
@@ -14,8 +15,8 @@ def build(
     job: Job, entities: Artifact, training: list[Artifact], encoder: str | Path | None, dim: int
 ) -> None:
     texts = [
-        f"{row['entity'].replace('_', ' ')} {row['description'] or ''}"
-        for row in entities.read(t.ENTITIES).to_pylist()
+        f"{row['name']} {row['description'] or ''}"
+        for row in knowledge_of([entities]).entities.to_pylist()
     ]
     texts += [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
     job.device = pick_device(job.wanted_device) if encoder else "cpu"

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from kg.vectors import Ints
 from modelling.arrays import offsets_of, owners
-from modelling.config import LinkerConfig
 from modelling.context import Context
 from modelling.coreference import share_candidates
 from modelling.corpus import Corpus, runs
+from modelling.crf.config import CrfConfig
 from modelling.crf.shortlist import shortlist
 from modelling.graph_scores import GraphScores
 from modelling.knowledge import Knowledge
@@ -65,7 +65,7 @@ class Prepared:
         self,
         corpus: Corpus,
         knowledge: Knowledge,
-        config: LinkerConfig,
+        config: CrfConfig,
         graph: GraphScores | None,
         training: bool = False,
     ) -> None:

@@ -2,32 +2,35 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict
 
 import numpy as np
-import pyarrow as pa
 import torch
 
 from kg.backend import open_backend, pick_device
 from kg.checkpoint import Checkpoint, State
 from kg.errors import ModelError
 from modelling import metrics
-from modelling.config import LinkerConfig
+from modelling.answers import Answers
+from modelling.arrays import joined, softmax, split
 from modelling.corpus import Corpus
 from modelling.crf.blocks import Block, Prepared
+from modelling.crf.config import CrfConfig
 from modelling.crf.network import Network
 from modelling.graph_scores import GraphScores
 from modelling.knowledge import Knowledge
-from modelling.model import Epoch, Fit, Lesson, Weights, choose
+from modelling.model import Epoch, Facts, Fit, Lesson, Weights, best_epoch, describe
+from modelling.torch_state import moments_of, one_thread, put_moments, put_weights, weights_of
 
 AVERAGED = 20
 """How many points of an epoch its weights are averaged over."""
+TEMPERATURES = np.geomspace(0.1, 10, 21)
+"""In margins."""
 
 
 class Crf:
-    def __init__(self, config: LinkerConfig, knowledge: Knowledge, seed: int, device: str) -> None:
+    def __init__(self, config: CrfConfig, knowledge: Knowledge, seed: int, device: str) -> None:
         if knowledge.words.dim != knowledge.entity_vectors.dim:
             raise ModelError(
                 f"word vectors have {knowledge.words.dim} dimensions and entity vectors "
@@ -35,21 +38,22 @@ class Crf:
             )
         self.config, self.knowledge, self.seed = config, knowledge, seed
         self.device = torch.device(pick_device(device))
-        self.graph = None
-        if config.uses_transe:
+        self.graph, self.temperature = None, config.margin
+        if "transe" in config.needs:
             shuffle = seed if config.shuffle_graph else None
             self.graph = GraphScores(knowledge, open_backend(device), shuffle)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.network = Network(config, knowledge).to(self.device)
 
-    def load(self, weights: Weights) -> None:
-        self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    def load(self, weights: Weights, facts: Facts) -> None:
+        put_weights(self.network, weights)
+        self.temperature = facts.get("temperature", self.temperature)
 
-    def score(self, corpus: Corpus) -> pa.Table:
+    def answer(self, corpus: Corpus) -> Answers:
         prepared = self._prepare(corpus)
-        with _one_thread():
-            return self._score(prepared, prepared.blocks(self.device))
+        with one_thread():
+            return self._answer(prepared, prepared.blocks(self.device))
 
     def fit(self, lesson: Lesson) -> Fit:
         blocks = [
@@ -65,31 +69,34 @@ class Crf:
         store = Checkpoint(lesson.checkpoint, owner, lesson.checkpoint_seconds)
         best, curve = self._restore(store.load(), optimizer)
 
-        with _one_thread():
+        with one_thread():
             while (rate := next_rate(self.config, curve)) is not None:
                 started = time.perf_counter()
                 loss, mean = self._train_epoch(blocks, optimizer, rate, len(curve) + 1)
-                seconds, last = time.perf_counter() - started, self._weights()
-                self.load(mean)
-                curve.append(Epoch(len(curve) + 1, loss, self._validate(checks), rate, seconds))
-                self.load(last)
+                seconds, last = time.perf_counter() - started, weights_of(self.network)
+                put_weights(self.network, mean)
+                score = metrics.micro_f1((p.corpus, self._answer(p, some)) for p, some in checks)
+                curve.append(Epoch(len(curve) + 1, loss, score, rate, seconds))
+                put_weights(self.network, last)
                 if best_epoch(curve) == len(curve):
                     best = mean
                 store.save_if_due(lambda best=best: self._state(best, curve, optimizer))  # type: ignore[misc]
-                lesson.report(curve[-1])
-        self.load(best)
-        return Fit(best, curve, best_epoch(curve))
+                lesson.report(len(curve), self.config.epochs, describe(curve[-1]))
+            put_weights(self.network, best)
+            self._calibrate(checks)
+        return Fit(best, curve, best_epoch(curve), {"temperature": self.temperature})
 
     def _prepare(self, corpus: Corpus, training: bool = False) -> Prepared:
         return Prepared(corpus, self.knowledge, self.config, self.graph, training)
 
-    def _score(self, prepared: Prepared, blocks: Iterable[Block]) -> pa.Table:
+    def _answer(self, prepared: Prepared, blocks: Iterable[Block]) -> Answers:
         self.network.eval()
         scores = np.full(len(prepared.lists.mention), np.nan)
         with torch.inference_mode():
             for block in blocks:
                 scores[block.places] = self.network(block).cpu().numpy()
-        return prepared.lists.table(score=pa.array(scores, mask=np.isnan(scores)))
+        probability = softmax(scores / self.temperature, prepared.lists.mention)
+        return Answers(prepared.lists, scores, probability, np.zeros(len(prepared.corpus)))
 
     def _train_epoch(
         self, blocks: list[Block], optimizer: torch.optim.Optimizer, rate: float, epoch: int
@@ -107,7 +114,7 @@ class Crf:
             optimizer.step()
             losses.append(loss.detach())
             if (len(blocks) - step) % math.ceil(len(blocks) / AVERAGED) == 0:
-                stops.append(self._weights())
+                stops.append(weights_of(self.network))
         mean = torch.stack(losses).mean().item()
         if not math.isfinite(mean):
             raise ModelError(
@@ -115,56 +122,39 @@ class Crf:
             )
         return mean, {name: np.mean([stop[name] for stop in stops], 0) for name in stops[0]}
 
-    def _validate(self, checks: list[tuple[Prepared, list[Block]]]) -> float | None:
-        if not checks:
-            return None
-        totals = sum(
-            metrics.counts(p.corpus, choose(self._score(p, blocks), len(p.corpus))).sum(axis=0)
-            for p, blocks in checks
-        )
-        return float(metrics.from_counts(np.asarray(totals))["micro_f1"])
+    def _calibrate(self, checks: list[tuple[Prepared, list[Block]]]) -> None:
+        """Choose the temperature at which validation's answers are as right as they are sure."""
+        answered = [(p.corpus, self._answer(p, blocks)) for p, blocks in checks]
+        correct = [metrics.is_correct(corpus, answers) for corpus, answers in answered]
 
-    def _weights(self) -> Weights:
-        return {
-            name: value.cpu().numpy().copy() for name, value in self.network.state_dict().items()
-        }
+        def brier(temperature: float) -> float:
+            return sum(
+                np.square(
+                    softmax(a.score / temperature, a.lists.mention)[a.top[a.top >= 0]]
+                    - right[a.top >= 0]
+                ).sum()
+                for (_, a), right in zip(answered, correct, strict=True)
+            )
+
+        if checks:
+            self.temperature = min((self.config.margin * TEMPERATURES).tolist(), key=brier)
 
     def _state(self, best: Weights, curve: list[Epoch], optimizer: torch.optim.Optimizer) -> State:
-        parts = {"best": best, "last": self._weights()} | {
-            str(number): {name: value.cpu().numpy() for name, value in moments.items()}
-            for number, moments in optimizer.state_dict()["state"].items()
-        }
-        arrays = {f"{part}:{name}": a for part, named in parts.items() for name, a in named.items()}
-        return {"curve": [asdict(epoch) for epoch in curve]}, arrays
+        parts = {"best": best, "last": weights_of(self.network), "moments": moments_of(optimizer)}
+        return {"curve": [asdict(epoch) for epoch in curve]}, joined(parts)
 
     def _restore(
         self, saved: State | None, optimizer: torch.optim.Optimizer
     ) -> tuple[Weights, list[Epoch]]:
         if saved is None:
             return {}, []
-        facts, arrays = saved
-        parts: dict[str, Weights] = {}
-        for key, array in arrays.items():
-            part, name = key.split(":")
-            parts.setdefault(part, {})[name] = array
-        best = parts.pop("best")
-        self.load(parts.pop("last"))
-        moments = {
-            int(number): {name: torch.tensor(array) for name, array in named.items()}
-            for number, named in parts.items()
-        }
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-        return best, [Epoch(**epoch) for epoch in facts["curve"]]
+        facts, parts = saved[0], split(saved[1])
+        put_weights(self.network, parts["last"])
+        put_moments(optimizer, parts["moments"])
+        return parts["best"], [Epoch(**epoch) for epoch in facts["curve"]]
 
 
-def best_epoch(curve: list[Epoch]) -> int:
-    """The first epoch with the top validation score; the last, if nothing was validated."""
-    if curve[-1].micro_f1 is None:
-        return len(curve)
-    return max(curve, key=lambda epoch: epoch.micro_f1 or 0).epoch
-
-
-def next_rate(config: LinkerConfig, curve: list[Epoch]) -> float | None:
+def next_rate(config: CrfConfig, curve: list[Epoch]) -> float | None:
     """The next epoch's learning rate, or None to stop. The rate drops once."""
     if not curve:
         return config.learning_rate
@@ -175,14 +165,3 @@ def next_rate(config: LinkerConfig, curve: list[Epoch]) -> float | None:
     if waited >= config.drop_after or reached:
         return config.learning_rate * config.drop_factor
     return last.learning_rate
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """A block's operations are too small to share out, and one thread gives one result."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

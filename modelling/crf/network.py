@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelling.config import LinkerConfig
 from modelling.crf import formula, fused
 from modelling.crf.blocks import Block
+from modelling.crf.config import CrfConfig
 from modelling.knowledge import Knowledge
 
 FINAL_HIDDEN = 100
@@ -50,7 +50,7 @@ class LocalModel(nn.Module):
 class WikiModel(nn.Module):
     """Equations 8 to 11: pair scores from the entity vectors, through latent relations."""
 
-    def __init__(self, dim: int, mention_dim: int, config: LinkerConfig) -> None:
+    def __init__(self, dim: int, mention_dim: int, config: CrfConfig) -> None:
         super().__init__()
         self.over_mentions = config.kind != "rel-norm"
         self.f = nn.Sequential(
@@ -94,7 +94,7 @@ class WikiModel(nn.Module):
 class Blend(nn.Module):
     """Equation 21 and its variants: each entity's vector with the mean of its neighbours'."""
 
-    def __init__(self, dim: int, config: LinkerConfig) -> None:
+    def __init__(self, dim: int, config: CrfConfig) -> None:
         super().__init__()
         alphas = torch.full((2 if config.related == "vari-diff" else 1,), config.alpha)
         self.alpha = nn.Parameter(alphas, requires_grad=config.related.startswith("vari"))
@@ -119,11 +119,11 @@ class Network(nn.Module):
     entities: Tensor
     neighbours: Tensor
 
-    def __init__(self, config: LinkerConfig, knowledge: Knowledge) -> None:
+    def __init__(self, config: CrfConfig, knowledge: Knowledge) -> None:
         super().__init__()
         self.config, dim = config, knowledge.words.dim
         frozen = {"words": knowledge.words.rows, "entities": knowledge.entity_vectors.rows}
-        if config.uses_triples:
+        if "triples" in config.needs:
             frozen["neighbours"] = knowledge.neighbour_means(config.related_sources)
         for name, rows in frozen.items():
             self.register_buffer(name, torch.from_numpy(rows), persistent=False)
@@ -133,9 +133,9 @@ class Network(nn.Module):
         )
         self.local = LocalModel(dim, config.attended) if config.local else None
         self.wiki = WikiModel(dim, knowledge.mention_words.dim, config) if config.wiki else None
-        self.blend = Blend(dim, config) if config.uses_triples else None
+        self.blend = Blend(dim, config) if "triples" in config.needs else None
         self.f_global = None
-        if config.uses_transe:
+        if "transe" in config.needs:
             # Its own generator leaves every other draw as Ment-Norm's with the same seed, and
             # zero output weights start it as that very model.
             own = torch.Generator().manual_seed(torch.initial_seed())

@@ -4,8 +4,8 @@ import numpy as np
 
 from kg.vectors import Floats, Ints
 from modelling.arrays import ranks
-from modelling.config import LinkerConfig
 from modelling.corpus import Lists
+from modelling.crf.config import CrfConfig
 
 AT_ONCE = 512
 
@@ -15,7 +15,7 @@ def shortlist(
     vectors: Floats,
     row: Ints,
     contexts: Floats,
-    config: LinkerConfig,
+    config: CrfConfig,
     gold: Ints | None = None,
 ) -> np.ndarray:
     """Which candidates to keep: the best by context, then the best of the rest by prior.

@@ -49,7 +49,7 @@ def train_entity_vectors(
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[pa.ChunkedArray, Floats]:
     """The entities that have any known word, and their unit vectors."""
-    titles = [title.replace("_", " ") for title in entities["entity"].to_pylist()]
+    titles = entities["name"].to_pylist()
     own = [
         bags(texts, words) for texts in (titles, entities["description"].fill_null("").to_pylist())
     ]

@@ -9,9 +9,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelling.config import LinkerConfig
 from modelling.crf import formula, fused
 from modelling.crf.blocks import Prepared
+from modelling.crf.config import CrfConfig
 from modelling.crf.network import Network
 from tests.modelling.toy import corpus, knowledge
 
@@ -99,7 +99,7 @@ TEXT = "goal wicket [Kent|A|A .6 B .4] castle pitch [Essex|C|C .5 D .3 A .2] riv
 
 
 def untrained(**settings):
-    config, known = LinkerConfig(**{"kind": "ment-norm", "attended": 2} | settings), knowledge()
+    config, known = CrfConfig(**{"kind": "ment-norm", "attended": 2} | settings), knowledge()
     torch.manual_seed(0)
     network = Network(config, known).eval()
     for parameter in network.parameters():
@@ -175,7 +175,7 @@ def test_the_plain_path_that_a_gpu_takes_gives_the_same_scores_and_gradients(mon
 @pytest.mark.parametrize("related", ["fixed", "vari", "vari-diff", "nn"])
 def test_related_entities_by_equations_20_and_21(related):
     known = knowledge()
-    network = Network(LinkerConfig(kind="ment-norm", related=related, alpha=0.8), known)
+    network = Network(CrfConfig(kind="ment-norm", related=related, alpha=0.8), known)
     a, b, c, d = (vector(known.entity_vectors, name) for name in "ABCD")
     blend = 0.8 * a + 0.2 * (c + d) / 2
     squash = torch.tanh if related == "nn" else torch.clone

@@ -5,7 +5,7 @@ import pytest
 
 from kg.errors import ModelError
 from modelling import metrics
-from modelling.config import LinkerConfig
+from modelling.crf.config import CrfConfig
 from modelling.crf.model import next_rate
 from modelling.kinds import new_model
 from modelling.model import Epoch, Lesson, choose
@@ -13,7 +13,7 @@ from tests.modelling.toy import corpus, knowledge
 
 BY_WORDS = corpus(*["goal pitch [x|A|A .7 B .3]", "castle river [x|B|A .7 B .3]"] * 10)
 BY_NEIGHBOUR = corpus(*["[x|A|A .7 E .3] [y|C|C 1]", "[x|E|A .7 E .3] [y|D|D 1]"] * 10)
-QUICK = LinkerConfig(learning_rate=0.003, diagonal_boost=10, epochs=25, drop_after=25, patience=25)
+QUICK = CrfConfig(learning_rate=0.003, diagonal_boost=10, epochs=25, drop_after=25, patience=25)
 
 
 def accuracy(model, on):
@@ -81,7 +81,7 @@ def rates(config, scores):
 
 
 def test_the_rate_drops_once_and_training_stops():
-    config = LinkerConfig(learning_rate=1, drop_factor=0.5, drop_after=2, patience=3)
+    config = CrfConfig(learning_rate=1, drop_factor=0.5, drop_after=2, patience=3)
     assert rates(config, [0.5, 0.6, 0.6, 0.5, 0.7, 0.1, 0.1, 0.1]) == [
         1,
         1,
@@ -103,7 +103,7 @@ def test_the_rate_drops_once_and_training_stops():
 def test_metrics_by_hand():
     """One right, one outranked, one whose gold is not listed, and one with no candidates."""
     labelled = corpus("[a|A|A 1] [b|B|A .6 B .4]", "[c|C|A 1] [d|D|]")
-    scores = new_model(LinkerConfig(kind="prior"), knowledge(), 1).score(labelled)
+    scores = new_model(CrfConfig(kind="prior"), knowledge(), 1).score(labelled)
     chosen, precision, recall = choose(scores, 4), 1 / 3, 1 / 4
     assert metrics.measure(labelled, scores, chosen) == pytest.approx(
         {

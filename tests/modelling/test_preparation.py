@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from kg.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
 from modelling.aliases import AliasIndex
-from modelling.config import LinkerConfig
 from modelling.context import Context
 from modelling.coreference import share_candidates
 from modelling.corpus import Lists
 from modelling.crf.blocks import Prepared
+from modelling.crf.config import CrfConfig
 from modelling.crf.shortlist import shortlist
 from modelling.graph_scores import GraphScores
 from modelling.text import TOKEN, Tokens, content_words
@@ -81,7 +81,7 @@ def kept(gold=None):
     """Forty candidates by falling prior. The later one is, the better it fits the context."""
     lists = Lists([], np.zeros(40, int), np.arange(40), np.linspace(1, 0, 40))
     vectors, gold = np.arange(40.0)[:, None], None if gold is None else np.array([gold])
-    mask = shortlist(lists, vectors, np.arange(40), np.ones((1, 1)), LinkerConfig(), gold)
+    mask = shortlist(lists, vectors, np.arange(40), np.ones((1, 1)), CrfConfig(), gold)
     return np.flatnonzero(mask).tolist()
 
 
@@ -92,7 +92,7 @@ def test_pre_ranking_keeps_four_by_prior_and_three_of_the_first_thirty_by_contex
 
 def test_blocks_are_cut_by_document_and_size_and_training_drops_lost_mentions():
     texts = "[a|A|A 1] " * 5 + "[b|B|A 1] [c|C|]", "[d|D|D 1]"
-    config = LinkerConfig(kind="ment-norm", block=4)
+    config = CrfConfig(kind="ment-norm", block=4)
     for training, expected in ((False, [3, 3, 1]), (True, [3, 2, 1])):
         blocks = Prepared(corpus(*texts), knowledge(), config, None, training).blocks(
             torch.device("cpu")

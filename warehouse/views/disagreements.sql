@@ -11,9 +11,9 @@ SELECT
         ),
         chr(10), ' '
     ) AS context,
-    gold, b.entity AS wrong_entity
+    a.gold, b.entity AS wrong_entity
 FROM first_seeds a
-JOIN first_seeds b USING (dataset, mention_id, doc_id, gold)
-JOIN mentions m USING (dataset, mention_id, doc_id, gold)
+JOIN first_seeds b USING (dataset, mention_id, doc_id)
+JOIN mentions m USING (dataset, mention_id, doc_id)
 JOIN documents d USING (dataset, doc_id)
 WHERE a.correct AND NOT b.correct

@@ -4,5 +4,5 @@ CASE norm
     ELSE list_sum([abs(pair[1] - pair[2]) FOR pair IN list_zip(a, b)])
 END;
 
-CREATE MACRO node_of(name) AS
-coalesce((SELECT node FROM entities WHERE entity = replace(name, ' ', '_')), name);
+CREATE MACRO node_of(wanted) AS
+coalesce((SELECT node FROM entities WHERE entity IN (wanted, replace(wanted, ' ', '_'))), wanted);

@@ -1,0 +1,34 @@
+"""`kgel link`"""
+
+import json
+import select
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from etl.files import decoded, visible_files
+from etl.requests import Request, read_requests, requests_in
+from kgel.linker import Linker, batches
+
+
+def run_link(
+    linker: Linker, files: list[Path], by_line: bool, explain: bool, min_confidence: float
+) -> None:
+    """What came before a bad line is written, and then the command stops."""
+
+    def is_idle() -> bool:
+        return Path("-") in files and not select.select([sys.stdin], [], [], 0)[0]
+
+    for batch in batches((r for file in files for r in _requests(file, by_line)), is_idle):
+        for reply in linker.answer(batch, explain, min_confidence):
+            sys.stdout.write(json.dumps(reply, ensure_ascii=False) + "\n")
+        sys.stdout.flush()
+
+
+def _requests(given: Path, by_line: bool) -> Iterator[Request]:
+    if given == Path("-"):
+        text = decoded(sys.stdin.buffer, "standard input", newline="")
+        yield from requests_in(text, "standard input", "-", by_line)
+    else:
+        for path in visible_files(given).values():
+            yield from read_requests(path, str(path), by_line)

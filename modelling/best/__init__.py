@@ -1,0 +1,1 @@
+"""The `best` linker: names, words and graph edges, each weighed by how far it can be trusted."""

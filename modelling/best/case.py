@@ -1,0 +1,60 @@
+"""All the evidence on a corpus, ready to be weighed round after round."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow.compute as pc
+
+from modelling.arrays import maxima
+from modelling.best import local
+from modelling.best.coherence import Coherence
+from modelling.best.coreference import Coreference
+from modelling.best.formula import Evidence
+from modelling.best.graph import Graph
+from modelling.best.reading import Reading
+
+
+class Case:
+    def __init__(
+        self, reading: Reading, kinds: local.Measures, graph: Graph, without: Collection[str]
+    ) -> None:
+        self.corpus, self.without = corpus, _ = reading.corpus, without
+        self.senses, self.block, self.graph = reading.senses, reading.block, graph
+        vectors = {"title": reading.vectors(reading.title)}
+        self.local = local.from_prior(corpus.lists) | local.from_name(reading)
+        self.local |= kinds | local.from_title(reading)
+        if "description" not in without:
+            vectors["description"] = reading.vectors(reading.description)
+            self.local |= local.from_description(reading, vectors["description"])
+        self.resemblance = local.resemblance(reading, self.local["name.covered"])
+        self.joint = graph, Coreference(reading), Coherence(reading, vectors)
+
+        names = np.bincount(self.block, 1 / np.bincount(reading.name)[reading.name])
+        self.others = names[self.block] - 1
+        self.situation = [
+            maxima(corpus.lists.shares, corpus.lists.mention, len(corpus), floor=0.0),
+            np.minimum(np.diff(reading.mention.offsets), 3) / 2,
+            np.array(pc.utf8_is_upper(reading.spelt)),
+            np.log1p(self.others) / 2,
+            np.log1p(np.diff(reading.text.offsets))[self.block] / 4,
+        ]
+
+    def evidence(self, belief: np.ndarray) -> Evidence:
+        """A name has one voice in its block, however often it is used."""
+        held, measures = self.senses.held(belief), dict(self.local)
+        for source in self.joint:
+            measures |= source.measures(belief, held)
+        names = [name for name in measures if name.partition(".")[0] not in self.without]
+        situation = np.array([*self.situation, *self._reach(held)], np.float32).T
+        columns = np.array([measures[name] for name in names], np.float32)
+        return Evidence(names, columns.T, situation, self.resemblance, self.corpus.lists.mention)
+
+    def _reach(self, held: np.ndarray) -> list[np.ndarray]:
+        """How much the graph has to say of each mention and its block. Absent is not unlinked."""
+        block, mention = self.block, self.corpus.lists.mention
+        most = maxima(self.graph.support("any", held), mention, len(block), floor=0.0)
+        shares = np.minimum(most, 1), most / np.maximum(self.others, 1)
+        return [
+            np.log1p(most),
+            *((np.bincount(block, x) / np.bincount(block))[block] for x in shares),
+        ]

@@ -1,0 +1,61 @@
+"""Evidence from a candidate's edges to what the other names of its block are believed to mean."""
+
+import numpy as np
+
+from modelling.arrays import expand
+from modelling.best.local import Measures
+from modelling.best.reading import Reading
+from modelling.edges import Edges
+
+ADJACENT = 2
+"""Mentions on each side that count as a mention's neighbours."""
+
+
+class Graph:
+    def __init__(self, reading: Reading, edges: Edges, share: float) -> None:
+        """Only a `share` of the edges is used, drawn anew for each block."""
+        self.senses = senses = reading.senses
+        node = edges.node[reading.profiles.rows[senses.profile]]
+        one, other, edge = edges.within(senses.block, node)
+        usable = senses.name[one] != senses.name[other]
+        if share < 1:
+            block, whole = senses.block << 32, share**0.25
+            is_known = _drawn(block | node + 1, whole)
+            usable &= is_known[one] & is_known[other] & _drawn(block[one] | edge, whole**2)
+        one, other, edge = one[usable], other[usable], np.tile(edge[usable], 2)
+        self.one, self.other = one, other = np.append(one, other), np.append(other, one)
+        obscurity = np.log2(2 + edges.degree[node] / 8) ** -2
+        self.weights = {
+            "any": np.ones(len(one)),
+            "specific": 3 * obscurity[one] * obscurity[other],
+            "rare": edges.rarity[edge],
+        }
+        evenly = 1 / np.bincount(senses.name)[senses.name]
+        self.possible = np.log1p(self.support("any", evenly))
+
+        order, mention = (
+            np.argsort(senses.of_candidate, kind="stable"),
+            reading.corpus.lists.mention,
+        )
+        keys = senses.of_candidate[order] << 32 | mention[order]
+        pair, at = expand(*(np.searchsorted(keys, sense << 32) for sense in (one, one + 1)))
+        here = (other[pair] << 32) + mention[order[at]]
+        near, to = expand(*(np.searchsorted(keys, here + gap) for gap in (-ADJACENT, ADJACENT + 1)))
+        self.candidate, self.neighbour = order[at[near]], order[to]
+        self.closeness = 1 / np.abs(mention[self.candidate] - mention[self.neighbour])
+
+    def support(self, weights: str, held: np.ndarray) -> np.ndarray:
+        votes = self.weights[weights] * held[self.other]
+        return np.bincount(self.one, votes, len(held))[self.senses.of_candidate]
+
+    def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
+        adjacent = np.bincount(self.candidate, self.closeness * belief[self.neighbour], len(belief))
+        return {
+            f"graph.{name}": np.log1p(2 * self.support(name, held)) for name in self.weights
+        } | {"graph.possible": self.possible, "graph.adjacent": np.log1p(adjacent)}
+
+
+def _drawn(keys: np.ndarray, share: float) -> np.ndarray:
+    """Equal keys are drawn together."""
+    distinct, place = np.unique(keys, return_inverse=True)
+    return (np.random.default_rng(0).random(len(distinct)) < share)[place]
