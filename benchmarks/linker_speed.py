@@ -47,14 +47,14 @@ if __name__ == "__main__":
     }
     training = corpus_in(artifact["candidates_aida-train"])
     models = {
-        kind: package.load(artifact[f"package_{kind}"].path, "cpu")
+        kind: package.load(artifact[f"package_{kind}"].path, "cpu")[0]
         for kind in ("ment-norm", "kgel")
     }
 
     for count in (1000, 10_000):
         document = as_one_document(training, count)
         machine.reset_peak_memory()
-        seconds = timed(lambda document=document: models["kgel"].score(document), 2)[0]
+        seconds = timed(lambda document=document: models["kgel"].answer(document), 2)[0]
         peak = machine.peak_memory_mb()
         print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
 
@@ -64,7 +64,7 @@ if __name__ == "__main__":
 
     def predict(kind):
         """From the corpus's tables to scores: tokens, coreference and pre-ranking included."""
-        return timed(lambda: models[kind].score(corpus_in(artifact["candidates_aida-b"])), 3)[0]
+        return timed(lambda: models[kind].answer(corpus_in(artifact["candidates_aida-b"])), 3)[0]
 
     ours = {kind: (epoch(kind), predict(kind)) for kind in models}
     with patch("modelling.crf.network._steps", lambda _: formula):

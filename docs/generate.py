@@ -9,7 +9,6 @@ from pathlib import Path
 
 from kg.config import RECIPES
 from kgel import settings
-from modelling.best.config import BestConfig
 from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import TypeWordConfig
 from warehouse import catalog_tables as ct
@@ -26,7 +25,7 @@ SECTIONS = {
     "`[mention_word_vectors]`": settings.VectorFile,
     "`[entity_vectors]`": settings.EntityVectors,
     "`[models.NAME]`, of any kind": settings.AnyModel,
-    "`[models.NAME]`: `best`": BestConfig,
+    "`[models.NAME]`: `best`": settings.BestModel,
     "`[models.NAME]`: `kgel`, `ment-norm` and `rel-norm`": settings.CrfModel,
     "`[models.NAME.type_words]`": TypeWordConfig,
     "`[models.NAME]`: `rsvn`": RsvnConfig,

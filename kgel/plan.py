@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from kg.config import TransEConfig
-from kgel.settings import CrfModel, Model, Project, TransE
+from kgel.settings import BestModel, CrfModel, Model, Project, TransE
 from kgel.stage import Plan, Stage
 from modelling.config import LinkerConfig
 from modelling.crf.config import CrfConfig
@@ -140,8 +140,9 @@ class _Vectors:
             stages.append(self._entity_vectors(name, model))
             if self.project.mention_word_vectors.path:
                 stages.append(self._mention_words())
-            if "transe" in model.needs:
-                stages.append(self._transe(f"transe_{name}", model.transe))
+        if isinstance(model, CrfModel | BestModel) and "transe" in model.needs:
+            has_graph = self.project.graph.sources or model.transe.pretrained
+            stages += [self._transe(f"transe_{name}", model.transe)] if has_graph else []
         return stages
 
     def _add(self, identity: Any, kind: str, name: str, doc: str, **more: Any) -> str:

@@ -197,6 +197,8 @@ class CrfModel(AnyModel, CrfConfig):
 @dataclass(frozen=True)
 class BestModel(AnyModel, BestConfig):
     kind: Literal["best"] = "best"
+    transe: TransE = field(default_factory=TransE)
+    """Changes to `[transe]` for this model alone."""
 
 
 @dataclass(frozen=True)
@@ -276,8 +278,9 @@ class Project:
             )
         chosen = {"transe.sources": self.transe.sources}
         for name, model in self.models.items():
-            if isinstance(model, CrfModel):
+            if isinstance(model, CrfModel | BestModel):
                 chosen[f"models.{name}.transe.sources"] = model.transe.sources
+            if isinstance(model, CrfModel):
                 chosen[f"models.{name}.related_sources"] = model.related_sources
         for place, sources in chosen.items():
             unknown = sorted(set(sources or ()) - set(self.graph.sources))

@@ -178,6 +178,19 @@ class Knowledge:
         vectors = Vectors(rows, relations, facts["norm"], facts["gamma"])
         return dict(zip(names, row.tolist(), strict=True)), vectors
 
+    def graph_vectors(self, rows: Ints) -> Floats:
+        """TransE's, as directions from their mean, for rows of `entities`. Zero where there is none."""
+        node, vectors = self._nodes
+        return unit(vectors.centred(node[rows]))
+
+    @cached_property
+    def _nodes(self) -> tuple[Ints, Embeddings]:
+        if not self.has("node_vectors"):
+            return np.full(len(self.entities) + 1, -1), Embeddings([], np.zeros((0, 1), np.float32))
+        nodes = self._read("node_vectors")
+        vectors = Embeddings([], matrix(nodes["vector"]), normalise=False)
+        return np.append(places(self.entities["node"], nodes["node"]), -1), vectors
+
     def neighbour_means(self, sources: Sequence[str] | None) -> Floats:
         """For each entity vector, the mean of those that share a triple with it (equation 20).
 

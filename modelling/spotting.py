@@ -116,7 +116,7 @@ def _judged(text: str, match: _Match, aliases: set[str], has_case: bool) -> tupl
     words = WORD.findall(name)
     if name.lower() in STOP_WORDS and not (is_exact and name.isupper() and len(name) > 1):
         return (start, end), 0.0
-    if len(match.key) < 2 or match.key.isdigit():
+    if len(name) < 2 or match.key.isdigit():
         return (start, end), 0.0
     if not is_exact and (_BREAK(name) or all(len(WORD.findall(a)) != len(words) for a in aliases)):
         return (start, end), 0.0

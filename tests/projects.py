@@ -1,6 +1,8 @@
 """Drive a project as its users do."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -37,9 +39,23 @@ class Project:
     changes: tuple = ()
 
     @classmethod
-    def sample(cls, folder):
+    def sample(cls, folder, models=("prior", "ment-norm", "kgel")):
+        """With only some of its models, to save time."""
         write_project(folder, None)
+        tables = re.split(r"(?m)^(?=\[models\.)", (folder / "kgel.toml").read_text())
+        kept = [t for t in tables[1:] if t.startswith(tuple(f"[models.{m}]" for m in models))]
+        (folder / "kgel.toml").write_text("".join([tables[0], *kept]))
         return cls(folder / "kgel.toml", changes=("linker.epochs=2", "transe.epochs=20"))
+
+    @classmethod
+    def company(cls, folder):
+        shutil.copytree(ROOT / "examples/company", folder / "company")
+        shutil.copy(ROOT / "examples/company.toml", folder)
+        return cls(folder / "company.toml", folder / "workspace", ("linker.epochs=3",))
+
+    @property
+    def root(self):
+        return self.location().root
 
     @property
     def folder(self):

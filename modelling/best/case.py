@@ -20,12 +20,12 @@ class Case:
     ) -> None:
         self.corpus, self.without = corpus, _ = reading.corpus, without
         self.senses, self.block, self.graph = reading.senses, reading.block, graph
-        vectors = {"title": reading.vectors(reading.title)}
+        vectors = {"coherence.title": reading.vectors(reading.title), "transe.block": graph.vectors}
         self.local = local.from_prior(corpus.lists) | local.from_name(reading)
         self.local |= kinds | local.from_title(reading)
         if "description" not in without:
-            vectors["description"] = reading.vectors(reading.description)
-            self.local |= local.from_description(reading, vectors["description"])
+            vectors["coherence.description"] = reading.vectors(reading.description)
+            self.local |= local.from_description(reading, vectors["coherence.description"])
         self.resemblance = local.resemblance(reading, self.local["name.covered"])
         self.joint = graph, Coreference(reading), Coherence(reading, vectors)
 
@@ -36,6 +36,7 @@ class Case:
             np.minimum(np.diff(reading.mention.offsets), 3) / 2,
             np.array(pc.utf8_is_upper(reading.spelt)),
             np.log1p(self.others) / 2,
+            _says_more_than_order(reading),
             np.log1p(np.diff(reading.text.offsets))[self.block] / 4,
         ]
 
@@ -58,3 +59,13 @@ class Case:
             np.log1p(most),
             *((np.bincount(block, x) / np.bincount(block))[block] for x in shares),
         ]
+
+
+def _says_more_than_order(reading: Reading) -> np.ndarray:
+    """For each mention's block: 0 if its priors are a power of the rank, and up to 1."""
+    corpus, block = reading.corpus, reading.block
+    long = np.flatnonzero(np.diff(corpus.offsets) > 2)
+    first, second, third = np.log(corpus.lists.shares[corpus.offsets[long] + np.arange(3)[:, None]])
+    bend = np.minimum(4 * abs((first - third) / np.log(3) - (first - second) / np.log(2)), 1)
+    sums, counts = (np.bincount(block[long], x, len(block)) for x in (bend, None))
+    return ((sums + 0.1) / (counts + 0.2))[block]

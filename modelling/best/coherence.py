@@ -11,7 +11,7 @@ from modelling.best.reading import Reading
 
 class Coherence:
     def __init__(self, reading: Reading, vectors: dict[str, Floats]) -> None:
-        """`vectors` has, for each kind of text, a row for each profile."""
+        """`vectors` has, by the measure that they give, a row for each profile."""
         self.senses, self.vectors, self.further = reading.senses, vectors, reading.further
         self.known = {
             kind: np.vecdot(rows, rows)[self.senses.profile] > 0 for kind, rows in vectors.items()
@@ -31,7 +31,7 @@ class Coherence:
 
     def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
         return self._shared_terms(belief) | {
-            f"coherence.{kind}": self._likeness(kind, held) for kind in self.vectors
+            name: self._likeness(name, held) for name in self.vectors
         }
 
     def _shared_terms(self, belief: np.ndarray) -> Measures:

@@ -6,14 +6,16 @@ from typing import Literal
 from kg.errors import require, require_positive
 from modelling.config import LinkerConfig, Need
 
-Evidence = Literal["name", "title", "description", "kind", "coreference", "coherence", "graph"]
+Evidence = Literal[
+    "name", "title", "description", "kind", "coreference", "coherence", "graph", "transe"
+]
 
 
 @dataclass(frozen=True)
 class BestConfig(LinkerConfig):
     kind: Literal["best"] = "best"
     without: tuple[Evidence, ...] = ()
-    """Kinds of evidence to leave out."""
+    """Kinds of evidence to leave out. Without `graph`, `transe` goes too."""
     shuffled: tuple[Literal["description", "graph"], ...] = ()
     """A control: deal these out anew among the entities that have them."""
     rounds: int = 2
@@ -34,4 +36,4 @@ class BestConfig(LinkerConfig):
 
     @property
     def needs(self) -> set[Need]:
-        return {"words", "triples"}
+        return {"words", "triples", "transe"}

@@ -1,24 +1,28 @@
 """Evidence from a candidate's edges to what the other names of its block are believed to mean."""
 
 import numpy as np
+from scipy import sparse
 
-from modelling.arrays import expand
-from modelling.best.local import Measures
+from modelling.arrays import dots, expand, unit
+from modelling.best.local import Measures, centred
 from modelling.best.reading import Reading
-from modelling.edges import Edges
+from modelling.knowledge import Knowledge
 
 ADJACENT = 2
 """Mentions on each side that count as a mention's neighbours."""
 
 
 class Graph:
-    def __init__(self, reading: Reading, edges: Edges, share: float) -> None:
+    def __init__(self, reading: Reading, knowledge: Knowledge, share: float) -> None:
         """Only a `share` of the edges is used, drawn anew for each block."""
-        self.senses = senses = reading.senses
+        self.reading, senses, edges = reading, reading.senses, knowledge.edges
         node = edges.node[reading.profiles.rows[senses.profile]]
         one, other, edge = edges.within(senses.block, node)
         usable = senses.name[one] != senses.name[other]
+        self.vectors = knowledge.graph_vectors(reading.profiles.rows)
+        """TransE's, for each profile."""
         if share < 1:
+            self.vectors *= _drawn(reading.profiles.rows, share**0.5)[:, None]
             block, whole = senses.block << 32, share**0.25
             is_known = _drawn(block | node + 1, whole)
             usable &= is_known[one] & is_known[other] & _drawn(block[one] | edge, whole**2)
@@ -46,13 +50,35 @@ class Graph:
 
     def support(self, weights: str, held: np.ndarray) -> np.ndarray:
         votes = self.weights[weights] * held[self.other]
-        return np.bincount(self.one, votes, len(held))[self.senses.of_candidate]
+        return np.bincount(self.one, votes, len(held))[self.reading.senses.of_candidate]
 
     def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
         adjacent = np.bincount(self.candidate, self.closeness * belief[self.neighbour], len(belief))
         return {
             f"graph.{name}": np.log1p(2 * self.support(name, held)) for name in self.weights
-        } | {"graph.possible": self.possible, "graph.adjacent": np.log1p(adjacent)}
+        } | {
+            "graph.possible": self.possible,
+            "graph.adjacent": np.log1p(adjacent),
+            "transe.adjacent": self._like_neighbours(belief),
+        }
+
+    def _like_neighbours(self, belief: np.ndarray) -> np.ndarray:
+        reading, vectors = self.reading, self.vectors
+        mention, profile = reading.corpus.lists.mention, reading.profiles.of_candidate
+        weights = belief.astype(np.float32), profile, reading.corpus.offsets
+        own = sparse.csr_array(weights, (len(reading.block), len(vectors))) @ vectors
+        near = np.zeros_like(own)
+        for gap in range(1, ADJACENT + 1):
+            counts = (reading.block[gap:] == reading.block[:-gap]) & (
+                reading.name[gap:] != reading.name[:-gap]
+            )
+            weight = (counts / gap).astype(np.float32)[:, None]
+            near[gap:] += weight * own[:-gap]
+            near[:-gap] += weight * own[gap:]
+        known = np.vecdot(vectors, vectors)[profile] > 0
+        return 4 * centred(
+            dots(vectors, profile, unit(near), mention), reading.block[mention], known
+        )
 
 
 def _drawn(keys: np.ndarray, share: float) -> np.ndarray:

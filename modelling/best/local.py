@@ -16,6 +16,8 @@ from modelling.names import capitals, fold
 Measures = dict[str, np.ndarray]
 """By `kind.measure`, a number for each candidate."""
 LEAST_PRIOR = 1e-4
+SHORT_TEXT = 40
+"""Terms."""
 
 
 def from_prior(lists: Lists) -> Measures:
@@ -70,18 +72,26 @@ def resemblance(reading: Reading, covered: np.ndarray) -> np.ndarray:
 
 
 def from_title(reading: Reading) -> Measures:
-    """By the words of the title that the mention lacks."""
+    """By the words of the title that the mention lacks. A long text holds more of them by chance."""
     mention = reading.corpus.lists.mention
     owner, term, count = reading.further.owner, reading.further.term, len(mention)
-    weight = reading.weight[term] / RAREST
-    in_text = reading.text.has(reading.block[mention[owner]], term)
-    is_near = reading.near.has(mention[owner], term)
-    found = _mean(in_text, owner, count)
+    block, weight = reading.block[mention[owner]], reading.weight[term] / RAREST
+    chance = np.log(np.maximum(np.diff(reading.text.offsets) / SHORT_TEXT, 1))[block] / RAREST
+    in_text, is_near = reading.text.has(block, term), reading.near.has(mention[owner], term)
+    found, missing, near, surprise = (
+        np.bincount(owner, values, count)
+        for values in (
+            weight * in_text,
+            weight * ~in_text,
+            weight * is_near,
+            np.maximum(weight - chance, 0) * in_text,
+        )
+    )
     return {
-        "title.found": np.sqrt(np.bincount(owner, weight * in_text, count)),
-        "title.missing": -np.sqrt(np.bincount(owner, weight * ~in_text, count)),
-        "title.all_found": found == 1,
-        "title.near": np.sqrt(np.bincount(owner, weight * is_near, count)),
+        "title.found": surprise,
+        "title.whole": np.sqrt(surprise) * found / np.maximum(found + missing, 1e-6),
+        "title.missing": -np.sqrt(missing),
+        "title.near": near,
     }
 
 

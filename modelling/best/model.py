@@ -48,10 +48,10 @@ class Best:
         fold: Ints | int = 0,
     ) -> Case:
         """In training: with only a `share` of the graph's edges, and each fold's own kinds."""
-        reading, edges = Reading(corpus, self.knowledge, self.rarity), self.knowledge.edges
+        reading = Reading(corpus, self.knowledge, self.rarity)
         share = 0.0 if "graph" in self.config.without else share
         fits = from_kind(reading, kinds or [self.networks["kind"]], fold)
-        return Case(reading, fits, Graph(reading, edges, share), self.config.without)
+        return Case(reading, fits, Graph(reading, self.knowledge, share), self.config.without)
 
     def decide(self, case: Case) -> Answers:
         lists = case.corpus.lists

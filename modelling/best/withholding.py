@@ -23,6 +23,9 @@ class Hardship:
     """The share of those that get another mention's candidates."""
 
 
+RAISED = 0.5
+"""The share of right candidates that are put first in a ranked list. An order that comes from
+another system is often better than the training corpus's prior."""
 HARDSHIPS = (
     Hardship(),
     Hardship(nil=0.15, strange=0.2),
@@ -46,6 +49,9 @@ def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) ->
     source[strange] = random.integers(len(corpus), size=strange.sum())
 
     mention, row = expand(corpus.offsets[source], corpus.offsets[source + 1])
+    if hardship.ranked:
+        is_raised = np.isin(answer, answers[random.random(len(answers)) < RAISED])
+        row = row[np.lexsort((~(corpus.is_gold[row] & is_raised[mention]), mention))]
     kept = ~np.isin(document[mention] << 32 | lists.entity[row] + 1, gone)
     mention, row = mention[kept], row[kept]
     prior = lists.prior[row] + 1e-9

@@ -11,7 +11,7 @@ import pytest
 
 from kgel.commands.airflow import set_up
 from kgel.plan import plan_of
-from tests.projects import kgel
+from tests.projects import Project, kgel
 from tests.wiki import Wiki, serving
 
 IN_ONE_PROCESS = """
@@ -40,8 +40,9 @@ def in_airflow(project, query):
 
 def test_the_demo_beats_the_prior_and_its_query_runs(tmp_path):
     printed = kgel("demo", cwd=tmp_path).stdout.splitlines()
-    scores = {line.split()[0]: float(line.split()[1]) for line in printed[2:5]}
-    assert scores["kgel"] >= scores["prior"] + 20
+    scores = {line.split()[0]: float(line.split()[1]) for line in printed[2:7]}
+    assert min(scores["kgel"], scores["best"]) >= scores["prior"] + 20
+    assert "rsvn" in scores
     assert str(tmp_path / "demo-workspace/warehouse.duckdb") in "".join(printed)
     assert len(kgel(*shlex.split(printed[-1])[1:], cwd=tmp_path).stdout.splitlines()) == 2 + 5
 
@@ -116,3 +117,14 @@ def test_only_passing_faults_are_retried(project, reply, state):
         output = airflow(project, ["tasks", "test", "kgel_graph", "mappings"])
     assert f"new_state={state}" in output
     assert wiki.api in project.one("SELECT error FROM stage_runs WHERE status = 'failed'")
+
+
+def test_a_short_text_project_is_one_dag_from_its_files_to_a_promoted_model(tmp_path):
+    project = Project.sample(tmp_path / "sample", ("prior", "rsvn"))
+    project.changes += ("models.rsvn.epochs=1",)
+    assert plan_of(project.load()).dags == ["short_text"]
+    airflow(project, ["dags", "test", "kgel_short_text"])
+    assert project.column("SELECT model FROM promotions") == ["rsvn"]
+    assert project.one(
+        "SELECT parameters > 0 AND epoch_seconds > 0 FROM models WHERE kind = 'rsvn'"
+    )

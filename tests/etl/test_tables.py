@@ -136,8 +136,14 @@ def test_records_from_json_lines_and_from_a_table(write):
         {"title": "007", "qid": "Q1", "description": None, "types": ["PER", "spy"]},
         {"title": "5", "qid": None, "description": None, "types": []},
     ]
-    assert read_records(write("kb.jsonl", lines), Intake()).to_pylist() == expected
-    assert read_records(write("kb.csv", table), Intake()).to_pylist() == expected
+    assert records(write("kb.jsonl", lines), Intake()).to_pylist() == expected
+    assert records(write("kb.csv", table), Intake()).to_pylist() == expected
+
+
+def records(path, intake):
+    return pa.concat_tables(read_records(path, intake)).select(
+        ["title", "qid", "description", "types"]
+    )
 
 
 def test_bad_records_are_rejected(write):
@@ -149,5 +155,5 @@ def test_bad_records_are_rejected(write):
         '{"title": "\\ud800"}',
     ]
     intake = Intake()
-    assert len(read_records(write("kb.jsonl", "\n".join(lines)), intake)) == 1
+    assert len(records(write("kb.jsonl", "\n".join(lines)), intake)) == 1
     assert sorted(reject["line"] for reject in intake.rejects) == [2, 3, 4, 5]

@@ -21,12 +21,13 @@ def aida(data, tmp_path):
 
 
 def test_aida_gives_the_known_counts_and_a_short_training_beats_the_prior(aida):
-    aida.build("transe.epochs=10", "linker.epochs=3")
+    aida.build("transe.epochs=10", "linker.epochs=3", "models.best.most_mentions=6000")
     assert aida.sql("SELECT count(*), count(qid) FROM mappings") == [(42_074, 4805)]
     assert aida.sql(
-        "SELECT count(*), count(DISTINCT relation), count_if(head = tail) FROM triples"
+        "SELECT count(*), count(DISTINCT relation), count_if(head = tail) FROM triples "
+        "WHERE source = 'wikidata'"
     ) == [(25_222, 201, 216)]
-    assert aida.one("SELECT count(*) FROM node_vectors") == 4156
+    assert aida.one("SELECT count(*) FROM node_vectors WHERE embedding = 'transe'") == 4156
     assert aida.notes("entity_vectors") == {"entities_without_a_vector": 624}
     assert dict(aida.sql("SELECT dataset, count(*) FROM mentions GROUP BY ALL")) == MENTIONS | {
         "aida-train": 18_540
@@ -37,6 +38,8 @@ def test_aida_gives_the_known_counts_and_a_short_training_beats_the_prior(aida):
     assert all(
         percent(aida, model)["aida-b"] >= PRIOR["aida-b"] + 3 for model in ("ment-norm", "kgel")
     )
+    assert percent(aida, "best")["aida-a"] >= 91
+    assert percent(aida, "best", "calibration_error")["aida-a"] <= 3
 
 
 @pytest.mark.slow
@@ -69,3 +72,24 @@ def test_a_project_from_mulrel_nels_download(data, tmp_path):
         "SELECT model FROM lineage WHERE file LIKE '%glove/dict.word'"
     )
     assert percent(project, "ment-norm")["aida-b"] >= PRIOR["aida-b"] + 3
+
+
+@pytest.mark.parametrize(
+    ("name", "mentions", "commonest"),
+    [("finance", 1988, 83.1), ("typing", 611, 69.4), ("nel", 992, 31.4)],
+)
+def test_the_prior_is_the_most_frequent_answer_of_the_short_texts(
+    data, tmp_path, name, mentions, commonest
+):
+    project = Project(ROOT / f"examples/{name}.toml", tmp_path / "workspace")
+    project.build(target="prior")
+    assert project.one("SELECT count(*) FROM mentions WHERE dataset = 'dev'") == mentions
+    assert project.one("SELECT count(*) FROM rejects") == 0
+    assert percent(project, "prior", "micro_f1")["dev"] >= commonest
+
+
+@pytest.mark.slow
+def test_rsvn_types_real_text_better_than_the_prior_after_a_short_training(data, tmp_path):
+    project = Project(ROOT / "examples/typing.toml", tmp_path / "workspace")
+    project.build('corpora.train.select="*0"', "models.rsvn.epochs=1")
+    assert percent(project, "rsvn")["dev"] >= percent(project, "prior")["dev"] + 5

@@ -8,7 +8,7 @@ from modelling import metrics
 from modelling.crf.config import CrfConfig
 from modelling.crf.model import next_rate
 from modelling.kinds import new_model
-from modelling.model import Epoch, Lesson, choose
+from modelling.model import Epoch, Lesson
 from tests.modelling.toy import corpus, knowledge
 
 BY_WORDS = corpus(*["goal pitch [x|A|A .7 B .3]", "castle river [x|B|A .7 B .3]"] * 10)
@@ -17,8 +17,7 @@ QUICK = CrfConfig(learning_rate=0.003, diagonal_boost=10, epochs=25, drop_after=
 
 
 def accuracy(model, on):
-    scores = model.score(on)
-    return metrics.measure(on, scores, choose(scores, len(on)))["accuracy"]
+    return metrics.measure(on, model.answer(on))["accuracy"]
 
 
 @pytest.mark.parametrize(
@@ -37,15 +36,15 @@ def test_each_part_learns_from_its_own_evidence_and_no_other(settings, lesson, e
     config = replace(QUICK, **settings)
     fit = new_model(config, knowledge(), 1, "cpu").fit(Lesson([lesson], [lesson]))
     loaded = new_model(config, knowledge(), 1, "cpu")
-    loaded.load(fit.weights)
+    loaded.load(fit.weights, fit.facts)
     assert accuracy(loaded, lesson) == expected
 
 
 def test_odd_mentions_get_an_answer_or_none():
     odd = corpus("", "[😀|A|]", "[x|Z|Y .5 Z .5][x|A|A 0]")
-    chosen = choose(new_model(QUICK, knowledge(), 1, "cpu").score(odd), len(odd))
+    chosen = new_model(QUICK, knowledge(), 1, "cpu").answer(odd).entity
     assert chosen.to_pylist() == [None, "Y", "A"]
-    assert len(new_model(QUICK, knowledge(), 1, "cpu").score(corpus("no mentions"))) == 0
+    assert len(new_model(QUICK, knowledge(), 1, "cpu").answer(corpus("no mentions"))) == 0
     with pytest.raises(ModelError, match="no training mention"):
         new_model(QUICK, knowledge(), 1, "cpu").fit(Lesson([corpus("[x|A|B 1]")], []))
 
@@ -60,9 +59,9 @@ def test_a_seed_fixes_the_weights_even_across_a_kill(tmp_path):
     def fit(seed, **more):
         return new_model(config, knowledge(), seed, "cpu").fit(Lesson([BY_NEIGHBOUR], [], **more))
 
-    def report(epoch):
-        seen.append(epoch.epoch)
-        if epoch.epoch == 3:
+    def report(epoch, *_):
+        seen.append(epoch)
+        if epoch == 3:
             raise Killed
 
     with pytest.raises(Killed):
@@ -103,14 +102,15 @@ def test_the_rate_drops_once_and_training_stops():
 def test_metrics_by_hand():
     """One right, one outranked, one whose gold is not listed, and one with no candidates."""
     labelled = corpus("[a|A|A 1] [b|B|A .6 B .4]", "[c|C|A 1] [d|D|]")
-    scores = new_model(CrfConfig(kind="prior"), knowledge(), 1).score(labelled)
-    chosen, precision, recall = choose(scores, 4), 1 / 3, 1 / 4
-    assert metrics.measure(labelled, scores, chosen) == pytest.approx(
+    chosen = new_model(CrfConfig(kind="prior"), knowledge(), 1).answer(labelled)
+    precision, recall = 1 / 3, 1 / 4
+    assert metrics.measure(labelled, chosen) == pytest.approx(
         {
             "accuracy": recall,
             "micro_f1": 2 * precision * recall / (precision + recall),
             "candidate_recall": 0.5,
             "scored_recall": 0.5,
+            "calibration_error": (0.6 + 2) / 4,
         }
     )
     values, counts = np.unique(

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from kg.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
-from modelling.aliases import AliasIndex
 from modelling.context import Context
 from modelling.coreference import share_candidates
 from modelling.corpus import Lists
@@ -16,7 +15,6 @@ from modelling.crf.shortlist import shortlist
 from modelling.graph_scores import GraphScores
 from modelling.text import TOKEN, Tokens, content_words
 from tests.modelling.toy import WORDS, corpus, knowledge
-from warehouse import tables as t
 
 
 def test_accented_and_unspaced_text():
@@ -118,12 +116,3 @@ def test_the_control_keeps_coverage_and_shuffles_content():
     assert (shuffled >= 0).tolist() == (true >= 0).tolist()
     assert sorted(shuffled) == sorted(true)
     assert shuffled.tolist() != true.tolist()
-
-
-def test_aliases_as_spelt_or_else_without_case_and_accents():
-    rows = [("US", "USA", 1.0), ("Us", "Film", 1.0), ("São Paulo", "SP", 1.0)]
-    index = AliasIndex(t.ALIASES.of([dict(zip(t.ALIASES.names, row, strict=True)) for row in rows]))
-    assert index.look_up("US") == [("USA", 1.0)]
-    assert index.look_up("u.s.") == [("Film", 0.5), ("USA", 0.5)]
-    assert index.look_up("SAO  PAULO") == [("SP", 1.0)]
-    assert index.look_up("?") == []

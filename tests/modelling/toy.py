@@ -25,7 +25,15 @@ def corpus(*texts):
                     {"mention_id": len(mentions), "entity": e, "prior": float(p)} for e, p in pairs
                 ]
                 span = {"start_offset": len(text), "end_offset": len(text) + len(piece)}
-                mentions.append({"doc_id": str(doc_id), "mention": piece, "gold": gold, **span})
+                mentions.append(
+                    {
+                        "doc_id": str(doc_id),
+                        "mention": piece,
+                        "gold": gold or None,
+                        "listed": True,
+                        **span,
+                    }
+                )
             text += piece
         documents.append({"doc_id": str(doc_id), "text": text})
     return Corpus(t.DOCUMENTS.of(documents), t.MENTIONS.of(mentions), t.CANDIDATES.of(candidates))
@@ -48,5 +56,12 @@ def knowledge():
         node_vectors=vectors("node", "ACDE"),
         relation_vectors=vectors("relation", "rs"),
         embeddings=t.EMBEDDINGS.of([{"norm": 1, "gamma": 6}]),
-        triples=pa.table({"head": list("AADAB"), "tail": list("CCAAX"), "source": list("sstss")}),
+        triples=pa.table(
+            {
+                "head": list("AADAB"),
+                "tail": list("CCAAX"),
+                "source": list("sstss"),
+                "relation": list("rsrrr"),
+            }
+        ),
     )

@@ -1,0 +1,77 @@
+import pytest
+
+from kgel import Linker, make
+from tests.projects import Project, kgel, refusal
+
+GOOD, BAD = ("linker.epochs=40", "promotion.model=ment-norm"), ("promotion.model=prior",)
+COMET = '{"title": "Halley_comet", "description": "A comet whose orbit passes each planet."}\n'
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project.sample(tmp_path / "sample", ("prior", "ment-norm"))
+
+
+def last(project, columns="decision, model"):
+    [row] = project.sql(f"SELECT {columns} FROM promotions WHERE is_current")
+    return row
+
+
+def linked(project, text):
+    return [mention["entity"] for mention in Linker.load(project.root).link(text)[0]["mentions"]]
+
+
+def test_a_model_is_promoted_only_if_it_is_no_worse_on_todays_validation(project):
+    make.trial(project.load(*BAD), "prior", False)
+    assert project.one("SELECT count(*) FROM promotions") == 0
+    project.build(*BAD)
+    assert last(project) == ("promoted", "prior")
+    project.build(*GOOD)
+    assert last(project, "decision, model, default_score") == ("promoted", "ment-norm", 0.5)
+    assert project.build(*GOOD) == set()
+
+    project.build(*BAD)
+    assert last(project, "decision, model, challenger") == ("kept", "ment-norm", "prior")
+    assert "worse by more than 0.005" in last(project, "reason")[0]
+
+    london = '{"text": "London", "mentions": [{"start": 0, "end": 6, "entity": "London"}]}'
+    (project.folder / "validation.jsonl").write_text(london)
+    project.build(*BAD)
+    assert last(project, "decision, model, default_score") == ("promoted", "prior", 1)
+
+
+def test_a_hold_lasts_until_it_is_released(project):
+    project.build(*GOOD)
+    assert "no model is held" in refusal("promote", "--release", *project.options)
+    assert "there are prior, ment-norm" in refusal("promote", "nobody", *project.options)
+    assert "until" in kgel("promote", "prior", *project.options).stdout
+    project.build(*GOOD)
+    assert last(project, "decision, model, is_held") == ("kept", "prior", True)
+    assert linked(project, "Scotland lost by six wickets, with no runs.") == ["Scotland"]
+    kgel("promote", "--release", *project.options)
+    project.build(*GOOD)
+    assert last(project, "decision, model, is_held") == ("promoted", "ment-norm", False)
+
+
+def test_a_new_entity_is_linked_with_the_promoted_weights_and_no_training(project):
+    project.build(*GOOD)
+    [first] = last(project, "model_run_id")
+    assert linked(project, "Halley comet") == []
+    project.append("entities.jsonl", COMET)
+    built = project.build(*GOOD, target="graph")
+    assert "refresh_default" in built
+    assert not any(stage.startswith(("train", "transe", "word")) for stage in built)
+    assert last(project, "decision, model_run_id") == ("refreshed", first)
+    assert linked(project, "Halley comet") == ["Halley_comet"]
+    lineage = "SELECT DISTINCT upstream_run_id FROM lineage WHERE stage = 'refresh_default'"
+    assert project.one(f"{lineage} AND upstream_stage = 'train_ment-norm'") == first
+    assert project.build(*GOOD, target="graph") == set()
+
+
+def test_a_damaged_default_is_refused_and_then_replaced(project):
+    project.build(*GOOD)
+    weights = project.root / "artifacts" / last(project, "artifact")[0] / "weights.safetensors"
+    weights.unlink()
+    assert "is damaged or gone" in refusal("link", *project.options, input="London")
+    project.build(*BAD, target="prior")
+    assert last(project) == ("promoted", "prior")

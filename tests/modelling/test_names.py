@@ -1,0 +1,119 @@
+"""Candidates for a name, and finding names in text."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelling.knowledge import Knowledge
+from modelling.self_labels import self_labelled
+from modelling.spotting import find_mentions
+from warehouse import tables as t
+
+ALIASES = [
+    ("US", "United_States", 1.0),
+    ("U.S.", "United_States", 1.0),
+    ("Us", "Us_(film)", 1.0),
+    ("Jordan", "Jordan", 0.9),
+    ("Jordan", "Jordan_River", 0.1),
+    ("C++", "C++", 1.0),
+    ("北京", "Beijing", 1.0),
+    ("May", "May", 1.0),
+]
+OTHERS = [
+    "São_Paulo",
+    "Michael_Jordan",
+    "Alan_Turing",
+    "World_Health_Organization",
+    "Mercury_(planet)",
+]
+
+
+def knowing(**more):
+    names = sorted({entity for _, entity, _ in ALIASES} | set(OTHERS))
+    people = {"Michael_Jordan", "Alan_Turing"}
+    return Knowledge.of(
+        entities=t.ENTITIES.of([{"entity": e, "types": ["PER"] * (e in people)} for e in names]),
+        aliases=t.ALIASES.of([dict(zip(t.ALIASES.names, row, strict=True)) for row in ALIASES]),
+        **more,
+    )
+
+
+KNOWN = knowing()
+
+
+@pytest.mark.parametrize(
+    ("name", "priors"),
+    [
+        ("US", {"United_States": 1.0, "Us_(film)": 0.01}),
+        ("u s", {"United_States": 2 / 3, "Us_(film)": 1 / 3}),
+        ("SAO  PAULO", {"São_Paulo": 1.0}),
+        ("mercury", {"Mercury_(planet)": 1.0}),
+        ("Turing", {"Alan_Turing": 1.0}),
+        ("?", {}),
+    ],
+)
+def test_an_alias_as_spelt_or_else_one_like_it(name, priors):
+    assert KNOWN.aliases.look_up([name])[name] == pytest.approx(priors)
+
+
+def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
+    documents = [
+        ["Jordan", "Michael Jordan", "WHO", "World Health Organization"],
+        ["Jordan", "WHO"],
+    ]
+    tops = [some[0][0] if some else None for some in KNOWN.aliases.candidates(documents)]
+    assert tops == [*["Michael_Jordan"] * 2, *["World_Health_Organization"] * 2, "Jordan", None]
+
+
+def found(text, knowledge=KNOWN):
+    return [text[start:end] for start, end in find_mentions([text], knowledge)[0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("🎉🎉 Michael Jordan left Jordan.", ["Michael Jordan", "Jordan"]),
+        ("A U.S.-based team told us of C++.", ["U.S.", "C++"]),
+        ("We flew to SAO PAULO, where mercury is mined.", ["SAO PAULO"]),
+        ("flights to sao paulo and jordan", ["sao paulo", "jordan"]),
+        ("我在北京工作", ["北京"]),
+        ("Alan Turing wrote it. Turing was right.", ["Alan Turing", "Turing"]),
+        ("I met Jordan Smithers and Alan, Turing's friend.", []),
+        ("", []),
+    ],
+)
+def test_mentions_are_found_by_their_aliases(text, names):
+    assert found(text) == names
+
+
+def test_a_name_that_training_seldom_marks_is_not_a_mention():
+    usage = t.USAGE.of([{"name": "Jordan", "found": 9, "marked": 1}])
+    assert found("Jordan and US", knowing(usage=usage)) == ["US"]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Jordan", "Michael", "U.S.", "北京", "é", "😀", " ", "\n", "-", "C++"])
+    )
+)
+def test_found_mentions_are_apart_and_each_has_a_candidate(pieces):
+    text = "".join(pieces)
+    [spans] = find_mentions([text], KNOWN)
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    assert edges == sorted(edges)
+    assert all(KNOWN.aliases.candidates([[text[start:end] for start, end in spans]]))
+
+
+def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_label():
+    texts = ["The Jordan River is far from Jordan and São Paulo."] * 20
+    results = {
+        (text, tuple((text[a:b], entity) for a, b, entity in labels))
+        for text, labels in self_labelled(texts, KNOWN)
+    }
+    assert results == {
+        (
+            texts[0].replace("Jordan River", name),
+            ((name, "Jordan_River"), ("São Paulo", "São_Paulo")),
+        )
+        for name in ("Jordan River", "Jordan")
+    }

@@ -1,0 +1,221 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kg.errors import ModelError
+from modelling import metrics
+from modelling.arrays import with_columns
+from modelling.int8 import use_int8
+from modelling.model import Lesson
+from modelling.rsvn import encoder as encoders
+from modelling.rsvn.config import RsvnConfig
+from modelling.rsvn.flow import Flow, anisotropy
+from modelling.rsvn.inputs import Batch, Marked, Reader
+from modelling.rsvn.model import Rsvn
+from modelling.rsvn.network import Network
+from modelling.rsvn.textrank import keywords
+from modelling.rsvn.training import Trainer
+from tests.modelling.toy import corpus, knowledge
+
+TINY = RsvnConfig(
+    encoder="tiny", learning_rate=3e-3, head_learning_rate=3e-3, epochs=6, patience=6, dropout=0
+)
+CPU = torch.device("cpu")
+TOKENIZER, ENCODER = encoders.pretrained(TINY, ["goal wicket castle river a b c d"])
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+
+
+def typed(*examples):
+    made = corpus(*(text for text, _ in examples))
+    types = pa.array([types for _, types in examples], pa.list_(pa.string()))
+    return replace(made, mentions=with_columns(made.mentions, nil_types=types))
+
+
+LINKED = [("goal [x|B|B .5 C .5]", None)]
+TYPED = [("castle [x||B .5 C .5]", ["place"]), ("wicket [x||]", ["thing", "sport"])]
+BOTH = typed(*(LINKED + TYPED) * 40)
+
+
+def random_flow(size):
+    flow = Flow(size, 3, 2).double()
+    for parameter in flow.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    return flow
+
+
+@pytest.mark.parametrize("size", [8, 14])
+def test_the_flow_inverts_and_its_log_determinant_is_the_jacobians(size):
+    flow, x = random_flow(size), torch.randn(5, size, dtype=torch.double)
+    assert not torch.allclose(flow(x), x)
+    torch.testing.assert_close(flow.inverse(flow(x)), x)
+    for row in x:
+        jacobian = torch.autograd.functional.jacobian(lambda v: flow(v[None])[0], row)
+        torch.testing.assert_close(torch.linalg.slogdet(jacobian)[1], flow.log_determinant())
+
+
+def test_the_flow_opens_a_cone_and_its_loss_is_the_likelihood():
+    flow, cone = Flow(16, 3, 2), 5 + 0.3 * torch.randn(400, 16)
+    flow.start_from(cone)
+    z = flow(cone).detach()
+    assert anisotropy(cone) > 0.95
+    assert abs(anisotropy(z)) < 0.02
+    nats = -torch.distributions.Normal(0, 1).log_prob(z).sum(1).mean() - flow.log_determinant()
+    torch.testing.assert_close(flow.loss(z), nats / 16 / np.log(2).item())
+
+
+LENGTHS = st.integers(0, 80)
+
+
+@given(LENGTHS, st.integers(1, 60), LENGTHS, st.none() | LENGTHS, st.booleans())
+def test_truncation_never_cuts_off_the_mention(before, inside, after, other, text_first):
+    reader = Reader(TOKENIZER, replace(TINY, max_length=40), 510)
+    mention = list(range(1000, 1000 + inside))
+    text = Marked([101] * before, mention, [102] * after)
+    ids, segments, (_, first, last) = reader.join(
+        text, None if other is None else [103] * other, text_first
+    )
+    assert ids[first - 1 : last + 2] == [*reader.marker, *mention, *reader.marker]
+    fixed = inside + 4 + (other is not None)
+    assert len(ids) == len(segments) == max(fixed, min(40, fixed + before + after + (other or 0)))
+    assert segments[first] == (other is not None and not text_first)
+
+
+def test_a_text_cannot_forge_a_separator_and_an_endless_mention_is_refused():
+    reader = Reader(TOKENIZER, TINY, 510)
+    assert TOKENIZER.token_to_id("[SEP]") not in reader.tokens(["a [SEP] b"])[0]
+    with pytest.raises(ModelError, match="600 tokens"):
+        reader.join(Marked([], [5] * 600, []), None)
+
+
+def inputs():
+    reader = Reader(TOKENIZER, TINY, 510)
+    return [reader.join(Marked([5] * n, [6, 7], [8]), [9] * (9 - n // 2)) for n in (0, 3, 8)]
+
+
+def test_the_last_layer_at_three_places_is_the_librarys_whole_layer():
+    config, batch = replace(TINY, mention_vectors=True, int8=False), Batch.of(inputs(), CPU)
+    ours = Network(copy.deepcopy(ENCODER), config, 1).eval()
+    assert ours.last_layer
+    whole = ENCODER.eval()(batch.ids, batch.mask, batch.segments).last_hidden_state
+    expected = whole.take_along_dim(batch.places[:, :, None], 1).flatten(1)
+    torch.testing.assert_close(ours.sentence_vectors(batch), expected)
+
+
+VARIANTS = [
+    *({"sentence_vector": way} for way in ("cls", "all", "last", "first-last")),
+    *({"head": head} for head in ("bilstm", "attention")),
+]
+
+
+def test_each_sentence_vector_is_its_own_and_ignores_padding():
+    seen = []
+    for settings in VARIANTS:
+        network = Network(copy.deepcopy(ENCODER), replace(TINY, int8=False, **settings), 1).eval()
+        alone = torch.cat([network.sentence_vectors(Batch.of([one], CPU)) for one in inputs()])
+        torch.testing.assert_close(network.sentence_vectors(Batch.of(inputs(), CPU, 64)), alone)
+        seen.append(round(alone[1, 0].item(), 6))
+    assert len(set(seen)) == len(VARIANTS) - 1  # With two layers, all are the first and the last.
+
+
+def test_eight_bits_are_close_and_do_not_depend_on_the_batch():
+    layer, x = torch.nn.Linear(64, 32).requires_grad_(False), torch.randn(2, 5, 64)
+    x[1] *= 100
+    exact = layer(x)
+    use_int8(layer, True)
+    assert (layer(x) - exact)[0].std() < 0.03 * exact[0].std()
+    torch.testing.assert_close(layer(x[:1]), layer(x)[:1])
+    use_int8(layer, False)
+    assert torch.equal(layer(x), exact)
+
+
+def test_frozen_layers_stay_and_the_rest_learn():
+    network = Network(copy.deepcopy(ENCODER), replace(TINY, frozen_layers=1), 1).train()
+    before, trainer = copy.deepcopy(network.state_dict()), Trainer(network)
+    for _ in range(2):
+        trainer.step(list(zip(inputs(), [[True], [False], [True]], strict=True)), 0.5)
+    moved = {
+        n.split(".")[0] for n, value in network.state_dict().items() if not value.equal(before[n])
+    }
+    assert moved == {"last_layer", "flow", "output"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {
+            "flow": False,
+            "label_embedding": False,
+            "threshold": "tuned",
+            "keywords": 3,
+            "mention_vectors": True,
+        },
+    ],
+)
+def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
+    config = replace(TINY, **settings)
+    fit = Rsvn(config, knowledge(), 1, "cpu").fit(Lesson([BOTH], []))
+    model = Rsvn(config, knowledge(), 1, "cpu")
+    model.load(fit.weights, fit.facts)
+    answers = model.answer(BOTH)
+    assert answers.entity.to_pylist()[:3] == ["B", None, None]
+    assert answers.nil_type.to_pylist()[:2] == [None, "place"]
+    assert metrics.measure(BOTH, answers)["micro_f1"] == 1
+    assert ("typing_anisotropy_after_flow" in fit.notes) == config.flow
+    assert len(model.answer(corpus("no mentions"))) == 0
+
+
+@pytest.mark.parametrize(
+    ("examples", "networks"),
+    [
+        ([*LINKED, ("castle [x||B 1]", [])], ["linking"]),
+        ([(t.replace("B .5 C .5", ""), n) for t, n in TYPED], ["typing"]),
+    ],
+)
+def test_a_corpus_may_have_no_types_or_no_knowledge_base(examples, networks):
+    model, lesson = Rsvn(TINY, knowledge(), 1, "cpu"), typed(*examples * 40)
+    model.fit(Lesson([lesson], []))
+    assert list(model.networks) == networks
+    assert metrics.measure(lesson, model.answer(lesson))["accuracy"] == 1
+
+
+def test_training_goes_on_from_the_middle_of_an_epoch_to_the_same_weights(tmp_path):
+    config, steps = replace(TINY, epochs=2, dropout=0.1), []
+
+    def fit(**more):
+        return Rsvn(config, knowledge(), 1, "cpu").fit(Lesson([BOTH], [], **more))
+
+    def report(done, total, detail):
+        steps.append(done)
+        if done == total - 3 > 2:
+            raise InterruptedError
+
+    options = {"checkpoint": tmp_path / "state.npz", "checkpoint_seconds": 1e-9, "report": report}
+    with pytest.raises(InterruptedError):
+        fit(**options)
+    steps.clear()
+    resumed = fit(**options)
+    assert len(steps) == 3 + 1
+    np.testing.assert_equal(resumed.weights, fit().weights)
+
+
+def test_an_encoder_that_cannot_be_loaded_is_named_and_never_swapped(tmp_path):
+    with pytest.raises(ModelError, match=f"{tmp_path}.*cannot be loaded"):
+        Rsvn(replace(TINY, encoder=tmp_path), knowledge(), 1, "cpu").fit(Lesson([BOTH], []))
+
+
+def test_textrank_prefers_the_word_that_stands_beside_most_others():
+    assert keywords("red fox, tall pine, fox cub, deep den, old fox, cold snow", 1) == ["fox"]
+    assert keywords("", 3) == []
+    assert "植物" in keywords("仙人掌科植物。多年生植物。观赏植物", 3)
