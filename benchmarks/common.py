@@ -1,6 +1,7 @@
-"""What the benchmarks share. This needs nothing but numpy and `kg`."""
+"""What the benchmarks share. Importing it needs nothing but numpy and `kg`."""
 
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -52,3 +53,36 @@ def show(measure, ours, peer, unit, more_is_better=False):
     print(
         f"{measure}: {ours:,.{digits}f} against {peer:,.{digits}f} {unit}: {ratio:.1f}x", flush=True
     )
+
+
+def published(folder):
+    """A workspace's folder, and its current artifacts by stage."""
+    from warehouse.artifacts import Artifact
+    from warehouse.records import Records, current
+    from warehouse.workspace import Workspace
+
+    workspace = Workspace.open(Path(folder))
+    shown = current(Records(workspace).endings())
+    return workspace.root, {
+        s: Artifact(workspace.artifacts / e["artifact"]) for s, e in shown.items()
+    }
+
+
+def measured_build(folder, settings, target):
+    """Run `kgel build` in a new process. Print, and return by stage, what it built."""
+    from warehouse.records import Records
+    from warehouse.workspace import Workspace
+
+    (folder / "kgel.toml").write_text(settings)
+    command = [sys.executable, "-m", "kgel", "build", target, "-p", folder]
+    seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True))
+    if done.returncode:
+        sys.exit(done.stderr)
+    records = Records(Workspace.open(folder / "workspace"))
+    built = {
+        one.stage: one for one in records.attempts(records.runs()[-1].run_id) if not one.reused
+    }
+    for stage, one in built.items():
+        print(f"  {stage}: {one.seconds:.1f} s, {one.peak_memory_mb:,.0f} MB")
+    print(f"  the whole process: {seconds:.1f} s", flush=True)
+    return built

@@ -4,13 +4,12 @@ python -m benchmarks.linker_speed WORKSPACE
 """
 
 import sys
-from pathlib import Path
 from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.common import show, timed
+from benchmarks.common import published, show, timed
 from kgel import machine
 from kgel.stages._tables import corpus_in
 from modelling import package
@@ -19,9 +18,6 @@ from modelling.crf import formula
 from modelling.crf.config import CrfConfig
 from modelling.kinds import new_model
 from modelling.model import Lesson
-from warehouse.artifacts import Artifact
-from warehouse.records import Records, current
-from warehouse.workspace import Workspace
 
 
 def as_one_document(corpus, mentions):
@@ -40,11 +36,7 @@ def as_one_document(corpus, mentions):
 
 
 if __name__ == "__main__":
-    workspace = Workspace.open(Path(sys.argv[1]))
-    published = current(Records(workspace).endings())
-    artifact = {
-        name: Artifact(workspace.artifacts / entry["artifact"]) for name, entry in published.items()
-    }
+    _, artifact = published(sys.argv[1])
     training = corpus_in(artifact["candidates_aida-train"])
     models = {
         kind: package.load(artifact[f"package_{kind}"].path, "cpu")[0]

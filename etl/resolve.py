@@ -21,7 +21,8 @@ def resolved(table: pa.Table, column: str, redirects: pa.Table) -> pa.Table:
 def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
     """Merge the `records` that lead to one entity. Its own record is preferred to a redirect's.
 
-    A section redirect is an entity of its own, so it does not take its article's QID.
+    A section redirect is an entity of its own, so it does not take its article's QID. The
+    descriptions are most of the bytes, so each is only named, by the title `described_as`.
     """
     db.register("mappings", mappings)
     db.register("people", people)
@@ -33,11 +34,13 @@ def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
                     min(m.qid) FILTER (status <> 'section redirect'),
                     arg_min(r.qid, (title <> entity, title))
                 ) AS qid,
-                arg_min(description, (title <> entity, title)) AS description,
+                arg_min(title, (title <> entity, title)) FILTER (is_described) AS described_as,
                 arg_min(name, (title <> entity, title)) AS name,
                 list_sort(list_distinct(flatten(list(list_append(types, p.type))))) AS types
             FROM mappings m
-            LEFT JOIN records r USING (title)
+            LEFT JOIN (
+                SELECT * EXCLUDE description, description IS NOT NULL AS is_described FROM records
+            ) r USING (title)
             LEFT JOIN (SELECT title, 'PER' AS type FROM people) p USING (title)
             GROUP BY entity
         )
@@ -47,6 +50,7 @@ def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
             ELSE entity
         END AS node
         FROM merged
+        ORDER BY entity
     """).to_arrow_table()
 
 

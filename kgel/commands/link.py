@@ -17,7 +17,7 @@ def run_link(
     """What came before a bad line is written, and then the command stops."""
 
     def is_idle() -> bool:
-        return Path("-") in files and not select.select([sys.stdin], [], [], 0)[0]
+        return Path("-") in files and not select.select([0], [], [], 0)[0]
 
     for batch in batches((r for file in files for r in _requests(file, by_line)), is_idle):
         for reply in linker.answer(batch, explain, min_confidence):

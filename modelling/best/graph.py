@@ -21,13 +21,15 @@ class Graph:
         usable = senses.name[one] != senses.name[other]
         self.vectors = knowledge.graph_vectors(reading.profiles.rows)
         """TransE's, for each profile."""
+        is_known = edges.degree[node] > 0
         if share < 1:
             self.vectors *= _drawn(reading.profiles.rows, share**0.5)[:, None]
             block, whole = senses.block << 32, share**0.25
-            is_known = _drawn(block | node + 1, whole)
+            is_known &= _drawn(block | node + 1, whole)
             usable &= is_known[one] & is_known[other] & _drawn(block[one] | edge, whole**2)
         one, other, edge = one[usable], other[usable], np.tile(edge[usable], 2)
         self.one, self.other = one, other = np.append(one, other), np.append(other, one)
+        self.is_known = is_known[senses.of_candidate]
         obscurity = np.log2(2 + edges.degree[node] / 8) ** -2
         self.weights = {
             "any": np.ones(len(one)),
@@ -59,8 +61,16 @@ class Graph:
         } | {
             "graph.possible": self.possible,
             "graph.adjacent": np.log1p(adjacent),
+            "graph.unknown": self._benefit_of_doubt(np.log1p(2 * self.support("any", held))),
             "transe.adjacent": self._like_neighbours(belief),
         }
+
+    def _benefit_of_doubt(self, support: np.ndarray) -> np.ndarray:
+        """A candidate that the graph lacks is not unlinked: it is taken to be like its rivals."""
+        lists = self.reading.corpus.lists
+        weight = np.sqrt(lists.shares) * self.is_known
+        totals, weights = (np.bincount(lists.mention, x) for x in (weight * support, weight))
+        return (totals / np.maximum(weights, 1e-9))[lists.mention] * ~self.is_known
 
     def _like_neighbours(self, belief: np.ndarray) -> np.ndarray:
         reading, vectors = self.reading, self.vectors

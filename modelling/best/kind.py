@@ -8,11 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from kg.vectors import Floats, Ints
+from modelling.arrays import unit
 from modelling.best.formula import wanted_kind
 from modelling.best.local import Measures
 from modelling.best.reading import Reading
 from modelling.model import Weights
 
+TOPICS = 12
 SIGNS = "\n(),-."
 
 
@@ -49,3 +51,13 @@ def from_kind(reading: Reading, networks: Sequence[Weights], which: Ints | int =
         own = np.vecdot(kinds, wanted_kind(network, around)[mention])
         fits += own * np.broadcast_to(which == number, len(around))[mention]
     return {"kind.fit": fits / 2}
+
+
+def topics(reading: Reading, seed: int) -> Ints:
+    """For each mention, its text's cluster by k-means."""
+    texts, random = reading.text_vectors, np.random.default_rng(seed)
+    centres = texts[random.permutation(len(texts))[:TOPICS]]
+    for _ in range(10):
+        nearest = (texts @ centres.T).argmax(axis=1)
+        centres = unit(np.eye(len(centres), dtype=np.float32)[nearest].T @ texts)
+    return nearest[reading.block]

@@ -15,7 +15,7 @@ from modelling.best.case import Case
 from modelling.best.config import BestConfig
 from modelling.best.formula import Evidence
 from modelling.best.graph import Graph
-from modelling.best.kind import from_kind
+from modelling.best.kind import from_kind, topics
 from modelling.best.reading import RAREST, Reading
 from modelling.best.withholding import HARDSHIPS, shuffled, withheld
 from modelling.corpus import Corpus
@@ -78,9 +78,9 @@ class Best:
         share = config.most_mentions / sum(map(len, lesson.training))
         corpora = [c.of_documents(random.random(len(c.documents)) < share) for c in lesson.training]
         self.rarity = self._rarity(corpora)
-        # The rounds learn how far to trust the kinds on documents that those were not fitted to.
+        # The rounds learn how far to trust the kinds on topics that those were not fitted to.
         readings = [Reading(corpus, self.knowledge, self.rarity) for corpus in corpora]
-        folds = [corpus.document * FOLDS // len(corpus.documents) for corpus in corpora]
+        folds = [topics(reading, self.seed) % FOLDS for reading in readings]
         *apart, whole = (
             training.fit_kinds(readings, [fold != left_out for fold in folds], self.seed)
             for left_out in range(FOLDS + 1)

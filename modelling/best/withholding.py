@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from kg.vectors import Ints
 from modelling.arrays import expand, ranks, with_columns
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
@@ -16,7 +17,7 @@ class Hardship:
     edges: float = 1.0
     """The share of the graph's edges that is kept. Some entities lose all of theirs."""
     ranked: bool = False
-    """The priors say only which order the candidates come in."""
+    """As from another system: the priors say only the order, and the lists have bystanders."""
     nil: float = 0.0
     """The share of names whose right candidate is taken away."""
     strange: float = 0.0
@@ -52,6 +53,7 @@ def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) ->
     if hardship.ranked:
         is_raised = np.isin(answer, answers[random.random(len(answers)) < RAISED])
         row = row[np.lexsort((~(corpus.is_gold[row] & is_raised[mention]), mention))]
+        mention, row = _with_bystanders(corpus, mention, row, random)
     kept = ~np.isin(document[mention] << 32 | lists.entity[row] + 1, gone)
     mention, row = mention[kept], row[kept]
     prior = lists.prior[row] + 1e-9
@@ -68,6 +70,26 @@ def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) ->
         ),
         candidates,
     )
+
+
+def _with_bystanders(
+    corpus: Corpus, mention: Ints, row: Ints, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Put another mention's entity into each list, never first. It fits the text, not the name."""
+    right = np.flatnonzero(corpus.is_gold)
+    document = corpus.document[corpus.lists.mention[right]]
+    order = np.argsort(document, kind="stable")
+    host = np.arange(len(corpus))
+    low, high = (
+        np.searchsorted(document[order], corpus.document, side) for side in ("left", "right")
+    )
+    host, added = host[high > low], right[order[random.integers(low[high > low], high[high > low])]]
+    is_wrong = corpus.lists.entity[added] != corpus.gold[host]
+    place = np.append(ranks(mention), random.geometric(0.2, is_wrong.sum()) - 0.5)
+    mention, row = np.append(mention, host[is_wrong]), np.append(row, added[is_wrong])
+    kept = np.unique(mention << 32 | corpus.lists.entity[row], return_index=True)[1]
+    kept = kept[np.lexsort((place[kept], mention[kept]))]
+    return mention[kept], row[kept]
 
 
 def shuffled(knowledge: Knowledge, kinds: Collection[str], seed: int) -> Knowledge:

@@ -28,6 +28,8 @@ class RsvnConfig(LinkerConfig):
     """CLS, or the mean of the tokens over all layers, the last, or the first and the last."""
     mention_vectors: bool = False
     """Put the vectors of the mention's first and last tokens beside it. The paper does not."""
+    name_prior: bool = False
+    """Start each score from how often that entity was right for that name. The paper does not."""
     head: Literal["linear", "bilstm", "attention"] = "linear"
     """The paper's comparisons put a BiLSTM or an attention layer over the encoder."""
     keywords: int = 0

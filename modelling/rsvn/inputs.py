@@ -29,6 +29,8 @@ class Input(NamedTuple):
     segments: Ids
     places: tuple[int, int, int]
     """Of CLS, and of the mention's first and last tokens."""
+    head_start: float = 0.0
+    """Added to its logits."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Batch:
     def of(cls, inputs: Sequence[Input], device: torch.device, width: int = 0) -> "Batch":
         lengths = [len(one.ids) for one in inputs]
         width = max(width, *lengths)
-        ids, segments, places = zip(*inputs, strict=True)
+        ids, segments, places, _ = zip(*inputs, strict=True)
         padded = ([row + [0] * (width - len(row)) for row in rows] for rows in (ids, segments))
         mask = torch.arange(width) < torch.tensor(lengths)[:, None]
         tensors = *map(torch.tensor, padded), mask, torch.tensor(places)

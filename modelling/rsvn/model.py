@@ -24,6 +24,7 @@ from modelling.rsvn.config import RsvnConfig
 from modelling.rsvn.flow import anisotropy
 from modelling.rsvn.inputs import Input, Reader
 from modelling.rsvn.network import Network
+from modelling.rsvn.record import log_odds, record_of
 from modelling.rsvn.tasks import Tasks
 from modelling.rsvn.training import Example, Trainer, batches, pace
 from modelling.torch_state import moments_of, put_moments, put_weights, weights_of
@@ -54,15 +55,17 @@ class Rsvn:
         self.networks.eval()
 
     def answer(self, corpus: Corpus) -> Answers:
-        return self._answer(Tasks(corpus, self.knowledge, self.reader), self.facts["threshold"])
+        return self._answer(self.tasks(corpus), self.facts["threshold"])
+
+    def tasks(self, corpus: Corpus, is_training: bool = False) -> Tasks:
+        head_starts = log_odds(corpus, self.facts["record"], is_training)
+        return Tasks(corpus, self.knowledge, self.reader, head_starts)
 
     def fit(self, lesson: Lesson) -> Fit:
         training, validation = _split(lesson, self.config.held_out)
         self.begin(training)
-        taught, checks = (
-            [Tasks(corpus, self.knowledge, self.reader) for corpus in corpora]
-            for corpora in (training, validation)
-        )
+        taught = [self.tasks(corpus, is_training=True) for corpus in training]
+        checks = [self.tasks(corpus) for corpus in validation]
         trainers = {name: Trainer(network) for name, network in self._by_task.items()}
         owner = repr((self.config, self.seed, [len(corpus) for corpus in training]))
         store = Checkpoint(
@@ -121,6 +124,7 @@ class Rsvn:
         threshold = 0.5 if self.config.threshold == "tuned" else self.config.threshold
         facts = {"types": types, "labels": labels, "links": links, "threshold": threshold}
         facts |= {"encoder": encoders.settings_of(encoder), "tokenizer": tokenizer.to_str()}
+        facts["record"] = record_of(training) if self.config.name_prior else {}
         self._assemble(facts, encoder)
 
     def _assemble(self, facts: Facts, encoder: encoders.Encoder) -> None:

@@ -73,11 +73,16 @@ class Network(nn.Module):
             )
         return vectors
 
+    def logits(self, normalised: Tensor, inputs: Sequence[Input]) -> Tensor:
+        head_starts = torch.tensor([one.head_start for one in inputs], device=self.device)
+        return self.output(normalised) + head_starts[:, None]
+
     @torch.no_grad()
     def predict(self, inputs: Sequence[Input]) -> Tensor:
         """Logits."""
         chunks = (inputs[at : at + 4096] for at in range(0, max(len(inputs), 1), 4096))
-        return torch.cat([self.output(self.normalised(self.vectors_of(c))) for c in chunks]).cpu()
+        logits = [self.logits(self.normalised(self.vectors_of(some)), some) for some in chunks]
+        return torch.cat(logits).cpu()
 
     def _encode(self, batch: Batch) -> Tensor:
         config, has_segments = self.config, getattr(self.encoder.config, "type_vocab_size", 0) > 1

@@ -15,13 +15,18 @@ from modelling.rsvn.training import Example
 
 
 class Tasks:
-    def __init__(self, corpus: Corpus, knowledge: Knowledge, reader: Reader) -> None:
+    def __init__(
+        self, corpus: Corpus, knowledge: Knowledge, reader: Reader, head_starts: np.ndarray
+    ) -> None:
         self.corpus, self.knowledge, self.reader = corpus, knowledge, reader
-        self.texts = reader.marked(corpus)
+        self.texts, self.head_starts = reader.marked(corpus), head_starts.tolist()
 
     def pairs(self, candidates: Iterable[int]) -> list[Input]:
         mention, (described, which) = self.corpus.lists.mention, self._descriptions
-        return [self.reader.join(self.texts[mention[c]], described[which[c]]) for c in candidates]
+        joined = (
+            (c, self.reader.join(self.texts[mention[c]], described[which[c]])) for c in candidates
+        )
+        return [pair._replace(head_start=self.head_starts[c]) for c, pair in joined]
 
     def typed(self, mentions: Iterable[int], labels: Ids | None) -> list[Input]:
         return [self.reader.join(self.texts[at], labels, text_first=False) for at in mentions]

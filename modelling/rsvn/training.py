@@ -65,7 +65,9 @@ class Trainer:
         vectors = network.normalised(
             network.sentence_vectors(Batch.of(inputs, network.device, width))
         )
-        loss = task_loss(network.output(vectors), torch.tensor(right, device=network.device))
+        loss = task_loss(
+            network.logits(vectors, inputs), torch.tensor(right, device=network.device)
+        )
         if not loss.isfinite():
             raise ModelError(
                 f"training diverged: lower learning_rate from {network.config.learning_rate:g}"

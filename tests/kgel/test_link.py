@@ -128,7 +128,7 @@ def test_a_bad_document_is_named(linker, document, cause):
 def test_files_of_each_kind_and_standard_input(built, write):
     text = write("in/note.txt", "\ufeffIn\r\nLondon")
     lines = write("in/z.jsonl", '\n{"text": "Edinburgh"}\n')
-    replies = link(built, text.parent, "-", input="{x} London\n"[4:])
+    replies = link(built, text.parent, "-", input="London\n")
     assert [(r.get("id"), said(r, "start")) for r in replies] == [
         (str(text), [4]),
         (None, [0]),

@@ -19,12 +19,19 @@ from modelling.rsvn.flow import Flow, anisotropy
 from modelling.rsvn.inputs import Batch, Marked, Reader
 from modelling.rsvn.model import Rsvn
 from modelling.rsvn.network import Network
+from modelling.rsvn.record import log_odds, record_of
 from modelling.rsvn.textrank import keywords
 from modelling.rsvn.training import Trainer
 from tests.modelling.toy import corpus, knowledge
 
 TINY = RsvnConfig(
-    encoder="tiny", learning_rate=3e-3, head_learning_rate=3e-3, epochs=6, patience=6, dropout=0
+    encoder="tiny",
+    learning_rate=3e-3,
+    head_learning_rate=3e-3,
+    epochs=12,
+    patience=12,
+    held_out=0.2,
+    dropout=0,
 )
 CPU = torch.device("cpu")
 TOKENIZER, ENCODER = encoders.pretrained(TINY, ["goal wicket castle river a b c d"])
@@ -82,7 +89,7 @@ def test_truncation_never_cuts_off_the_mention(before, inside, after, other, tex
     reader = Reader(TOKENIZER, replace(TINY, max_length=40), 510)
     mention = list(range(1000, 1000 + inside))
     text = Marked([101] * before, mention, [102] * after)
-    ids, segments, (_, first, last) = reader.join(
+    ids, segments, (_, first, last), _ = reader.join(
         text, None if other is None else [103] * other, text_first
     )
     assert ids[first - 1 : last + 2] == [*reader.marker, *mention, *reader.marker]
@@ -159,6 +166,7 @@ def test_frozen_layers_stay_and_the_rest_learn():
             "label_embedding": False,
             "threshold": "tuned",
             "keywords": 3,
+            "name_prior": True,
             "mention_vectors": True,
         },
     ],
@@ -213,6 +221,12 @@ def test_training_goes_on_from_the_middle_of_an_epoch_to_the_same_weights(tmp_pa
 def test_an_encoder_that_cannot_be_loaded_is_named_and_never_swapped(tmp_path):
     with pytest.raises(ModelError, match=f"{tmp_path}.*cannot be loaded"):
         Rsvn(replace(TINY, encoder=tmp_path), knowledge(), 1, "cpu").fit(Lesson([BOTH], []))
+
+
+def test_a_head_start_never_counts_its_own_label():
+    seen = corpus("[x|B|B .5 C .5]", "[x|B|B .5 C .5]", "[y|C|C 1]")
+    odds = [np.exp(log_odds(seen, record_of([seen]), own)) for own in (False, True)]
+    np.testing.assert_allclose(odds, [[3, 1 / 3, 3, 1 / 3, 2], [2, 1 / 2, 2, 1 / 2, 1]], rtol=1e-6)
 
 
 def test_textrank_prefers_the_word_that_stands_beside_most_others():
