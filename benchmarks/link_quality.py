@@ -46,7 +46,7 @@ def bare(model, corpus):
 
 
 def end_to_end(linker, corpus, title):
-    """A link is right if its span and its entity are. NIL answers are left out, as NIL labels are."""
+    """A link is right if its span and entity are. NIL answers are left out, as NIL labels are."""
     columns = ["doc_id", "start_offset", "end_offset", "gold"]
     gold = set(zip(*corpus.mentions.select(columns).to_pydict().values(), strict=True))
     documents = [{"id": d["doc_id"], "text": d["text"]} for d in corpus.documents.to_pylist()]

@@ -87,11 +87,17 @@ def _add_tasks(location: Location, dag: Dag, stages: list[Stage], published: Ass
         with _calling(location, dag) as call:
             return tasks.start(call, _triggering_run())
 
-    def execute(run: Any, stage: str) -> None:
+    def parts(run: Any, stage: str) -> list[int]:
         from kgel import tasks
 
         with _calling(location, dag) as call:
-            tasks.execute(call, run, stage)
+            return tasks.parts(call, run, stage)
+
+    def execute(run: Any, stage: str, part: Any = None) -> None:
+        from kgel import tasks
+
+        with _calling(location, dag) as call:
+            tasks.execute(call, run, stage, part)
 
     @task(outlets=[published], doc_md=PUBLISH)
     def publish(run: Any) -> None:
@@ -108,7 +114,14 @@ def _add_tasks(location: Location, dag: Dag, stages: list[Stage], published: Ass
     run = start()
     made = {s.name: task(task_id=s.name, doc_md=s.doc)(execute)(run, s.name) for s in stages}
     for stage in stages:
-        made[stage.name].set_upstream([made[name] for name in stage.upstream if name in made])
+        first = made[stage.name]
+        if stage.has_parts:
+            first = task(task_id=f"{stage.name}_parts", doc_md="List the dump's files.")(parts)(
+                run, stage.name
+            )
+            each = task(task_id=f"{stage.name}_part", doc_md="Read one file of the dump.")(execute)
+            each.partial(run=run, stage=stage.name).expand(part=first) >> made[stage.name]
+        first.set_upstream([made[name] for name in stage.upstream if name in made])
     read = {name for stage in stages for name in stage.upstream}
     publish(run).set_upstream([made[name] for name in made if name not in read])
 

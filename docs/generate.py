@@ -19,6 +19,8 @@ SECTIONS = {
     "`[corpora.NAME]`": settings.Corpus,
     "`[knowledge_base]`": settings.KnowledgeBase,
     "`[mapping]`": settings.Mapping,
+    "`[wiki]`": settings.Wiki,
+    "`[wikidata]`": settings.Wikidata,
     "`[graph]`": settings.Graph,
     "`[transe]`": settings.TransE,
     "`[word_vectors]`": settings.WordVectors,

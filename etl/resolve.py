@@ -18,7 +18,7 @@ def resolved(table: pa.Table, column: str, redirects: pa.Table) -> pa.Table:
     return table.drop_columns(set(table.column_names) & {"entity"}).append_column("entity", entity)
 
 
-def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
+def entities(db: Connection, mappings: pa.Table, people: pa.Table, described: pa.Table) -> pa.Table:
     """Merge the `records` that lead to one entity. Its own record is preferred to a redirect's.
 
     A section redirect is an entity of its own, so it does not take its article's QID. The
@@ -26,6 +26,7 @@ def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
     """
     db.register("mappings", mappings)
     db.register("people", people)
+    db.register("described", described)
     return db.sql("""
         WITH merged AS (
             SELECT
@@ -43,13 +44,20 @@ def entities(db: Connection, mappings: pa.Table, people: pa.Table) -> pa.Table:
             ) r USING (title)
             LEFT JOIN (SELECT title, 'PER' AS type FROM people) p USING (title)
             GROUP BY entity
+        ),
+        enriched AS (
+            SELECT
+                entity, coalesce(current_qid, qid) AS qid, described_as, name,
+                list_sort(list_distinct(list_concat(merged.types, d.types))) AS types,
+                d.description AS in_wikidata
+            FROM merged LEFT JOIN described d USING (qid)
         )
         SELECT *, CASE
             WHEN qid IS NOT NULL THEN qid
             WHEN regexp_matches(entity, '^Q[0-9]+$') THEN ':' || entity  -- Not that item.
             ELSE entity
         END AS node
-        FROM merged
+        FROM enriched
         ORDER BY entity
     """).to_arrow_table()
 

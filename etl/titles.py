@@ -58,7 +58,9 @@ def capitalise(title: str, language: str) -> str:
     return title if len(first) != 1 or is_georgian else first + title[1:]
 
 
-def respell(column: pa.Array | pa.ChunkedArray, spell: Callable[[str], str] = tidy) -> pa.Array:
+def respell(
+    column: pa.Array | pa.ChunkedArray, spell: Callable[[str], str | None] = tidy
+) -> pa.Array:
     """Apply `spell` once to each distinct value."""
     distinct = column.unique().drop_null()
     spelt = pa.array([spell(name) for name in distinct.to_pylist()], pa.string())

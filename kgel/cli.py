@@ -63,15 +63,20 @@ def demo(context: typer.Context, workspace: WorkspaceDir = None, changes: Change
 
 @app.command()
 def init(
-    folder: Annotated[Path, Argument(help="A new or empty folder.")],
+    folder: Annotated[
+        Path | None, Argument(help="A new or empty folder. Left out, one named after --wiki.")
+    ] = None,
     mulrel: Annotated[
         Path | None, Option(help="Use Le and Titov's data download, unpacked here, as the data.")
+    ] = None,
+    wiki: Annotated[
+        str | None, Option(help="Use this wiki's dumps as the data: simplewiki.")
     ] = None,
 ) -> None:
     """Write a commented kgel.toml and the sample's data."""
     from kgel.commands.init import write_project
 
-    write_project(folder, mulrel)
+    write_project(folder, mulrel, wiki)
 
 
 @app.command()
@@ -179,6 +184,7 @@ def map_titles(
     titles: Annotated[list[str], Argument(help="Titles or URLs; `-` for standard input.")],
     api: Annotated[str | None, Option(help="The URL of a wiki's api.php.")] = None,
     pages: Annotated[str | None, Option(help="A wiki's URL, or a folder of Title.html.")] = None,
+    dumps: Annotated[Path | None, Option(help="A folder of a wiki's SQL dumps.")] = None,
     file: Annotated[Path | None, Option(help="A file of known titles and QIDs.")] = None,
     contact: Annotated[str | None, Option(help="Your email address or web page.")] = None,
     status: Annotated[bool, Option("--status", help="Also print the status and entity.")] = False,
@@ -190,7 +196,14 @@ def map_titles(
     from kgel.commands.map import run_map
 
     site, folder = (pages, None) if "://" in (pages or "") else (None, pages)
-    options = {"api": api, "site": site, "pages": folder, "file": file, "contact": contact}
+    options = {
+        "api": api,
+        "site": site,
+        "pages": folder,
+        "dumps": dumps,
+        "file": file,
+        "contact": contact,
+    }
     run_map(_where(context, project, workspace, changes), titles, options, status)
 
 

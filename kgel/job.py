@@ -1,12 +1,15 @@
 """What a stage is handed while it builds."""
 
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from etl.intake import Intake
 from kgel.progress import Report
 from warehouse.artifacts import Draft
+
+T = TypeVar("T", bound=Sequence[Sized])
 
 
 @dataclass
@@ -26,3 +29,11 @@ class Job:
     """The device that the stage used, for the record."""
     notes: dict[str, Any] = field(default_factory=dict)
     """Anything else for the record. Times go here, never into the artifact."""
+
+    def counting(self, batches: Iterable[T], what: str, total: int = 0) -> Iterator[T]:
+        """Report progress by the rows of each batch's first table. A `total` of 0 is unknown."""
+        done = 0
+        for batch in batches:
+            done += len(batch[0])
+            self.report(done, total, what)
+            yield batch

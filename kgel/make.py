@@ -6,10 +6,12 @@ from typing import Any
 
 from kgel import keys, promotion
 from kgel.builder import cached, key_of
+from kgel.parts import split
 from kgel.plan import plan_of
 from kgel.run import Run
 from kgel.settings import Project
 from kgel.stage import Stage
+from warehouse.artifacts import Artifact
 from warehouse.records import Records, now
 from warehouse.workspace import Workspace
 
@@ -60,19 +62,26 @@ def forecast(
     sources = keys.hash_sources(stages, workspace.hashes if workspace.exists else None)
 
     artifacts: dict[str, str] = {}
-    for stage in stages:
+
+    def why(stage: Stage) -> str | None:
         if stage.kind == "annotate":
-            yield stage, "for whatever is new in the inbox"
-            continue
+            return "for whatever is new in the inbox"
         if waiting := [name for name in stage.upstream if name not in artifacts]:
-            yield stage, "forced" if stage in forced else f"follows {', '.join(waiting)}"
-            continue
-        parts = keys.key_parts(stage, artifacts, sources, now())
-        if stage not in forced and (entry := cached(workspace, key_of(parts))):
+            return f"follows {', '.join(waiting)}"
+        if stage.has_parts:
+            inputs = {
+                name: Artifact(workspace.artifacts / artifacts[name]) for name in stage.upstream
+            }
+            parts, joined = split(stage, inputs)
+            return next(filter(None, map(why, [*parts, joined])), None)
+        key_parts = keys.key_parts(stage, artifacts, sources, now())
+        if entry := cached(workspace, key_of(key_parts)):
             artifacts[stage.name] = entry["artifact"]
-            yield stage, None
-        else:
-            yield stage, "forced" if stage in forced else _difference(workspace, stage, parts)
+            return None
+        return _difference(workspace, stage, key_parts)
+
+    for stage in stages:
+        yield stage, "forced" if stage in forced else why(stage)
 
 
 def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> str:

@@ -17,6 +17,10 @@ from kgel.progress import Report
 from kgel.settings import Mapping
 
 
+def manners_of(contact: str | None, requests_per_minute: float | None = None) -> Manners:
+    return Manners(contact or os.environ.get("KGEL_CONTACT"), requests_per_minute)
+
+
 def map_with(
     mapping: Mapping,
     titles: Sequence[str],
@@ -27,9 +31,7 @@ def map_with(
 ) -> pa.Table:
     """A live wiki's answers are kept in `memory`, and reused if they are newer than `since`."""
     language = mapping.language
-    manners = Manners(
-        mapping.contact or os.environ.get("KGEL_CONTACT"), mapping.requests_per_minute
-    )
+    manners = manners_of(mapping.contact, mapping.requests_per_minute)
     known = read_known(mapping.file, language, intake) if mapping.file else {}
     mapper: Mapper | None = None
     if mapping.api:
@@ -38,4 +40,8 @@ def map_with(
         mapper = remembering(PageMapper(LivePages(mapping.site, manners), language), memory, since)
     elif mapping.pages:
         mapper = PageMapper(SavedPages(mapping.pages, language), language)
+    elif mapping.dumps:
+        from etl.dumps.mappings import dump_mapper
+
+        mapper = dump_mapper(mapping.dumps, memory.parent, language, intake)
     return map_titles(titles, known, mapper, language, report)

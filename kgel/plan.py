@@ -1,18 +1,17 @@
-"""Every stage, declared once. `kgel build` and the DAGs are both made from this."""
+"""Every stage, declared once: here, and in `plan_graph`. Builds and DAGs both follow it."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
 from kg.config import TransEConfig
+from kgel.plan_graph import graph_stages
 from kgel.settings import BestModel, CrfModel, Model, Project, TransE
-from kgel.stage import Plan, Stage
+from kgel.stage import Plan, Stage, each, part
 from modelling.config import LinkerConfig
 from modelling.crf.config import CrfConfig
 from modelling.vectors.config import EntityVectorConfig
 from warehouse import tables as t
-
-T = TypeVar("T")
 
 
 def plan_of(project: Project) -> Plan:
@@ -22,7 +21,7 @@ def plan_of(project: Project) -> Plan:
         for name, model in project.models.items()
         for stage in _linking(project, name, model, vectors.for_model(name, model))
     ]
-    stages = [*_graph(project), *vectors.stages, *linking]
+    stages = [*graph_stages(project), *vectors.stages, *linking]
     if {model.kind for model in project.models.values()} - {"prior"} == {"rsvn"}:
         stages = [replace(stage, dag="short_text") for stage in stages]
     if project.annotate.inbox:
@@ -34,92 +33,7 @@ def plan_of(project: Project) -> Plan:
 
 def base_stages(project: Project) -> list[str]:
     """The stages that every model is packaged with."""
-    return ["entities", "aliases", "usage", *(["triples"] if project.graph.sources else [])]
-
-
-def _part(kind: type[T], settings: Any) -> T:
-    """The settings that a base class declares, without the rest."""
-    return kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})  # type: ignore[arg-type]
-
-
-def _each(kind: str, names: list[str]) -> list[str]:
-    return [f"{kind}_{name}" for name in names]
-
-
-def _graph(project: Project) -> Iterator[Stage]:
-    base, mapping, graph = project.knowledge_base, project.mapping, project.graph
-    for name, corpus in project.corpora.items():
-        yield Stage(
-            "corpus", f"corpus_{name}", "graph", f"Read the corpus {name}.",
-            settings={"corpus": corpus, "labelled": corpus.role != "unlabelled"},
-        )  # fmt: skip
-    yield Stage(
-        "knowledge_base", "knowledge_base", "graph", "Read the entity records and the alias table.",
-        settings={"files": base},
-    )  # fmt: skip
-
-    # Test candidates and training labels join the knowledge base only if no file defines it.
-    defined = base.entities or base.aliases
-    inside = project.corpora_for("train", "validation", *([] if defined else ["test"]))
-    yield Stage(
-        "titles", "titles", "graph", "List the titles of the knowledge base and of the corpora.",
-        inputs={
-            "base": "knowledge_base",
-            "inside": _each("corpus", inside),
-            "outside": _each("corpus", sorted(set(project.corpora) - set(inside))),
-            "training": [] if defined else _each("corpus", project.corpora_for("train")),
-        },
-    )  # fmt: skip
-    mappings = "mappings" if mapping.has_source else None
-    if mappings:
-        yield Stage(
-            "mappings", "mappings", "graph", "Map each title to its article and Wikidata item.",
-            inputs={"titles": "titles"}, settings={"mapping": mapping}, views=(t.MAPPINGS,),
-            refresh_days=mapping.refresh_days if mapping.url else None,
-        )  # fmt: skip
-    yield Stage(
-        "entities", "entities", "graph", "Merge the titles that lead to one entity.",
-        inputs={"base": "knowledge_base", "titles": "titles", "mappings": mappings},
-        views=(t.ENTITIES,),
-    )  # fmt: skip
-    teachers = [] if base.aliases else _each("corpus", project.corpora_for("train"))
-    yield Stage(
-        "aliases", "aliases", "graph", "Resolve the alias table, or learn one.",
-        inputs={"base": "knowledge_base", "entities": "entities", "training": teachers},
-        views=(t.ALIASES,),
-    )  # fmt: skip
-    names, views = ["entities", "aliases"], (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)
-    resolver = mappings or "entities"
-    for name in project.corpora_for("train", "validation", "test"):
-        yield Stage(
-            "candidates", f"candidates_{name}", "graph",
-            f"Resolve the labels of {name}, and give each mention its candidates.",
-            inputs={"corpus": f"corpus_{name}", "knowledge": names, "resolver": resolver},
-            settings={"dataset": name}, views=views,
-        )  # fmt: skip
-    for name in project.corpora_for("unlabelled"):
-        yield Stage(
-            "self_label", f"candidates_{name}", "graph",
-            f"Label {name} by its aliases that have only one meaning.",
-            inputs={"corpus": f"corpus_{name}", "knowledge": names},
-            settings={"dataset": name}, views=views,
-        )  # fmt: skip
-    yield Stage(
-        "usage", "usage", "graph", "Count how often each name is a mention, and how often NIL.",
-        inputs={"knowledge": names, "training": _each("candidates", project.corpora_for("train"))},
-    )  # fmt: skip
-
-    for name, path in graph.sources.items():
-        yield Stage(
-            "import_graph", f"import_{name}", "graph", f"Import the triples of {name} to Parquet.",
-            settings={"path": path},
-        )  # fmt: skip
-    if sources := sorted(graph.sources):
-        yield Stage(
-            "triples", "triples", "graph", "Keep the triples around the knowledge base's entities.",
-            inputs={"entities": "entities", "graphs": _each("import", sources)},
-            settings={"sources": sources, "keep": graph.keep}, views=(t.TRIPLES, t.ABSENT_QIDS),
-        )  # fmt: skip
+    return ["entities", "aliases", "usage", *(["triples"] if project.sources else [])]
 
 
 class _Vectors:
@@ -129,8 +43,8 @@ class _Vectors:
         self.project = project
         self.stages: list[Stage] = []
         self._names: dict[Any, str] = {}
-        self.training = _each("candidates", project.training)
-        if project.graph.sources or project.transe.pretrained:
+        self.training = each("candidates", project.training)
+        if project.sources or project.transe.pretrained:
             self._transe("transe", project.transe)
 
     def for_model(self, name: str, model: Model) -> list[str]:
@@ -141,7 +55,7 @@ class _Vectors:
             if self.project.mention_word_vectors.path:
                 stages.append(self._mention_words())
         if isinstance(model, CrfModel | BestModel) and "transe" in model.needs:
-            has_graph = self.project.graph.sources or model.transe.pretrained
+            has_graph = self.project.sources or model.transe.pretrained
             stages += [self._transe(f"transe_{name}", model.transe)] if has_graph else []
         return stages
 
@@ -153,7 +67,7 @@ class _Vectors:
 
     def _transe(self, name: str, transe: TransE) -> str:
         views = (t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS, t.EMBEDDING_CURVES)
-        config = _part(TransEConfig, transe)
+        config = part(TransEConfig, transe)
         if transe.pretrained:
             return self._add(
                 transe, "pretrained", name, "Take the entities' TransE vectors from files.",
@@ -202,7 +116,7 @@ class _Vectors:
             base = self._add(
                 vectors, "entity_vectors", stage, "Train entity vectors.", views=views,
                 inputs={"entities": "entities", "words": self._words(), "training": training},
-                settings={"config": _part(EntityVectorConfig, vectors)},
+                settings={"config": part(EntityVectorConfig, vectors)},
             )  # fmt: skip
         if not model.type_words:
             return base
@@ -222,15 +136,15 @@ def _config(model: Model) -> LinkerConfig:
         return CrfConfig(kind="prior")
     if isinstance(model, CrfModel) and "triples" in model.needs and model.related_sources is None:
         model = replace(model, related_sources=model.transe.sources)
-    return _part(type(model).__bases__[-1], model)
+    return part(type(model).__bases__[-1], model)
 
 
 def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> Iterator[Stage]:
-    config, uses_triples = _config(model), "triples" in model.needs and project.graph.sources
+    config, uses_triples = _config(model), "triples" in model.needs and project.sources
     knowledge = ["entities", *vectors, *(["triples"] if uses_triples else [])]
     corpora = {"training": project.training, "validation": project.corpora_for("validation")}
     lesson = {
-        argument: _each("candidates", names if model.is_trained else [])
+        argument: each("candidates", names if model.is_trained else [])
         for argument, names in corpora.items()
     }
     scored = project.corpora_for("validation", "test")
@@ -250,7 +164,7 @@ def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> I
         if scored:
             yield Stage(
                 "evaluate", f"evaluate_{label}", "linking", f"Score {name} on each corpus.",
-                inputs={"package": f"package_{label}", "corpora": _each("candidates", scored)},
+                inputs={"package": f"package_{label}", "corpora": each("candidates", scored)},
                 settings={
                     "model": name, "seed": seed, "datasets": scored, "averages": project.averages,
                 },

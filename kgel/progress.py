@@ -31,7 +31,7 @@ def _bar(title: str) -> Iterator[Report]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total, detail="": bar.update(
-            task, completed=done, total=total, description=detail
+            task, completed=done, total=total or None, description=detail
         )
 
 
@@ -43,6 +43,7 @@ def _lines(title: str) -> Iterator[Report]:
         nonlocal last
         if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
             last = time.monotonic()
-            log.info("%s: %s of %s%s", title, f"{done:,}", f"{total:,}", detail and f", {detail}")
+            count = f"{done:,} of {total:,}" if total else f"{done:,}"
+            log.info("%s: %s%s", title, count, detail and f", {detail}")
 
     yield report

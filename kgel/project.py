@@ -74,8 +74,10 @@ def load_mapping(location: Location, options: dict[str, Any]) -> settings.Mappin
     document = _sections(location, "mapping")
     given = {name: value for name, value in options.items() if value is not None}
     if given.keys() - {"contact"}:
-        given = dict.fromkeys(("api", "site", "pages", "file")) | given
-    paths = {name: Path(given[name]).absolute() for name in ("pages", "file") if given.get(name)}
+        given = dict.fromkeys(("api", "site", "pages", "dumps", "file")) | given
+    paths = {
+        name: Path(given[name]).absolute() for name in ("pages", "dumps", "file") if given.get(name)
+    }
     document["mapping"] = merged(document.get("mapping", {}), given | paths)
     return validate(settings.Lookup, document, location.locate).mapping
 

@@ -12,11 +12,13 @@ from kgel import keys, machine
 from kgel.builder import Builder
 from kgel.errors import ProjectError, one_line
 from kgel.inbox import with_inbox
+from kgel.parts import split
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
 from kgel.settings import Project
 from kgel.stage import Dag, Stage
 from warehouse import catalog
+from warehouse.artifacts import Artifact
 from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord, current
 from warehouse.workspace import Workspace
 
@@ -69,6 +71,13 @@ class Run:
             return {"run_id": self.id, "artifact": attempts[-1].artifact}
         return self.record.inherited.get(stage)
 
+    def parts(self, stage: Stage) -> tuple[list[Stage], Stage]:
+        """A stage's parts, and the stage that joins them."""
+        found = {name: self.finished(name)["artifact"] for name in stage.upstream}
+        return split(
+            stage, {name: Artifact(self.workspace.artifacts / a) for name, a in found.items()}
+        )
+
     def execute(
         self,
         stage: Stage,
@@ -77,6 +86,10 @@ class Run:
         airflow_ids: Mapping[str, str] = {},
     ) -> StageRecord:
         """Build or reuse one stage, from inputs that are `given` or that this run has recorded."""
+        if stage.has_parts:
+            parts, stage = self.parts(stage)
+            for part in (part for part in parts if not self.result(part.name)):
+                self.execute(part, force, airflow_ids=airflow_ids)
         facts = {"model": stage.model, "versions": machine.versions(), **airflow_ids}
         machine.reset_peak_memory()
         started = time.perf_counter()

@@ -4,6 +4,7 @@ Every `Path` here is a source, which a stage's key follows by content. A field w
 `compare=False` changes how a stage runs but not what it makes.
 """
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,6 +25,8 @@ from modelling.crf.config import CrfConfig
 from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import EntityVectorConfig, TypeWordConfig
 
+WIKI_NAME = r"[a-z][a-z0-9_]*wik[a-z]+"
+ROLES = ("train", "validation", "test")
 PRESETS = ("@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly", "@once")
 
 
@@ -62,7 +65,7 @@ Device = Literal["auto", "cpu", "cuda"]
 @dataclass(frozen=True)
 class Corpus:
     path: Source
-    """CoNLL, JSON lines, CCKS or deep-ed's CSV; or a folder, tar or zip with WNED's XML and RawText."""
+    """CoNLL, JSON lines, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
     role: Literal["train", "unlabelled", "validation", "test"] = field(
         default="test", compare=False
     )
@@ -99,6 +102,8 @@ class Mapping:
     """The URL of a wiki whose article HTML is to be crawled."""
     pages: OptionalSource = None
     """A folder of saved `Title.html` files."""
+    dumps: OptionalSource = None
+    """A folder with the wiki's SQL dumps of `page`, `page_props` and `redirect`."""
     language: str = "en"
     """The wiki's language code, which decides how a title's first letter is capitalised."""
     refresh_days: float = 30
@@ -110,8 +115,8 @@ class Mapping:
 
     def __post_init__(self) -> None:
         require_positive(self, "refresh_days", "requests_per_minute")
-        given = [source for source in (self.api, self.site, self.pages) if source]
-        require(len(given) < 2, "give only one of api, site and pages")
+        given = [source for source in (self.api, self.site, self.pages, self.dumps) if source]
+        require(len(given) < 2, "give only one of api, site, pages and dumps")
 
     @property
     def url(self) -> str | None:
@@ -119,7 +124,60 @@ class Mapping:
 
     @property
     def has_source(self) -> bool:
-        return bool(self.file or self.pages or self.url)
+        return bool(self.file or self.pages or self.dumps or self.url)
+
+
+@dataclass(frozen=True)
+class Dump:
+    name: str | None = None
+    """The wiki whose dump is to be downloaded, such as `simplewiki`."""
+    date: Annotated[str, BeforeValidator(str)] = "latest"
+    """As YYYYMMDD. `latest` is the newest complete dump, which is looked for once a day."""
+    server: str = "https://dumps.wikimedia.org"
+    """Or a mirror."""
+    contact: str | None = field(default=None, compare=False)
+    """Your email address or web page, which Wikimedia requires. Left out, `$KGEL_CONTACT`."""
+    wait_hours: float = field(default=12, compare=False)
+    """How long to wait for a dump that is still being written."""
+
+
+@dataclass(frozen=True)
+class Wiki(Dump):
+    dumps: OptionalSource = None
+    """In place of a download: an XML dump, or a folder of its parts and any SQL dumps."""
+    held_out: float = 0.05
+    """The share of the articles that is held out for validation, and again for the test."""
+    most_held_out: int = 1000
+    """The most articles in each of those."""
+    most_training: int = 10_000
+    """The most articles in the training corpus. All but the held-out give priors and edges."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "most_held_out", "most_training")
+        require(bool(self.name) != bool(self.dumps), "give one of name and dumps")
+        require(
+            bool(re.fullmatch(WIKI_NAME, self.name or "enwiki")), "name must be like simplewiki"
+        )
+        require(bool(re.fullmatch(r"latest|\d{8}", self.date)), "date must be YYYYMMDD or latest")
+        require(0 < self.held_out < 0.5, "held_out must be between 0 and 0.5")
+
+
+@dataclass(frozen=True)
+class Wikidata:
+    dump: OptionalSource = None
+    """Wikidata's JSON dump or truthy N-Triples, or a folder of parts of either."""
+    api: str | None = None
+    """Or the URL of its api.php, which is asked only for the knowledge base's items."""
+    language: str | None = None
+    """Of the labels and aliases. Left out, that of `wiki.name`, or else `mapping.language`."""
+    refresh_days: float = 30
+    """The API is asked anew once in each period of this length."""
+    contact: str | None = field(default=None, compare=False)
+    """Left out, `wiki.contact`, `mapping.contact` or `$KGEL_CONTACT`."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "refresh_days")
+        require(bool(self.dump) != bool(self.api), "give one of dump and api")
 
 
 @dataclass(frozen=True)
@@ -250,6 +308,8 @@ class Project:
     """By name, corpora whose scores are averaged and shown as one more dataset."""
     knowledge_base: KnowledgeBase = field(default_factory=KnowledgeBase)
     mapping: Mapping = field(default_factory=Mapping)
+    wiki: Wiki | None = None
+    wikidata: Wikidata | None = None
     graph: Graph = field(default_factory=Graph)
     transe: TransE = field(default_factory=TransE)
     word_vectors: WordVectors = field(default_factory=WordVectors)
@@ -261,8 +321,26 @@ class Project:
 
     def __post_init__(self) -> None:
         require(
-            bool(self.corpora or self.knowledge_base.entities or self.knowledge_base.aliases),
-            "the project needs a corpus in [corpora] or files in [knowledge_base]",
+            bool(
+                self.wiki
+                or self.corpora
+                or self.knowledge_base.entities
+                or self.knowledge_base.aliases
+            ),
+            "the project needs a [wiki], a corpus in [corpora] or files in [knowledge_base]",
+        )
+        require(
+            not self.wiki
+            or (self.knowledge_base == KnowledgeBase() and not self.mapping.has_source),
+            "[wiki] gives the knowledge base and the mapping: remove those two tables",
+        )
+        require(
+            len(set(self.sources)) == len(self.sources),
+            "graph.sources repeats a name: [wiki] takes `links`, and [wikidata] `wikidata`",
+        )
+        require(
+            not self.corpora.keys() & self.wiki_corpora,
+            "a corpus has the name of one of the wiki's",
         )
         require(
             self.promotion.model in (None, *self.models),
@@ -271,7 +349,10 @@ class Project:
         require(bool(self.models or not self.annotate.inbox), "[annotate] needs a model")
         for name, members in self.averages.items():
             scored = set(self.corpora_for("validation", "test"))
-            require(name not in self.corpora, f"averages.{name} has the name of a corpus")
+            require(
+                name not in {*self.corpora, *self.wiki_corpora},
+                f"averages.{name} has the name of a corpus",
+            )
             require(
                 bool(members) and set(members) <= scored,
                 f"averages.{name} must list validation or test corpora",
@@ -283,7 +364,7 @@ class Project:
             if isinstance(model, CrfModel):
                 chosen[f"models.{name}.related_sources"] = model.related_sources
         for place, sources in chosen.items():
-            unknown = sorted(set(sources or ()) - set(self.graph.sources))
+            unknown = sorted(set(sources or ()) - set(self.sources))
             require(not unknown, f"{place} names {unknown}, which graph.sources lacks")
         for name, model in self.models.items():
             self._check_needs(f"models.{name}", model)
@@ -297,11 +378,22 @@ class Project:
         from_classes = model.type_words is not None and model.type_words.source == "classes"
         trains_transe = "transe" in model.needs and not model.transe.pretrained
         if "triples" in model.needs or from_classes or trains_transe:
-            require(bool(self.graph.sources), f"{place} needs triples in [graph.sources]")
+            require(bool(self.sources), f"{place} needs triples in [graph.sources]")
         require(
             bool(self.word_vectors.path or not model.entity_vectors.path),
             "entity_vectors.path needs the word_vectors.path that they were trained with",
         )
+
+    @property
+    def wiki_corpora(self) -> dict[str, str]:
+        """Their roles, by name."""
+        return {f"wiki-{role}": role for role in ROLES if self.wiki}
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of all the sources of triples."""
+        implied = {"links": self.wiki, "wikidata": self.wikidata}
+        return sorted([*self.graph.sources, *(name for name, given in implied.items() if given)])
 
     @property
     def training(self) -> list[str]:
@@ -314,7 +406,8 @@ class Project:
         return self.promotion.model or usual
 
     def corpora_for(self, *roles: str) -> list[str]:
-        return sorted(name for name, corpus in self.corpora.items() if corpus.role in roles)
+        given = {name: corpus.role for name, corpus in self.corpora.items()}
+        return sorted(name for name, role in (given | self.wiki_corpora).items() if role in roles)
 
 
 @dataclass(frozen=True)

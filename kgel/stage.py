@@ -1,12 +1,13 @@
 """How a stage is declared, and how stages depend on one another."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
 
 from kgel.errors import ProjectError
 from warehouse.schema import Table
 
+T = TypeVar("T")
 Dag = Literal["graph", "embeddings", "linking", "short_text", "annotate"]
 Inputs = Mapping[str, str | list[str] | None]
 
@@ -27,6 +28,8 @@ class Stage:
     model: str | None = None
     refresh_days: float | None = None
     """For a live source, how long an artifact stays good."""
+    has_parts: bool = False
+    """Whether its module's `parts` lists files that are each read by themselves."""
 
     @property
     def module(self) -> str:
@@ -93,3 +96,12 @@ class Plan:
             if stage.name in needed:
                 needed.update(stage.upstream)
         return [stage for stage in self if stage.name in needed]
+
+
+def part(kind: type[T], settings: Any) -> T:
+    """The settings that a base class declares, without the rest."""
+    return kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})  # type: ignore[arg-type]
+
+
+def each(kind: str, names: list[str]) -> list[str]:
+    return [f"{kind}_{name}" for name in names]

@@ -46,16 +46,25 @@ def start(call: Call, triggered_by: str | None) -> str:
     return run.id
 
 
-def execute(call: Call, run_id: str, stage: str) -> None:
+def parts(call: Call, run_id: str, stage: str) -> list[int]:
+    """The numbers of a stage's parts. A trial of the stage itself builds them all."""
+    run = None if call.is_trial else call.resume(run_id)
+    if not run or stage not in run.plan.stages:
+        return []
+    return list(range(len(run.parts(run.plan.stages[stage])[0])))
+
+
+def execute(call: Call, run_id: str, stage: str, part: int | None = None) -> None:
     if call.is_trial:
         make.trial(load_project(call.location), stage, call.force, call.airflow_ids)
         return
     run = call.resume(run_id)
-    if stage not in run.plan.stages:
+    if not (whole := run.plan.stages.get(stage)):
         log.info("%s: not among the stages that run %s began with", stage, run_id)
         return
     try:
-        run.execute(run.plan.stages[stage], call.force, airflow_ids=call.airflow_ids)
+        chosen = whole if part is None else run.parts(whole)[0][part]
+        run.execute(chosen, call.force, airflow_ids=call.airflow_ids)
     finally:
         catalog.refresh(run.workspace)
 

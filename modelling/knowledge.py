@@ -179,7 +179,7 @@ class Knowledge:
         return dict(zip(names, row.tolist(), strict=True)), vectors
 
     def graph_vectors(self, rows: Ints) -> Floats:
-        """TransE's, as directions from their mean, for rows of `entities`. Zero where there is none."""
+        """TransE's, as directions from their mean, for rows of `entities`; or else zero."""
         node, vectors = self._nodes
         return unit(vectors.centred(node[rows]))
 

@@ -64,10 +64,13 @@ def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
 
 def measure(corpus: Corpus, answers: Answers) -> dict[str, float]:
     overall, scores = from_counts(counts(corpus, answers).sum(axis=0)), answers.scores()
+    judged = (answers.top >= 0) | answers.nil_type.is_valid().to_numpy(zero_copy_only=False)
     return {name: float(value) for name, value in overall.items()} | {
         "candidate_recall": recall(corpus, corpus.candidates),
         "scored_recall": recall(corpus, scores.filter(scores["score"].is_valid())),
-        "calibration_error": calibration_error(answers.confidence, is_correct(corpus, answers)),
+        "calibration_error": calibration_error(
+            answers.confidence[judged], is_correct(corpus, answers)[judged]
+        ),
     }
 
 

@@ -70,11 +70,14 @@ def find_aliases(texts: Sequence[str], knowledge: Knowledge) -> list[dict[Span, 
     ]
 
 
-def aliases_in(documents: pa.Table, knowledge: Knowledge) -> Iterator[Place]:
+def aliases_in(documents: pa.Table, knowledge: Knowledge) -> Iterator[tuple[Place, bool]]:
+    """Each with whether it looks likely to be a mention."""
     for batch in documents.to_batches(1024):
         ids, texts = batch["doc_id"].to_pylist(), batch["text"].to_pylist()
         for doc_id, text, spans in zip(ids, texts, find_aliases(texts, knowledge), strict=True):
-            yield from ((doc_id, text[a:b]) for (a, b), guess in spans.items() if guess)
+            yield from (
+                ((doc_id, text[a:b]), guess > LIKELY) for (a, b), guess in spans.items() if guess
+            )
 
 
 def longest(spans: Sequence[Span]) -> list[Span]:

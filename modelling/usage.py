@@ -22,10 +22,14 @@ class Usage:
     def mention_rate(self, name: str, guess: float) -> float:
         """How often a document that holds this spelling has it as a mention.
 
-        `guess` counts as one more document.
+        `guess` counts as one more document. A wiki links only some of its plain names, so the
+        rate is set against theirs.
         """
-        row = self._rows.get(name)
-        return (row["marked"] + guess) / (row["found"] + 1) if row else guess
+        if not (row := self._rows.get(name)):
+            return guess
+        plain = self._rows.get(ANY_NAME, {"marked": 0, "found": 0})
+        usual = (plain["marked"] + 1) / (plain["found"] + 1)
+        return float((row["marked"] / usual + guess) / (row["found"] + 1))
 
     def nil_of(self, names: Texts) -> tuple[np.ndarray, list[str | None] | None]:
         """Each name's share of NIL labels, and its commonest NIL type."""
@@ -38,15 +42,18 @@ class Usage:
         return shares, [row["nil_type"] or overall["nil_type"] for row in known]
 
 
-def count_uses(corpora: Sequence[Corpus], found: Sequence[set[Place]]) -> list[dict[str, Any]]:
-    """The rows of a `Usage`. `found` has the aliases in each corpus's texts."""
+def count_uses(
+    corpora: Sequence[Corpus], found: Sequence[dict[Place, bool]]
+) -> list[dict[str, Any]]:
+    """The rows of a `Usage`. `found` has the aliases in each corpus, and which look plain."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     types: dict[str, Counter[str]] = defaultdict(Counter)
     for corpus, seen in zip(corpora, found, strict=True):
         ids, names = (corpus.mentions[column].to_pylist() for column in ("doc_id", "mention"))
         marked = set(zip(ids, names, strict=True))
-        for place in seen | marked:
-            counts[place[1]].update(found=1, marked=int(place in marked))
+        for place in seen.keys() | marked:
+            for name in (place[1], ANY_NAME) if seen.get(place) else (place[1],):
+                counts[name].update(found=1, marked=int(place in marked))
         for row in corpus.mentions.select(["mention", "gold", "nil_types"]).to_pylist():
             for name in (row["mention"], ANY_NAME):
                 counts[name].update(uses=1, nil=int(row["gold"] is None))

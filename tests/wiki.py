@@ -133,11 +133,12 @@ def serving(wiki):
             query = dict(parse_qsl(url.query or form))
             request = Request(self.command, url.path, query, dict(self.headers), time.monotonic())
             status, headers, body = (414, {}, "") if len(self.path) > 8192 else wiki.reply(request)
+            body = body.encode() if isinstance(body, str) else body
             self.send_response(status)
-            for name, value in ({"Content-Length": len(body.encode())} | headers).items():
+            for name, value in ({"Content-Length": len(body)} | headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body.encode())
+            self.wfile.write(body)
 
         do_GET = do_POST = answer
 

@@ -1,8 +1,8 @@
 """Artifacts: immutable folders, named by their content and published by one rename."""
 
-import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
-from warehouse.files import digest, file_hash, read_json, sync, write_json
+from warehouse.files import digest, file_hash, link_or_copy, read_json, sync, write_json
 from warehouse.schema import Table
 from warehouse.workspace import Workspace
 
@@ -53,6 +53,12 @@ class Artifact:
                 rows = rows.append_column(name, pa.nulls(len(rows), table.arrow.field(name).type))
         return rows
 
+    def pieces(self, table: Table) -> Iterator["pa.Table"]:
+        import pyarrow.parquet as pq
+
+        file = pq.ParquetFile(self.file(table))
+        return map(file.read_row_group, range(file.num_row_groups))
+
     def is_intact(self, workspace: Workspace) -> bool:
         try:
             return _content_id(self.files) == self.id and all(
@@ -88,25 +94,33 @@ class Draft:
 
     def stream(self, table: Table, parts: Iterable["pa.Table"]) -> None:
         """Store a table too large for memory, as it comes."""
+        self.stream_together([table], ([part] for part in parts))
+
+    def stream_together(
+        self, tables: Sequence[Table], batches: Iterable[Sequence["pa.Table"]]
+    ) -> None:
+        """As `stream`, where each batch has a part of each table."""
         import pyarrow.parquet as pq
 
-        text = [column.name for column in table.columns if column.type == "VARCHAR"]
-        codec = "none" if "vector" in table.names else "snappy"
-        self._rows[table.file] = 0
-        with pq.ParquetWriter(
-            self.path / table.file, table.arrow, compression=codec, use_dictionary=text
-        ) as writer:
-            for part in parts:
-                writer.write_table(part.select(table.names).cast(table.arrow).combine_chunks())
-                self._rows[table.file] += len(part)
+        with ExitStack() as stack:
+            writers = []
+            for table in tables:
+                text = [column.name for column in table.columns if column.type == "VARCHAR"]
+                codec = "none" if "vector" in table.names else "snappy"
+                writer = pq.ParquetWriter(
+                    self.path / table.file, table.arrow, compression=codec, use_dictionary=text
+                )
+                writers.append(stack.enter_context(writer))
+                self._rows[table.file] = 0
+            for batch in batches:
+                for table, writer, part in zip(tables, writers, batch, strict=True):
+                    writer.write_table(part.select(table.names).cast(table.arrow).combine_chunks())
+                    self._rows[table.file] += len(part)
 
     def share(self, source: Artifact, *names: str) -> None:
         """Take files from another artifact. They use no more disk where links are possible."""
         for name in names:
-            try:
-                os.link(source.path / name, self.path / name)
-            except OSError:
-                shutil.copyfile(source.path / name, self.path / name)
+            link_or_copy(source.path / name, self.path / name)
             if "rows" in source.files[name]:
                 self._rows[name] = source.files[name]["rows"]
 

@@ -183,9 +183,23 @@ DISAGREEMENTS = table(
     Column("wrong_entity", "VARCHAR", "The wrong model's choice."),
 )
 
+CHANGES = table(
+    "changes",
+    "How the entities, mappings and triples differ from the last snapshot that differed.",
+    Column("kind", "VARCHAR", "entities, mappings or triples."),
+    Column("change", "VARCHAR", "added, removed or changed."),
+    Column("item", "VARCHAR", "The entity, the title, or the triple with its source."),
+    Column(
+        "before", "VARCHAR", "An entity's QID and description; a title's status, entity and QID."
+    ),
+    Column("after", "VARCHAR", "The same, now."),
+    Column("old_run_id", "VARCHAR", "The run that last published the earlier snapshot."),
+    Column("new_run_id", "VARCHAR", "The run that published the present one."),
+)
+
 DERIVED_WITH_HISTORY = (METRICS, RESAMPLED_METRICS, METRIC_INTERVALS)
 """Their SQL writes `{history}` after each view that it reads."""
-DERIVED = (LINEAGE, COMPARISONS, DISAGREEMENTS)
+DERIVED = (LINEAGE, COMPARISONS, DISAGREEMENTS, CHANGES)
 
 MACROS = {
     "nearest_entities": "The `k` nodes whose TransE vectors are nearest to an entity's or a QID's.",

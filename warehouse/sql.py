@@ -1,10 +1,16 @@
 """DuckDB connections, and values written into SQL where it takes no parameters."""
 
 import glob
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+PIECE_ROWS = 1 << 17
 MEMORY = "2GB"
 Connection = duckdb.DuckDBPyConnection
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
@@ -20,9 +26,16 @@ def parquet(*files: Path, options: str = "") -> str:
     return f"read_parquet([{paths}], hive_partitioning = false{options})"
 
 
-def scratch(spill: Path, **views: Path) -> Connection:
-    """A database for one job, with Parquet files as views. Past MEMORY it uses `spill`."""
-    db = duckdb.connect(config=OFFLINE | {"temp_directory": str(spill), "memory_limit": MEMORY})
+def scratch(spill: Path, memory: str = MEMORY, /, **views: Path) -> Connection:
+    """A database for one job, with Parquet files as views. Past `memory` it uses `spill`."""
+    db = duckdb.connect(config=OFFLINE | {"temp_directory": str(spill), "memory_limit": memory})
     for name, file in views.items():
         db.execute(f"CREATE VIEW {name} AS FROM {parquet(file)}")
     return db
+
+
+def pieces(db: Connection, query: str) -> Iterator["pa.Table"]:
+    """A query's result in pieces of one size, so that a file of them is always the same."""
+    import pyarrow as pa
+
+    return (pa.Table.from_batches([batch]) for batch in db.sql(query).to_arrow_reader(PIECE_ROWS))

@@ -248,6 +248,27 @@ BOOTSTRAP_METRICS = table(
     key="dataset metric resample",
 )
 
+# Dumps
+
+DUMPS = table(
+    "dumps",
+    "The files of the dump that was downloaded.",
+    Column("wiki", "VARCHAR", "The wiki's name."),
+    Column("date", "VARCHAR", "The dump's, as YYYYMMDD."),
+    Column("file", "VARCHAR", "The file's name."),
+    Column("url", "VARCHAR", "Where it came from."),
+    Column("bytes", "BIGINT", "Its size."),
+    Column("sha1", "VARCHAR", "Its checksum, as announced and as found."),
+    key="file",
+)
+ROLES = table(
+    "page_roles",
+    "What each article of the wiki is used for.",
+    Column("title", "VARCHAR", "The article's."),
+    Column("role", "VARCHAR", "train, validation, test, disambiguation, or other: in no corpus."),
+    key="title",
+)
+
 # The inbox
 
 _FILE = Column("file", "VARCHAR", "The file's name within the inbox.")
@@ -296,7 +317,7 @@ VIEWS = (
     DOCUMENTS, MENTIONS, CANDIDATES,
     WORD_VECTORS, ENTITY_VECTORS, NODE_VECTORS, RELATION_VECTORS, EMBEDDINGS, EMBEDDING_CURVES,
     MODELS, TRAINING_CURVES, PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS,
-    INBOX_FILES, LINKED_DOCUMENTS, LINKS,
+    INBOX_FILES, LINKED_DOCUMENTS, LINKS, DUMPS, ROLES,
 )  # fmt: skip
 """The tables that analysts see. Those below only pass from one stage to the next."""
 
@@ -356,4 +377,42 @@ EDGES = table(
     "edges",
     "A source's triples, in the file's order.",
     *(Column(name, "INTEGER", "An id.") for name in ("head", "relation", "tail")),
+)
+
+PAGES = table(
+    "pages",
+    "A wiki's articles and templates, in the dump's order.",
+    Column("namespace", "INTEGER", "0 for an article, and 10 for a template."),
+    _TITLE,
+    Column("is_redirect", "BOOLEAN", ""),
+    Column("target", "VARCHAR", "A redirect's."),
+    Column("is_section", "BOOLEAN", "Whether it redirects into a section."),
+    Column("has_switch", "BOOLEAN", "Whether it sets the switch that marks disambiguation."),
+    Column("templates", "VARCHAR[]", "Those that a short article uses, as it spells them."),
+    Column("text", "VARCHAR", "An article's, without markup."),
+)
+_ANCHOR = _TITLE, *MENTIONS.columns[3:5], Column("anchor", "VARCHAR", "The link's text.")
+ANCHORS = table(
+    "anchors", "The links in `pages`.", *_ANCHOR, Column("target", "VARCHAR", "A title.")
+)
+WIKI_LINKS = table(
+    "page_links", "Those that lead to an entity.", *_ANCHOR, ENTITY, ROLES.columns[1]
+)
+_ABOUT = Column("description", "VARCHAR", ""), Column("aliases", "VARCHAR[]", "")
+ITEMS = table(
+    "items",
+    "Wikidata's items, in one language. An item may have several rows.",
+    Column("id", "INTEGER", "The number in its QID."),
+    Column("label", "VARCHAR", ""),
+    *_ABOUT,
+    Column("merged_into", "INTEGER", "The item that it now is."),
+)
+FACTS = table("facts", "Wikidata's triples, by the numbers in their QIDs and PIDs.", *EDGES.columns)
+DESCRIBED = table(
+    "described",
+    "What Wikidata says of each mapped item. Its label is among its aliases.",
+    QID,
+    Column("current_qid", "VARCHAR", "The same, unless the item was merged into another."),
+    *_ABOUT,
+    Column("types", "VARCHAR[]", "The QIDs of its classes."),
 )

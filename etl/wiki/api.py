@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -86,7 +87,7 @@ def _flag(page: dict[str, Any], name: str) -> bool:
 
 class ApiMapper:
     def __init__(self, url: str, manners: Manners) -> None:
-        self.url, self.client = url, Client(url, manners, REQUESTS_PER_MINUTE, rests=True)
+        self.url, self.api = url, Api(url, manners)
 
     def __call__(self, titles: Sequence[str]) -> Iterator[dict[str, Answer]]:
         for first in range(0, len(titles), BATCH):
@@ -114,19 +115,26 @@ class ApiMapper:
         reply = Reply()
         continuation: dict[str, str] = {}
         for _ in range(MOST_CONTINUATIONS):
-            body = self._send(question | continuation)
+            body = self.api.send(question | continuation, "query", "continue")
             reply.add(body.get("query", {}))
             if not (continuation := body.get("continue", {})):
                 return reply
         raise InputError(f"{self.url} continued one query {MOST_CONTINUATIONS} times")
 
-    def _send(self, question: dict[str, str]) -> dict[str, Any]:
-        if len(urlencode(question)) <= LONGEST_QUERY:
-            return self.client.fetch("GET", self.url, self._read, params=question)
-        headers = {"Promise-Non-Write-API-Action": "true"}
-        return self.client.fetch("POST", self.url, self._read, data=question, headers=headers)
 
-    def _read(self, status: int, content: bytes) -> dict[str, Any]:
+class Api:
+    def __init__(self, url: str, manners: Manners) -> None:
+        self.url, self.client = url, Client(url, manners, REQUESTS_PER_MINUTE, rests=True)
+
+    def send(self, question: dict[str, str], *answers: str) -> dict[str, Any]:
+        """The reply, which has one of the keys `answers`."""
+        read = partial(self._read, answers)
+        if len(urlencode(question)) <= LONGEST_QUERY:
+            return self.client.fetch("GET", self.url, read, params=question)
+        headers = {"Promise-Non-Write-API-Action": "true"}
+        return self.client.fetch("POST", self.url, read, data=question, headers=headers)
+
+    def _read(self, answers: Sequence[str], status: int, content: bytes) -> dict[str, Any]:
         if status == 404:
             raise InputError(f"{self.url} answered HTTP 404; an API's URL ends in api.php")
         try:
@@ -141,6 +149,6 @@ class ApiMapper:
             if code.startswith(("internal_api_error", "readonly")):
                 raise Fault(cause)
             raise InputError(f"{self.url} refused the query: {cause}")
-        if "query" not in body and "continue" not in body:
+        if not any(key in body for key in answers):
             raise Fault("the reply has no answer in it")
         return body

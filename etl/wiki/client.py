@@ -53,7 +53,7 @@ class Client:
         contact = " ".join((manners.contact or "").split())
         if not contact and not _is_loopback(parts.hostname):
             raise InputError(
-                f"{parts.hostname} needs to know who is crawling: set mapping.contact, --contact "
+                f"{parts.hostname} needs to know who is crawling: set `contact`, --contact "
                 "or $KGEL_CONTACT to your email address or web page"
             )
         rate = manners.requests_per_minute or usual_rate

@@ -9,17 +9,25 @@ from string import Template
 
 from kgel.errors import ProjectError
 from kgel.location import DEFAULT_FILE
+from kgel.settings import WIKI_NAME
 
 SAMPLE = Path(__file__).parent.parent / "sample"
 
 
-def write_project(folder: Path, mulrel: Path | None) -> None:
-    names = [DEFAULT_FILE] if mulrel else [path.name for path in SAMPLE.iterdir()]
+def write_project(folder: Path | None, mulrel: Path | None, wiki: str | None = None) -> None:
+    if wiki is not None and (mulrel or not re.fullmatch(WIKI_NAME, wiki)):
+        raise ProjectError("--wiki takes a name such as simplewiki or dewiki, and no --mulrel")
+    if not (folder := folder or (Path(wiki) if wiki else None)):
+        raise ProjectError("name a folder for the project")
+    names = [DEFAULT_FILE] if mulrel or wiki else [path.name for path in SAMPLE.iterdir()]
     if taken := [name for name in names if (folder / name).exists()]:
         raise ProjectError(f"{folder / taken[0]} exists already, and is left as it is")
-    text = _for_mulrel(mulrel) if mulrel else (SAMPLE / DEFAULT_FILE).read_text()
+    if wiki:
+        text = Template(Path(__file__).with_name("wiki.toml").read_text()).substitute(wiki=wiki)
+    else:
+        text = _for_mulrel(mulrel) if mulrel else (SAMPLE / DEFAULT_FILE).read_text()
     folder.mkdir(parents=True, exist_ok=True)
-    if not mulrel:
+    if not (mulrel or wiki):
         shutil.copytree(SAMPLE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     name = f"name = {_quoted(folder.resolve().name)}"
     text = re.sub(r"^name = .*", lambda _: name, text, count=1, flags=re.M)

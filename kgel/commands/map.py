@@ -22,7 +22,7 @@ log = logging.getLogger("kgel")
 def run_map(location: Location, given: list[str], options: dict[str, Any], status: bool) -> None:
     mapping = load_mapping(location, options)
     if not mapping.has_source:
-        raise ProjectError("give --api URL, --pages URL_OR_DIR or --file FILE")
+        raise ProjectError("give --api URL, --pages URL_OR_DIR, --dumps DIR or --file FILE")
     titles = [title for argument in given for title in _titles(argument)]
     tidied, intake = list(map(tidy, titles)), Intake()
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import pyarrow as pa
+
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
 from warehouse import tables as t
@@ -24,6 +26,22 @@ def write_corpus(out: Draft, corpus: Corpus, dataset: str) -> None:
     out.write(t.DOCUMENTS, corpus.documents, dataset=dataset)
     out.write(t.MENTIONS, corpus.mentions, dataset=dataset)
     out.write(t.CANDIDATES, corpus.candidates, dataset=dataset)
+
+
+def qids_in(artifacts: Iterable[Artifact]) -> pa.Array:
+    """Those of the records and the mappings, in order."""
+    columns = [
+        chunk
+        for artifact in artifacts
+        for table in (t.RECORDS, t.MAPPINGS)
+        if table.file in artifact.files
+        for chunk in artifact.read(table, "qid")["qid"].chunks
+    ]
+    return pa.chunked_array(columns, pa.string()).unique().drop_null().sort()
+
+
+def described_in(wikidata: Artifact | None) -> pa.Table:
+    return wikidata.read(t.DESCRIBED) if wikidata else t.DESCRIBED.of([])
 
 
 def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:

@@ -6,17 +6,25 @@ import pyarrow as pa
 
 from etl import resolve
 from kgel.job import Job
+from kgel.stages._tables import described_in
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
 
 
-def build(job: Job, base: Artifact, entities: Artifact, training: list[Artifact]) -> None:
+def build(
+    job: Job,
+    base: Artifact,
+    wikidata: Artifact | None,
+    entities: Artifact,
+    training: list[Artifact],
+) -> None:
     redirects, names = entities.read(t.REDIRECTS), base.read(t.NAMES)
     views = {"entities": entities.file(t.ENTITIES), "records": base.file(t.RECORDS)}
     with scratch(job.work / "spill", **views) as db:
         db.register("redirects", redirects)
         db.register("given", names)
+        db.register("described", described_in(wikidata))
         db.execute(_IN_RECORDS)
         if len(names):
             more = db.sql("FROM uses ANTI JOIN given USING (alias)").to_arrow_table()
@@ -33,6 +41,8 @@ def build(job: Job, base: Artifact, entities: Artifact, training: list[Artifact]
 _IN_RECORDS = """
     CREATE TABLE uses AS
     SELECT DISTINCT unnest(aliases) AS alias, title, 0.5::DOUBLE AS count FROM records
+    UNION
+    SELECT unnest(aliases), entity, 0.5 FROM entities JOIN described ON entities.qid = current_qid
 """
 _IN_CORPUS = """
     INSERT INTO uses

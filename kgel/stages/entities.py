@@ -1,9 +1,11 @@
 """The knowledge base: one row for each entity, after redirects."""
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl import resolve
 from kgel.job import Job
+from kgel.stages._tables import described_in
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
@@ -15,23 +17,31 @@ _UNMAPPED = """
     WHERE known
 """
 """With no wiki, a title is its own entity, and an id stays as its record spells it."""
+_OF_ARTICLES = "FROM answers WHERE entity IN (SELECT title FROM records)"
+"""A whole wiki's mappings have pages that are no entities."""
 
 
-def build(job: Job, base: Artifact, titles: Artifact, mappings: Artifact | None) -> None:
-    views = {"records": base.file(t.RECORDS), "titles": titles.file(t.TITLES)}
+def build(
+    job: Job,
+    base: Artifact,
+    titles: Artifact | None,
+    mappings: Artifact | None,
+    wikidata: Artifact | None,
+) -> None:
+    views = {"records": base.file(t.RECORDS)}
+    views |= {"titles": titles.file(t.TITLES)} if titles else {}
+    views |= {"answers": mappings.file(t.MAPPINGS)} if mappings else {}
     with scratch(job.work / "spill", **views) as db:
-        answers = mappings.read(t.MAPPINGS) if mappings else db.sql(_UNMAPPED).to_arrow_table()
-        entities = resolve.entities(db, answers, base.read(t.PEOPLE))
+        query = _UNMAPPED if not mappings else "FROM answers" if titles else _OF_ARTICLES
+        answers = db.sql(query).to_arrow_table()
+        entities = resolve.entities(db, answers, base.read(t.PEOPLE), described_in(wikidata))
     records = base.read(t.RECORDS, "title", "description")
     row = pc.index_in(entities["described_as"], records["title"].combine_chunks())
-    job.out.stream(
-        t.ENTITIES,
-        (
-            entities.slice(at, PIECE).append_column(
-                "description", records["description"].take(row.slice(at, PIECE))
-            )
-            for at in range(0, len(entities), PIECE)
-        ),
-    )
+
+    def piece(at: int) -> pa.Table:
+        some, own = entities.slice(at, PIECE), records["description"].take(row.slice(at, PIECE))
+        return some.append_column("description", pc.coalesce(own, some["in_wikidata"]))
+
+    job.out.stream(t.ENTITIES, map(piece, range(0, len(entities), PIECE)))
     job.out.write(t.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
     job.out.share(base, *{t.TYPE_NAMES.file} & base.files.keys())

@@ -72,7 +72,7 @@ def resemblance(reading: Reading, covered: np.ndarray) -> np.ndarray:
 
 
 def from_title(reading: Reading) -> Measures:
-    """By the words of the title that the mention lacks. A long text holds more of them by chance."""
+    """By the title's words that the mention lacks. A long text holds more of them by chance."""
     mention = reading.corpus.lists.mention
     owner, term, count = reading.further.owner, reading.further.term, len(mention)
     block, weight = reading.block[mention[owner]], reading.weight[term] / RAREST

@@ -187,7 +187,8 @@ def test_a_workspace_of_the_first_release_opens_links_and_builds_on(tmp_path):
     project = Project.sample(tmp_path / "sample")
     with tarfile.open(ROOT / "tests/released/0.1.0.tar.xz") as archive:
         archive.extractall(project.folder, filter="data")
-    scores = "SELECT model, round(value, 3) FROM metrics_history WHERE metric = 'accuracy' AND dataset = 'test'"
+    scores = "SELECT model, round(value, 3) FROM metrics_history"
+    scores += " WHERE metric = 'accuracy' AND dataset = 'test'"
     assert dict(project.sql(scores)) == {"prior": 0.647, "kgel": 0.941, "ment-norm": 0.941}
     assert project.one("SELECT count(*) FROM disagreements JOIN entities ON entity = gold") > 0
     assert said(Linker.load(project.root, "kgel").link(CRICKET)[0])[1] == "England_cricket_team"

@@ -110,7 +110,7 @@ def test_metrics_by_hand():
             "micro_f1": 2 * precision * recall / (precision + recall),
             "candidate_recall": 0.5,
             "scored_recall": 0.5,
-            "calibration_error": (0.6 + 2) / 4,
+            "calibration_error": (0.6 + 1) / 3,
         }
     )
     values, counts = np.unique(

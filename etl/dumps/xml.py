@@ -1,0 +1,126 @@
+"""A MediaWiki XML dump as tables of pages and links."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from lxml import etree
+
+from etl.dumps.wikitext import plain_text
+from etl.errors import InputError
+from etl.files import open_bytes
+from etl.intake import Intake
+from etl.threads import ahead, in_threads
+from etl.titles import capitalise, normalise, respell
+from warehouse.tables import PAGES
+
+BLOCK_BYTES = 1 << 20
+BATCH_CHARACTERS = 2 << 20
+MOST_THREADS = 4
+ARTICLES, FILES, TEMPLATES, CATEGORIES = "0", "6", "10", "14"
+SHORT_PAGE = 50_000
+"""Characters. A longer article is not searched for a template that marks disambiguation."""
+_TEMPLATE = re.compile(r"\{\{([^{}|\n]{1,80}+)[|}]")
+SWITCH = "__DISAMBIG__"
+_INTO_SECTION = re.compile(r"[^\[]*\[\[[^\]|#]*#").match
+
+
+@dataclass
+class _Site:
+    language: str = "en"
+    capitalises: bool = True
+    unseen: list[str] = field(default_factory=lambda: ["File", "Image", "Category"])
+
+    def spell(self, target: str) -> str | None:
+        """None for a link into a section, which names only a part of the page."""
+        title = None if "#" in target else normalise(unquote(target))
+        return capitalise(title, self.language) if title and self.capitalises else title
+
+
+def read_pages(path: Path, intake: Intake) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """Batches of PAGES, which are the articles and templates, and of their ANCHORS."""
+    site, threads = _Site(), min(os.cpu_count() or 1, MOST_THREADS)
+    return in_threads(partial(_as_tables, site), _batches(path, site, intake), threads)
+
+
+def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str, Any]]]:
+    batch, size = [], 0
+    for element in _elements(path):
+        if element.tag.endswith("siteinfo"):
+            root = element.getparent()
+            site.language = root.get("{http://www.w3.org/XML/1998/namespace}lang", site.language)
+            site.capitalises = element.findtext("{*}case") != "case-sensitive"
+            spaces = element.iterfind("{*}namespaces/{*}namespace")
+            site.unseen += [
+                space.text for space in spaces if space.get("key") in (FILES, CATEGORIES)
+            ]
+            continue
+        intake.count(path)
+        if (namespace := element.findtext("{*}ns")) is None or not element.findtext("{*}title"):
+            intake.reject(path, element.sourceline, "the page has no <ns> or no <title>")
+        elif namespace in (ARTICLES, TEMPLATES):
+            batch.append(_page(element, namespace))
+            if (size := size + len(batch[-1]["text"]) + 200) >= BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+    if not intake.rows[str(path)]:
+        raise InputError(f"{path} has no pages: it is not an XML dump of a wiki")
+    yield batch
+
+
+def _elements(path: Path) -> Iterator[Any]:
+    """Each is freed once the next is asked for."""
+    parser = etree.XMLPullParser(tag=("{*}siteinfo", "{*}page"), resolve_entities=False)
+    try:
+        with open_bytes(path) as stream:
+            for block in ahead(lambda: stream.read(BLOCK_BYTES)):
+                parser.feed(block)
+                for _, element in parser.read_events():
+                    yield element
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path} is damaged or cut off: {error.msg}") from None
+
+
+def _page(element: Any, namespace: str) -> dict[str, Any]:
+    """As of its last revision. A template is known by its name without the prefix."""
+
+    def name(title: str) -> str:
+        return (title if namespace == ARTICLES else title.partition(":")[2]).replace(" ", "_")
+
+    text = "".join(last.text or "" for last in element.findall("{*}revision/{*}text")[-1:])
+    redirect, is_article = element.find("{*}redirect"), namespace == ARTICLES
+    templates = set(_TEMPLATE.findall(text)) if is_article and len(text) < SHORT_PAGE else set()
+    return {
+        "namespace": int(namespace),
+        "title": name(element.findtext("{*}title")),
+        "is_redirect": redirect is not None,
+        "target": None if redirect is None else name(redirect.get("title", "")),
+        "is_section": redirect is not None and bool(_INTO_SECTION(text)),
+        "has_switch": SWITCH in text,
+        "templates": sorted(templates),
+        "text": text if is_article and redirect is None else "",
+    }
+
+
+def _as_tables(site: _Site, batch: list[dict[str, Any]]) -> tuple[pa.Table, pa.Table]:
+    pages = PAGES.of(batch)
+    text, links = plain_text(pages["text"].combine_chunks(), site.unseen)
+    columns = dict(zip(links.column_names, links.columns, strict=True))
+    columns |= {
+        "title": pages["title"].take(links["page"]),
+        "target": respell(links["target"], site.spell),
+    }
+    anchors = pa.table(columns)
+    usable = pc.field("target").is_valid() & (pc.field("anchor") != "")
+    return pages.set_column(PAGES.names.index("text"), "text", text), anchors.filter(usable)

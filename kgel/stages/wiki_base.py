@@ -1,0 +1,18 @@
+"""A wiki as a knowledge base. A held-out page is an entity, but nothing in its text is used."""
+
+from pathlib import Path
+
+from kgel.job import Job
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+from warehouse.sql import pieces, scratch
+
+
+def build(job: Job, pages: Artifact, mappings: Artifact, links: Artifact) -> None:
+    views = {"pages": pages.file(t.PAGES), "mappings": mappings.file(t.MAPPINGS)}
+    views |= {"roles": links.file(t.ROLES), "links": links.file(t.WIKI_LINKS)}
+    with scratch(job.work / "spill", **views) as db:
+        db.execute(Path(__file__).with_suffix(".sql").read_text())
+        job.out.stream(t.RECORDS, pieces(db, "FROM records ORDER BY title"))
+        job.out.stream(t.NAMES, pieces(db, "FROM names ORDER BY alias, title"))
+    job.out.stream(t.PEOPLE, [])

@@ -1,0 +1,20 @@
+"""Read one file of Wikidata's dump whole, so that a new set of entities need not read it again."""
+
+from pathlib import Path
+
+from etl.dumps.wikidata import read_dump
+from etl.errors import InputError
+from etl.files import visible_files
+from kgel.job import Job
+from warehouse import tables as t
+
+
+def parts(dump: Path, language: str) -> list[str]:
+    if not (files := visible_files(dump)):
+        raise InputError(f"{dump} has no files")
+    return list(files)
+
+
+def build(job: Job, dump: Path, language: str, part: str) -> None:
+    batches = read_dump(visible_files(dump)[part], language, job.intake)
+    job.out.stream_together((t.ITEMS, t.FACTS), job.counting(batches, "rows"))
