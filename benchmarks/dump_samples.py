@@ -31,7 +31,9 @@ def write_openke(folder, entities, triples):
             for first in range(0, count, PIECE):
                 table = pa.table(columns(np.arange(first, min(first + PIECE, count))))
                 csv.write_csv(
-                    table, file, csv.WriteOptions(False, delimiter="\t", quoting_style="none")
+                    table,
+                    file,
+                    csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"),
                 )
 
     def names(letter):

@@ -27,8 +27,8 @@ from modelling.spotting import Span, find_mentions
 from warehouse.tables import REDIRECTS
 
 Json = dict[str, Any]
-BATCH_MENTIONS = 2000
-BATCH_CHARACTERS = 200_000
+BATCH_MENTIONS = 5000
+BATCH_CHARACTERS = 400_000
 
 
 class Linker:

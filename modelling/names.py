@@ -1,7 +1,9 @@
 """How names are compared."""
 
 import re
+from collections.abc import Iterable
 from typing import TypeAlias
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,25 +15,30 @@ WORD = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++|[{UNSPACED}]")
 """A run of letters and digits, or one character of a script written without spaces."""
 STEM = 6
 """Words that agree in this many letters are one term."""
-_PLAIN = {"ß": "ss", "ς": "\u03c3", "ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae"}
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae"})
 """Letters that Unicode does not take apart."""
 
 
-def fold(names: Texts) -> Texts:
+def folded(names: Iterable[str]) -> list[str]:
     """Names without case, accents, spaces or punctuation."""
-    names = pc.utf8_lower(pc.utf8_normalize(names, "NFKD"))
-    for letter, plain in _PLAIN.items():
-        names = pc.replace_substring(names, letter, plain)
-    return pc.replace_substring_regex(names, r"[^\pL\pN]+", "")
+    plain = (
+        name.lower().replace(" ", "")
+        if name.isascii()
+        else normalize("NFKD", name).casefold().translate(_PLAIN)
+        for name in names
+    )
+    return [name if name.isalnum() else _NOT_LETTERS.sub("", name) for name in plain]
 
 
-def folded(names: list[str]) -> list[str]:
-    return fold(pa.array(names, pa.string())).to_pylist()
+def fold(names: Texts) -> pa.ChunkedArray:
+    return pa.chunked_array([folded(names.to_pylist())], pa.string())
 
 
-def capitals(names: Texts) -> Texts:
+def capitals(names: Texts) -> pa.ChunkedArray:
     """`Bank of New York` as `bny`."""
-    return fold(pc.replace_substring_regex(names, r"\P{Lu}+", ""))
+    kept = ("".join(filter(str.isupper, name)) for name in names.to_pylist())
+    return pa.chunked_array([folded(kept)], pa.string())
 
 
 def unqualified(names: Texts) -> Texts:

@@ -21,7 +21,7 @@ def is_content(token: str) -> bool:
     """Not a stop word, a number or a lone sign."""
     if len(token) == 1:
         return bool(_IS_UNSPACED(token))
-    return token.lower() not in STOP_WORDS and any(map(str.isalpha, token))
+    return token.lower() not in STOP_WORDS and (token.isalpha() or any(map(str.isalpha, token)))
 
 
 def content_words(text: str) -> list[str]:

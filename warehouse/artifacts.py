@@ -106,7 +106,7 @@ class Draft:
             writers = []
             for table in tables:
                 text = [column.name for column in table.columns if column.type == "VARCHAR"]
-                codec = "none" if "vector" in table.names else "snappy"
+                codec = "none" if "vector" in table.names or not text else "snappy"
                 writer = pq.ParquetWriter(
                     self.path / table.file, table.arrow, compression=codec, use_dictionary=text
                 )

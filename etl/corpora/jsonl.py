@@ -9,6 +9,9 @@ from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
 from etl.files import json_objects
 from etl.intake import Intake
 
+MOST_CANDIDATES = 10_000
+_NUMBERS = int, float
+
 
 def read(path: Path, intake: Intake) -> Iterator[Document]:
     for number, value in json_objects(path, intake):
@@ -62,6 +65,8 @@ def _mention(value: Any, text: str) -> Mention:
 
 def whole_number(mention: dict[str, Any], name: str) -> int:
     """Tables that were turned into JSON write 5 as 5.0 or "5"."""
+    if type(value := mention.get(name)) is int:
+        return value
     if not (whole := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(mention.get(name)))):
         raise ValueError(f"`{name}` must be a whole number, not {mention.get(name)!r}")
     return int(whole[1])
@@ -77,18 +82,19 @@ def _candidates(listed: Any) -> tuple[Candidates, dict[str, str]]:
     """With no priors, the order of the list stands in: the prior falls as one over the rank."""
     if not isinstance(listed, list):
         raise ValueError("`candidates` is not a list")
+    if len(listed) > MOST_CANDIDATES:
+        raise ValueError(f"it has over {MOST_CANDIDATES:,} candidates")
     objects = [item if isinstance(item, dict) else {"entity": item} for item in listed]
-    priors = [item.get("prior") for item in objects]
+    priors: list[Any] = [item.get("prior") for item in objects]
     if all(prior is None for prior in priors):
         total = sum(1 / rank for rank in range(1, len(priors) + 1))
         priors = [1 / rank / total for rank in range(1, len(priors) + 1)]
-    candidates, descriptions = [], {}
-    for item, prior in zip(objects, priors, strict=True):
-        if isinstance(prior, bool) or not isinstance(prior, int | float) or not 0 <= prior <= 1.001:
+    for prior in priors:
+        if isinstance(prior, bool) or not isinstance(prior, _NUMBERS) or not 0 <= prior <= 1.001:
             raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")
-        candidates.append((entity_name(item.get("entity")), float(prior)))
-        if description := item.get("description"):
-            if not isinstance(description, str):
-                raise ValueError("a candidate's `description` is not text")
-            descriptions[candidates[-1][0]] = description
-    return candidates, descriptions
+    names = [entity_name(item.get("entity")) for item in objects]
+    described = zip(names, objects, strict=True)
+    descriptions = {name: text for name, item in described if (text := item.get("description"))}
+    if not all(isinstance(text, str) for text in descriptions.values()):
+        raise ValueError("a candidate's `description` is not text")
+    return list(zip(names, map(float, priors), strict=True)), descriptions

@@ -14,9 +14,11 @@ from pyarrow import csv
 from etl.errors import InputError
 from etl.files import LONGEST_LINE, Source, open_bytes
 from etl.intake import Intake
+from etl.threads import in_threads
 from etl.triples.graph import SPLITS, SourceGraph
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 8 << 20
+THREADS = 2
 _IDS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
 
 
@@ -40,6 +42,10 @@ def read_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.Table:
     path = files[f"{kind}2id.txt"]
     batches = _rows(path, {"name": pa.string(), "id": pa.int32()}, intake)
     table = pa.concat_tables(batch.select(["id", "name"]) for batch, _ in batches)
+    starts = np.cumsum([0, *map(len, table["id"].chunks)])
+    chunks = zip(table["id"].chunks, starts, strict=False)
+    if all(np.array_equal(some, np.arange(at, at + len(some))) for some, at in chunks):
+        return table
     ids = table["id"].to_numpy()
     if (ids[1:] < ids[:-1]).any():
         table, ids = table.sort_by("id"), np.sort(ids)
@@ -66,7 +72,7 @@ def _edges(path: Source, nodes: int, relations: int, intake: Intake) -> Iterator
 
 def _rows(
     path: Source, columns: dict[str, pa.DataType], intake: Intake
-) -> Iterator[tuple[pa.Table, np.ndarray]]:
+) -> Iterator[tuple[pa.Table, np.ndarray | range]]:
     """Batches of rows with their line numbers. The count on line 1 shows up a cut-off file."""
     yield pa.schema(columns).empty_table(), np.empty(0, np.int64)
     with open_bytes(path) as stream:
@@ -74,15 +80,16 @@ def _rows(
         if not header:
             raise InputError(f"{path}, line 1: expected the number of rows, as OpenKE writes it")
         done, seen = 1, 0
-        while block := stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE):
-            try:
-                batch = _parse_clean(block, columns)
-                count, line = len(batch), np.arange(done + 1, done + 1 + len(batch))
-                intake.count(path, count)
-                done += count
-            except pa.ArrowInvalid:
+        line: np.ndarray | range
+        blocks = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE), b"")
+        for block, batch in in_threads(lambda b: (b, _parse_clean(b, columns)), blocks, THREADS):
+            if batch is None:
                 batch, line, count = _parse_loose(block, columns, done, path, intake)
                 done += block.count(b"\n")
+            else:
+                count, line = len(batch), range(done + 1, done + 1 + len(batch))
+                intake.count(path, count)
+                done += count
             seen += count
             yield batch, line
     if seen != int(header[1]):
@@ -92,14 +99,25 @@ def _rows(
         )
 
 
-def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table:
+def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table | None:
+    """None if any line is out of the ordinary."""
+    if columns is _IDS and len(block) >= BLOCK_BYTES:
+        from etl.triples.integers import read_integers  # Compiled code pays only for a large file.
+
+        ids = read_integers(block, len(columns))
+        return None if ids is None else pa.table(list(ids), list(columns))
     separator = "\t" if b"\t" in block[:1000] else " "
-    return csv.read_csv(
-        pa.py_buffer(block),
-        csv.ReadOptions(column_names=list(columns)),
-        csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=columns, null_values=[]),
-    )
+    try:
+        return csv.read_csv(
+            pa.py_buffer(block),
+            csv.ReadOptions(
+                column_names=list(columns), use_threads=False, block_size=len(block) + 1
+            ),
+            csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=columns, null_values=[]),
+        )
+    except pa.ArrowInvalid:
+        return None
 
 
 def _parse_loose(

@@ -3,6 +3,7 @@
 from itertools import chain
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.titles import respell
@@ -10,14 +11,20 @@ from etl.triples.formats import read_graph
 from kgel.job import Job
 from warehouse import tables as t
 
-_UNTIDY = r"[^!-~]|/wiki/"
-
 
 def build(job: Job, path: Path) -> None:
     graph = read_graph(path, job.intake)
-    nodes = graph.nodes
-    if pc.any(pc.match_substring_regex(nodes["name"], _UNTIDY)).as_py():
-        nodes = nodes.set_column(1, "name", respell(nodes["name"]))
-    job.out.write(t.NODES, nodes)
+    job.out.stream(t.NODES, (_tidied(pa.table(batch)) for batch in graph.nodes.to_batches()))
     job.out.write(t.RELATIONS, graph.relations)
-    job.out.stream(t.EDGES, chain.from_iterable(graph.splits.values()))
+    edges = chain.from_iterable(graph.splits.values())
+    del graph  # The names are most of the memory.
+    job.out.stream(t.EDGES, edges)
+
+
+def _tidied(nodes: pa.Table) -> pa.Table:
+    names = nodes["name"]
+    is_tidy = (
+        pc.all(pc.ascii_is_alnum(names)).as_py()
+        or not pc.any(pc.match_substring_regex(names, r"[^!-~]|/wiki/")).as_py()
+    )
+    return nodes if is_tidy else nodes.set_column(1, "name", respell(names))

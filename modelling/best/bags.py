@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 from kg.vectors import Ints
 from modelling.arrays import expand, offsets_of, search
-from modelling.names import MARKS, UNSPACED
+from modelling.names import UNSPACED
+
+SIGNS = "!-/:-@[-`{-\u00bf\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20"
+"""Unicode's own classes would take longer to compile than a short text takes to link."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,6 @@ def numbered_words(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[tuple[Ints
 def _words(texts: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     """Each word of the texts, and before it which text it is in. `U.S.` is one word."""
     spaced = pc.replace_substring_regex(texts, f"[{UNSPACED}]", r" \0 ")
-    spaced = pc.replace_substring_regex(
-        pc.replace_substring(spaced, ".", ""), rf"[^\pL\pN{MARKS} ]", " "
-    )
+    spaced = pc.replace_substring_regex(pc.replace_substring(spaced, ".", ""), f"[{SIGNS}]", " ")
     split = pc.ascii_split_whitespace(spaced).combine_chunks()
     return pc.list_parent_indices(split).to_numpy().astype(np.int64), split.flatten()

@@ -15,7 +15,7 @@ from modelling.best.bags import Bags, numbered_words
 from modelling.context import Context
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
-from modelling.names import STEM, fold, unqualified
+from modelling.names import STEM, fold, folded, unqualified
 from modelling.text import is_content
 
 BLOCK = 100
@@ -63,8 +63,8 @@ class Reading:
         texts = self.spelt, self.titles, self.short_titles, described
         spellings, (*found, in_tokens) = numbered_words(*texts, tokens)
 
-        terms = pc.dictionary_encode(pc.utf8_slice_codeunits(fold(spellings), 0, STEM))
         words = spellings.to_pylist()
+        terms = pa.array([word[:STEM] for word in folded(words)], pa.string()).dictionary_encode()
         counts = [is_content(word) or word.isdigit() or word.isupper() for word in words]
         self._term_of = np.where(counts, terms.indices.to_numpy(), -1).astype(np.int64)
         self.terms: list[str] = terms.dictionary.to_pylist()

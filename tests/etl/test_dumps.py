@@ -296,7 +296,8 @@ def test_real_n_triples_an_item_with_no_english_label_and_a_dump_that_is_cut_off
     folder = data / "wikimedia/wikidata"
     items, facts = tables(read_dump(folder / "truthy-20180328-head.nt.gz", "fr", Intake()))
     assert len(facts) == 898
-    assert (31, "Belgique") in {(item["id"], item["label"]) for item in items}
+    assert (26, "Irlande du Nord") in {(item["id"], item["label"]) for item in items}
+    assert any("é" in (item["description"] or "") for item in items)
     entity = json.loads(gzip.decompress((folder / "entitydata-Q42.json.gz").read_bytes()))[
         "entities"
     ]["Q42"]

@@ -10,6 +10,7 @@ from etl.errors import InputError
 from etl.intake import Intake
 from etl.triples.filter import filter_triples
 from etl.triples.formats import read_graph
+from etl.triples.integers import read_integers
 from warehouse import tables as t
 from warehouse.sql import scratch
 
@@ -119,3 +120,16 @@ def test_titles_are_resolved_and_a_title_is_not_taken_for_a_qid(tmp_path):
     )
     assert by_title == [("Cork", "Q27"), ("Q500", "Cork")]
     assert filtered(tmp_path, ["Q10", "Q27"], [(0, 1)], entities, "both") == []
+
+
+@given(
+    st.lists(st.sampled_from(["1 2 3\n", "40\t5\t006\r\n", "7 ", "-", "\n", "9" * 10, "x"])).map(
+        "".join
+    )
+)
+def test_the_quick_reader_of_integers_agrees_with_split_or_declines(text):
+    rows = [line.split() for line in text.split("\n")[:-1]]
+    is_plain = all(len(row) == 3 and all(n.isdigit() and len(n) < 10 for n in row) for row in rows)
+    found = read_integers(text.encode(), 3)
+    assert (found is not None) == (is_plain and text.endswith("\n"))
+    assert found is None or found.T.tolist() == [list(map(int, row)) for row in rows]
