@@ -85,7 +85,7 @@ def write_sql(folder, pages):
 
 
 def write_xml(path, copies):
-    """Compressed in several streams, as Wikimedia's multistream dumps are. Returns its plain size."""
+    """In several streams, as Wikimedia's multistream dumps are. Returns its plain size."""
     head, mark, rest = sample("xml/enwiki-pages-articles1-shortened.xml.bz2").partition(b"  <page>")
     pages = (mark + rest).removesuffix(b"</mediawiki>\n")
     path.write_bytes(

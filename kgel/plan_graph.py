@@ -112,12 +112,8 @@ def _from_wiki(project: Project, wiki: Wiki) -> Iterator[Stage]:
 
 def _wikidata(project: Project, wikidata: Wikidata, sources: list[str]) -> Iterator[Stage]:
     wiki = project.wiki
-    of_wiki = wiki and wiki.name and wiki.name.rpartition("wik")[0].replace("_", "-")
-    language = (
-        wikidata.language
-        or {"simple": "en"}.get(of_wiki or "", of_wiki)
-        or project.mapping.language
-    )
+    code = wiki.name.rpartition("wik")[0].replace("_", "-") if wiki and wiki.name else ""
+    language = wikidata.language or code.replace("simple", "en") or project.mapping.language
     if wikidata.dump:
         yield Stage(
             "wikidata_dump", "wikidata", "graph", "Read Wikidata's dump into Parquet.",

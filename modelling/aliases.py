@@ -23,9 +23,13 @@ class AliasIndex:
     def __init__(self, aliases: pa.Table, names: pa.Table, people: Collection[str]) -> None:
         """`names` has each `entity` and its `name`."""
         self._names, self._people = names, people
-        own = [unqualified(names["name"]), names["entity"], pa.nulls(len(names), pa.float64())]
-        columns = ["alias", "entity", "prior"]
-        rows = pa.concat_tables([aliases.select(columns), pa.table(own, columns)])
+        short, columns = unqualified(names["name"]), ["alias", "entity", "prior"]
+        nothing = pa.nulls(len(names), pa.float64())
+        own, whole = (
+            pa.table([name, names["entity"], nothing], columns) for name in (short, names["name"])
+        )
+        whole = whole.filter(pc.not_equal(short, names["name"]))
+        rows = pa.concat_tables([aliases.select(columns), own, whole])
         keys = fold(rows["alias"])
         keys = pc.if_else(pc.equal(keys, ""), rows["alias"], keys)
         order = pc.sort_indices(keys)

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from kg.errors import ModelError
@@ -41,10 +43,18 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 
 def load(folder: Path, device: str = "auto") -> tuple[Model, Knowledge]:
-    card = read_card(folder)
-    knowledge = Knowledge.in_files({file.stem: file for file in folder.glob("*.parquet")})
-    config = config_class(card["config"]["kind"])(**card["config"])
+    files = {file.stem: file for file in folder.glob("*.parquet")}
+    try:
+        card, weights = read_card(folder), load_file(folder / WEIGHTS)
+        facts = json.loads((folder / FACTS).read_text()) if (folder / FACTS).exists() else {}
+        for name in {*files, "entities", "aliases"}:
+            pq.read_schema(folder / f"{name}.parquet")
+    except (OSError, ValueError, SafetensorError) as error:
+        raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
+    knowledge, config = (
+        Knowledge.in_files(files),
+        config_class(card["config"]["kind"])(**card["config"]),
+    )
     model = new_model(config, knowledge, card["seed"], device)
-    facts = json.loads((folder / FACTS).read_text()) if (folder / FACTS).exists() else {}
-    model.load(load_file(folder / WEIGHTS), facts)
+    model.load(weights, facts)
     return model, knowledge

@@ -26,9 +26,8 @@ def cell(value):
 
 def sql_dump(table, rows, columns=None, by_line=False, per_insert=1000):
     declared = "".join(f"  `{name}` blob,\n" for name in (columns or COLUMNS[table]).split())
-    parts = [
-        f"-- MariaDB dump 10.19\nCREATE TABLE `{table}` (\n{declared}  PRIMARY KEY (`x`)\n);\n".encode()
-    ]
+    head = f"-- MariaDB dump 10.19\nCREATE TABLE `{table}` (\n{declared}  PRIMARY KEY (`x`)\n);\n"
+    parts = [head.encode()]
     gap = b"\n" if by_line else b""
     for first in range(0, len(rows), per_insert):
         tuples = (
@@ -63,10 +62,12 @@ def small_wiki(towns=60):
     for n in range(towns):
         after = f"Town{(n + 1) % towns}"
         pages[f"Town{n}"] = (
-            f"Town{n} is a market town, with the mayor secret{n}x. It trades with [[{after}]]. Boats sail on [[Town{n} (river)|Town{n}]]."
+            f"Town{n} is a market town, with the mayor secret{n}x. "
+            f"It trades with [[{after}]]. Boats sail on [[Town{n} (river)|Town{n}]]."
         )
         pages[f"Town{n} (river)"] = (
-            f"A river with fish and boats, whose water flows past the town [[Town{n}]] into [[{after} (river)|{after}]]."
+            f"A river with fish and boats, whose water "
+            f"flows past the town [[Town{n}]] into [[{after} (river)|{after}]]."
         )
     return pages | {"First town": "#REDIRECT [[Town0]]"}
 

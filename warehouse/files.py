@@ -75,7 +75,11 @@ def is_held(lock: Path) -> bool:
 def file_hash(path: Path, memory: Path | None = None) -> str:
     """A file's SHA-256. The database `memory` spares reading a big one that has not changed."""
     stat = path.stat()
-    if memory is None or stat.st_size < REMEMBER_FROM_BYTES:
+    if (
+        memory is None
+        or stat.st_size < REMEMBER_FROM_BYTES
+        or not os.access(memory.parent, os.W_OK)
+    ):
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -76,7 +76,9 @@ def entity_type(language: str) -> Any:
 
 def as_batch(entities: Sequence[Any], merged: Sequence[tuple[str, str]] = ()) -> Batch:
     """Of each property, the statements of the best rank that is not deprecated, as in truthy."""
-    items = [{"id": int(old[1:]), "merged_into": int(new[1:])} for old, new in merged]
+    items: list[dict[str, Any]] = [
+        {"id": int(old[1:]), "merged_into": int(new[1:])} for old, new in merged
+    ]
     facts = []
     for entity in (entity for entity in entities if entity.id.startswith("Q")):
         number = int(entity.id[1:])
@@ -166,7 +168,9 @@ def _from_n_triples(block: bytes, path: Path, language: str, intake: Intake) -> 
         r"/direct/P[0-9]+> <", f"^{_ITEM.format('head')} {direct} {_ITEM.format('tail')}"
     )
     merged = matching("owl#sameAs", f"^{_ITEM.format('id')} <[^>]*> {_ITEM.format('merged_into')}")
-    items = [{name: int(value) for name, value in row.items()} for row in merged.to_pylist()]
+    items: list[dict[str, Any]] = [
+        {name: int(value) for name, value in row.items()} for row in merged.to_pylist()
+    ]
     tags = f"{re.escape(language)}|{ANY_LANGUAGE}"
     named = f'^{_ITEM.format("id")} <(?P<how>[^>]*)> "(?P<text>.*)"@(?P<tag>{tags}) ?\\.$'
     for row in matching(f'"@({tags}) ?\\.$', named).to_pylist():

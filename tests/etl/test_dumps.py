@@ -83,7 +83,8 @@ def test_real_sql_dumps_have_their_known_counts(data, name, column, count):
 
 def test_titles_are_mapped_as_the_api_would(write, tmp_path):
     redirects = {
-        "Old": ("Star_Trek:_Voyager", "", ""), "Older": ("Old", None, None), "Part": ("Bare", "", "Plot"),
+        "Old": ("Star_Trek:_Voyager", "", ""), "Older": ("Old", None, None),
+        "Part": ("Bare", "", "Plot"),
         "Own": ("Bare", "", "Cast"), "Abroad": ("Bare", "it", ""), "Loop": ("Loop", "", ""),
     }  # fmt: skip
     titles = ["Star_Trek:_Voyager", "Bare", "Mercury", *redirects]
@@ -109,7 +110,8 @@ def test_titles_are_mapped_as_the_api_would(write, tmp_path):
     answers = map_titles([*titles, "older", "Talk"], {}, mapper, "en").to_pylist()
     voyager = "Q1", "redirected", "Star_Trek:_Voyager"
     assert [(a["qid"], a["status"], a["entity"]) for a in answers] == [
-        ("Q1", "mapped", "Star_Trek:_Voyager"), (None, "no item", "Bare"), (None, "disambiguation", "Mercury"),
+        ("Q1", "mapped", "Star_Trek:_Voyager"), (None, "no item", "Bare"),
+        (None, "disambiguation", "Mercury"),
         voyager, voyager, (None, "section redirect", "Part"), ("Q6", "mapped", "Own"),
         (None, "missing", "Abroad"), (None, "missing", "Loop"), voyager, (None, "missing", "Talk"),
     ]  # fmt: skip

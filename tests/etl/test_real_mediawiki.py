@@ -93,8 +93,10 @@ def mediawiki(data, tmp_path):
         )
         wait_for(sock.exists)
         run(
-            "php", HOME / "maintenance/install.php", f"--dbserver=localhost:{sock}", "--dbname=wiki",
-            "--dbuser=root", "--dbpass=", f"--server={url}", "--scriptpath=", f"--confpath={tmp_path}",
+            "php", HOME / "maintenance/install.php", f"--dbserver=localhost:{sock}",
+            "--dbname=wiki",
+            "--dbuser=root", "--dbpass=", f"--server={url}", "--scriptpath=",
+            f"--confpath={tmp_path}",
             "--pass=not-a-real-secret", "--lang=en", "--skins=Vector", "Test", "Admin",
         )  # fmt: skip
         settings.write_text(settings.read_text() + ITEM_IN_HTML)

@@ -37,7 +37,8 @@ def test_a_wikis_name_is_all_that_it_takes(project, site):
     assert project.one(
         "SELECT count(*) FROM lineage WHERE stage = 'evaluate_best' AND upstream_stage = 'download'"
     )
-    assert project.sql("SELECT qid, status, entity FROM mappings WHERE title IN ('First_town', 'Springs') ORDER BY title") == [
+    mapped = "SELECT qid, status, entity FROM mappings WHERE title IN ('First_town', 'Springs')"
+    assert project.sql(f"{mapped} ORDER BY title") == [
         ("Q2", "redirected", "Town0"), ("Q1", "disambiguation", "Springs"),
     ]  # fmt: skip
     assert (
@@ -91,7 +92,8 @@ def test_a_view_shows_what_changed_between_two_dumps(project, site):
     for _ in range(2):
         project.build(f"wiki.date={NEW}", target="graph")
         assert project.sql("SELECT kind, change, item FROM changes ORDER BY ALL") == [
-            ("entities", "added", "Newbury"), ("mappings", "added", "Newbury"), ("triples", "added", "Q122 links_to Q4 (links)"),
+            ("entities", "added", "Newbury"), ("mappings", "added", "Newbury"),
+            ("triples", "added", "Q122 links_to Q4 (links)"),
         ]  # fmt: skip
 
 
@@ -163,8 +165,8 @@ def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(p
 
     last.write_bytes(files[last.name])
     kgel("airflow", *project.options, "dags", "test", "kgel_graph")
-    tasks = "SELECT stage, task_id FROM stage_runs WHERE dag_id IS NOT NULL AND stage LIKE 'pages%' ORDER BY stage"
-    assert project.sql(tasks) == [
+    tasks = "SELECT stage, task_id FROM stage_runs WHERE dag_id > '' AND stage LIKE 'pages%'"
+    assert sorted(project.sql(tasks)) == [
         ("pages", "pages"),
         ("pages_part1", "pages_part"),
         ("pages_part2", "pages_part"),

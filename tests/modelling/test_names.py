@@ -48,6 +48,7 @@ KNOWN = knowing()
         ("u s", {"United_States": 2 / 3, "Us_(film)": 1 / 3}),
         ("SAO  PAULO", {"São_Paulo": 1.0}),
         ("mercury", {"Mercury_(planet)": 1.0}),
+        ("Mercury (planet)", {"Mercury_(planet)": 1.0}),
         ("Turing", {"Alan_Turing": 1.0}),
         ("?", {}),
     ],
