@@ -1,5 +1,6 @@
 """What the annotate stage is to work on. That is known only when it runs."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +9,7 @@ from etl.files import visible_files
 from kgel.errors import ProjectError
 from kgel.settings import Annotate
 from kgel.stage import Stage
+from warehouse.artifacts import Artifact
 from warehouse.files import digest, file_hash
 from warehouse.records import Records, current
 from warehouse.workspace import Workspace
@@ -23,7 +25,7 @@ class Inbox:
     files: dict[str, str] = field(compare=False)
     """Each file's SHA-256, oldest first. That of an unreadable one is empty."""
     earlier: str | None = field(compare=False)
-    """The folder of the artifact that was last published."""
+    """The folder of the artifact that was last published. Without it, every file is new."""
 
 
 def with_inbox(
@@ -41,15 +43,12 @@ def with_inbox(
             arrived, sha256 = path.stat().st_mtime_ns, ""
             with suppress(PermissionError):
                 sha256 = file_hash(path, workspace.hashes)
-            found.append((arrived, name, sha256))
+            found.append((arrived, os.fsencode(name).decode(errors="replace"), sha256))
     files = {name: sha256 for _, name, sha256 in sorted(found)}
     last = current(records.endings()).get(stage.name, {}).get("artifact")
-    inbox = Inbox(
-        digest([list(files.items()), last]),
-        str(folder),
-        files,
-        last and str(workspace.artifacts / last),
-    )
+    earlier = Artifact(workspace.artifacts / last) if last else None
+    place = str(earlier.path) if earlier and earlier.is_intact(workspace) else None
+    inbox = Inbox(digest([list(files.items()), place and last]), str(folder), files, place)
     relink = "always" if force else "stale" if settings.relink else "never"
     more = {
         "inbox": inbox,

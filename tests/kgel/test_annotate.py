@@ -61,6 +61,15 @@ def test_each_documents_current_version_is_shown_once(project):
     assert project.one("SELECT count(*) FROM linked_documents") == 3
 
 
+def test_a_file_that_is_no_text_or_has_no_usable_name_holds_up_no_other(project):
+    project.build(target="prior")
+    (project.folder / "inbox/photo.png").write_bytes(b"\x89PNG\r\n")
+    drop(project, "caf\udce9.txt", "Venus")
+    drop(project, "z.txt", "London")
+    assert annotate(project) == [("z.txt", "London")]
+    assert project.one("SELECT count(error) FROM inbox_files") == 2
+
+
 def test_the_dag_links_and_relinks_after_a_promotion(project):
     project.build()
     drop(project, "a.txt", "London")

@@ -1,0 +1,26 @@
+"""What kgel.toml can say.
+
+Every `Path` here is a source, which a stage's key follows by content. A field with
+`compare=False` changes how a stage runs but not what it makes.
+"""
+
+from kgel.settings.fields import WIKI_NAME
+from kgel.settings.models import (
+    AnyModel,
+    BestModel,
+    CrfModel,
+    EntityVectors,
+    Model,
+    RsvnModel,
+    TransE,
+    VectorFile,
+    WordVectors,
+)
+from kgel.settings.project import Annotate, Embedding, Lookup, Project, Promotion
+from kgel.settings.sources import Corpus, Dump, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
+
+__all__ = [
+    "WIKI_NAME", "Annotate", "AnyModel", "BestModel", "Corpus", "CrfModel", "Dump", "Embedding",
+    "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model", "Project",
+    "Promotion", "RsvnModel", "TransE", "VectorFile", "Wiki", "Wikidata", "WordVectors",
+]  # fmt: skip
