@@ -49,5 +49,10 @@ _IN_CORPUS = """
     SELECT mention, entity, prior FROM mentions JOIN candidates USING (mention_id)
     UNION ALL
     SELECT mention, gold, 1 FROM mentions
-    WHERE NOT listed AND gold IN (SELECT entity FROM entities UNION SELECT title FROM redirects)
+    WHERE gold IN (SELECT entity FROM entities UNION SELECT title FROM redirects) AND (
+        NOT listed OR mention_id IN (  -- A list of equal priors says nothing, so its label counts.
+            SELECT mention_id FROM candidates
+            GROUP BY mention_id HAVING count(*) > 1 AND min(prior) = max(prior)
+        )
+    )
 """

@@ -87,13 +87,10 @@ def test_a_private_knowledge_base_learns_from_unlabelled_text_and_keeps_its_ids(
     assert "mappings" not in company.build()
     scores = dict(company.sql("SELECT model, value FROM metrics WHERE metric = 'accuracy'"))
     assert scores["best"] >= scores["prior"] + 0.1
-    files = company.column("SELECT file FROM lineage WHERE stage = 'train_best' AND file > ''")
-    assert {file.rpartition("/")[2] for file in files} == {
-        "notes.jsonl",
-        "entities.csv",
-        "aliases.csv",
-        "triples.csv",
-    }
+    company.append(
+        "company/dev.jsonl", '{"text": "Oak", "mentions": [{"start": 0, "end": 3, "entity": "9"}]}'
+    )
+    assert not any(stage.startswith(("train", "package")) for stage in company.build())
 
     company.append("company/entities.csv", "HQ 07,Harbour Office,room,The office by the harbour.\n")
     company.append("company/triples.csv", "T-01,owns,HQ 07\n")

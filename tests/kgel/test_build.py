@@ -20,6 +20,7 @@ def of_model(name):
 
 
 def test_only_what_follows_from_a_change_is_rebuilt(project, tmp_path):
+    project.changes += ("promotion.model=prior",)
     assert len(project.build()) == len(plan_of(project.load()).stages)
     assert project.build() == set()
     assert project.build("transe.dim=16") == {"transe"} | of_model("kgel")

@@ -8,7 +8,7 @@ from kgel.keys import source_paths
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import freeze, load_project, thaw
-from tests.projects import ROOT, refusal
+from tests.projects import ROOT
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from tests.projects import ROOT, refusal
         ("models.mine.epochs=2", "models.mine needs a `kind`"),
         ("models.a/b.kind=prior", "a name may hold only"),
         ("corpora.train.role=test", 'needs a corpus with role = "train"'),
-        ("mapping.api=http://localhost", "only one of api, site and pages"),
+        ("mapping.api=http://localhost", "only one of api, site, pages and dumps"),
         ("corpora.test.path=$NOT_SET/x", r"corpora.test.path: \$NOT_SET is not set"),
         ("schedule=often", "schedule"),
         ("transe", "--set takes section.key=value"),
@@ -65,9 +65,11 @@ def test_paths_start_from_the_file_unless_they_were_typed_in_a_shell(
 )
 def test_examples_plan_without_reading_data_and_ask_for_it_by_name(file, monkeypatch):
     monkeypatch.setenv("KGEL_DATA", "/nowhere")
-    assert plan_of(load_project(Location(file))).dags == ["graph", "embeddings", "linking"]
+    assert plan_of(load_project(Location(file))).dags[0] in ("graph", "short_text")
     monkeypatch.delenv("KGEL_DATA")
-    assert "$KGEL_DATA is not set" in refusal("build", "-p", file)
+    if file.stem != "company":  # Its data comes with it.
+        with pytest.raises(ProjectError, match=r"\$KGEL_DATA is not set"):
+            load_project(Location(file))
 
 
 def test_planning_and_the_command_line_import_nothing_heavy():

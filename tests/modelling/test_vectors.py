@@ -47,7 +47,7 @@ def test_the_hinge_by_hand():
 def test_entity_vectors_start_at_the_mean_and_learn_from_link_contexts():
     words = knowledge().words
     texts = {"Goal": "the pitch", "Castle": "river", "Unknown": None}
-    entities = t.ENTITIES.of([{"entity": e, "description": d} for e, d in texts.items()])
+    entities = t.ENTITIES.of([{"entity": e, "name": e, "description": d} for e, d in texts.items()])
     links = [corpus(*["wicket [x|Goal|]"] * 5)]
 
     def trained(corpora, **settings):

@@ -12,6 +12,10 @@ from kgel.location import Location
 from tests.projects import Project
 from warehouse import catalog_tables, tables
 
+NOT_IN_THE_SAMPLE = (
+    "rejects disagreements changes dumps page_roles inbox_files linked_documents links"
+)
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
@@ -29,13 +33,12 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
         found.setdefault(view, []).append(tuple(column))
     derived = catalog_tables.RECORDED + catalog_tables.DERIVED + catalog_tables.DERIVED_WITH_HISTORY
     declared = {table.name: table.columns for table in (*derived, catalog_tables.RUN_REJECTS)}
-    declared |= {table.name: (*table.columns, catalog_tables.RUN_ID) for table in tables.VIEWS}
+    declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
     for view, columns in found.items():
         expected = declared[view.removesuffix("_history")]
         assert columns == [(column.name, column.type, column.doc) for column in expected], view
-        assert built.one(f"SELECT count(*) FROM {view}") or view in ("rejects", "disagreements"), (
-            view
-        )
+        may_be_empty = view.removesuffix("_history") in NOT_IN_THE_SAMPLE.split()
+        assert built.one(f"SELECT count(*) FROM {view}") or may_be_empty, view
     assert declared.keys() <= found.keys()
 
 
@@ -52,7 +55,10 @@ def test_one_query_leads_from_a_metric_to_the_hashes_of_its_files(built):
     expected = {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in used}
     assert dict(built.sql(query.format("kgel"))) == expected
     del expected[str(built.folder / "triples.tsv")]
-    assert dict(built.sql(query.format("ment-norm"))) == expected
+    query = (
+        "SELECT DISTINCT file, sha256 FROM lineage WHERE stage = 'train_ment-norm' AND file > ''"
+    )
+    assert dict(built.sql(query)) == expected
 
 
 def test_metrics_are_means_of_seeds_and_agree_with_the_predictions(built):
