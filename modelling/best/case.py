@@ -27,6 +27,7 @@ class Case:
             vectors["coherence.description"] = reading.vectors(reading.description)
             self.local |= local.from_description(reading, vectors["coherence.description"])
         self.resemblance = local.resemblance(reading, self.local["name.covered"])
+        self.local = {name: values.astype(np.float32) for name, values in self.local.items()}
         self.joint = graph, Coreference(reading), Coherence(reading, vectors)
 
         names = np.bincount(self.block, 1 / np.bincount(reading.name)[reading.name])

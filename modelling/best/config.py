@@ -26,7 +26,7 @@ class BestConfig(LinkerConfig):
     """Passes over the training corpora, for each round."""
     learning_rate: float = 0.02
     """Adam's, at the start."""
-    most_mentions: int = 100_000
+    most_mentions: int = 30_000
     """Larger training corpora are sampled, by document, down to about this."""
 
     def __post_init__(self) -> None:

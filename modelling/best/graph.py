@@ -15,7 +15,9 @@ ADJACENT = 2
 class Graph:
     def __init__(self, reading: Reading, knowledge: Knowledge, share: float) -> None:
         """Only a `share` of the edges is used, drawn anew for each block."""
-        self.reading, senses, edges = reading, reading.senses, knowledge.edges
+        self.corpus, self.block, self.name = reading.corpus, reading.block, reading.name
+        self.profile, senses, edges = reading.profiles.of_candidate, reading.senses, knowledge.edges
+        self.sense = senses.of_candidate
         node = edges.node[reading.profiles.rows[senses.profile]]
         one, other, edge = edges.within(senses.block, node)
         usable = senses.name[one] != senses.name[other]
@@ -39,10 +41,7 @@ class Graph:
         evenly = 1 / np.bincount(senses.name)[senses.name]
         self.possible = np.log1p(self.support("any", evenly))
 
-        order, mention = (
-            np.argsort(senses.of_candidate, kind="stable"),
-            reading.corpus.lists.mention,
-        )
+        order, mention = np.argsort(self.sense, kind="stable"), self.corpus.lists.mention
         keys = senses.of_candidate[order] << 32 | mention[order]
         pair, at = expand(*(np.searchsorted(keys, sense << 32) for sense in (one, one + 1)))
         here = (other[pair] << 32) + mention[order[at]]
@@ -52,7 +51,7 @@ class Graph:
 
     def support(self, weights: str, held: np.ndarray) -> np.ndarray:
         votes = self.weights[weights] * held[self.other]
-        return np.bincount(self.one, votes, len(held))[self.reading.senses.of_candidate]
+        return np.bincount(self.one, votes, len(held))[self.sense]
 
     def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
         adjacent = np.bincount(self.candidate, self.closeness * belief[self.neighbour], len(belief))
@@ -67,28 +66,24 @@ class Graph:
 
     def _benefit_of_doubt(self, support: np.ndarray) -> np.ndarray:
         """A candidate that the graph lacks is not unlinked: it is taken to be like its rivals."""
-        lists = self.reading.corpus.lists
+        lists = self.corpus.lists
         weight = np.sqrt(lists.shares) * self.is_known
         totals, weights = (np.bincount(lists.mention, x) for x in (weight * support, weight))
         return (totals / np.maximum(weights, 1e-9))[lists.mention] * ~self.is_known
 
     def _like_neighbours(self, belief: np.ndarray) -> np.ndarray:
-        reading, vectors = self.reading, self.vectors
-        mention, profile = reading.corpus.lists.mention, reading.profiles.of_candidate
-        weights = belief.astype(np.float32), profile, reading.corpus.offsets
-        own = sparse.csr_array(weights, (len(reading.block), len(vectors))) @ vectors
+        block, name, profile, vectors = self.block, self.name, self.profile, self.vectors
+        mention, weights = self.corpus.lists.mention, belief.astype(np.float32)
+        shape = len(block), len(vectors)
+        own = sparse.csr_array((weights, profile, self.corpus.offsets), shape) @ vectors
         near = np.zeros_like(own)
         for gap in range(1, ADJACENT + 1):
-            counts = (reading.block[gap:] == reading.block[:-gap]) & (
-                reading.name[gap:] != reading.name[:-gap]
-            )
+            counts = (block[gap:] == block[:-gap]) & (name[gap:] != name[:-gap])
             weight = (counts / gap).astype(np.float32)[:, None]
             near[gap:] += weight * own[:-gap]
             near[:-gap] += weight * own[gap:]
         known = np.vecdot(vectors, vectors)[profile] > 0
-        return 4 * centred(
-            dots(vectors, profile, unit(near), mention), reading.block[mention], known
-        )
+        return 4 * centred(dots(vectors, profile, unit(near), mention), block[mention], known)
 
 
 def _drawn(keys: np.ndarray, share: float) -> np.ndarray:

@@ -86,6 +86,7 @@ class Best:
             for left_out in range(FOLDS + 1)
         )
         self.networks = {"kind": whole}
+        del readings
 
         cases = [
             (hardship, self.case(withheld(corpus, hardship, random), hardship.edges, apart, fold))
