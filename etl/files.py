@@ -96,7 +96,8 @@ def parse_object(line: str) -> dict[str, Any]:
         if "\\ud" in line or "\\uD" in line:
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        raise ValueError(f"not JSON: {error.msg} at column {error.colno}") from None
+        hint = "; each object must be whole on one line" if line.strip() in ("[", "{") else ""
+        raise ValueError(f"not JSON: {error.msg} at column {error.colno}{hint}") from None
     except UnicodeEncodeError:
         raise ValueError("a string holds half of a surrogate pair") from None
     except RecursionError:

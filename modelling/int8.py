@@ -26,7 +26,7 @@ def use_int8(module: nn.Module, wanted: bool) -> None:
 def _linear(packed: Tensor, scale: Tensor, bias: Tensor | None, x: Tensor) -> Tensor:
     """Each token has its own scale, so that no input's result depends on its batch."""
     step = torch.maximum(x.amax(-1, True), -x.amin(-1, True)).clamp_(1e-12).div_(ZERO - 1)
-    whole = (x / step).add_(ZERO + 0.5).to(torch.int16).to(torch.uint8)
+    whole = torch.addcmul(torch.tensor(ZERO + 0.5), x, 1 / step).to(torch.int16).to(torch.uint8)
     product = torch.ops.onednn.qlinear_pointwise(
         whole, 1.0, ZERO, packed, scale, torch.zeros(len(scale), dtype=torch.long),
         None, 1.0, 0, torch.float32, "none", [], "",

@@ -11,6 +11,7 @@ from etl.intake import Intake
 
 MOST_CANDIDATES = 10_000
 _NUMBERS = int, float
+_DECIMAL = re.compile(r"[0-9]*\.?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
 
 
 def read(path: Path, intake: Intake) -> Iterator[Document]:
@@ -89,6 +90,7 @@ def _candidates(listed: Any) -> tuple[Candidates, dict[str, str]]:
     if all(prior is None for prior in priors):
         total = sum(1 / rank for rank in range(1, len(priors) + 1))
         priors = [1 / rank / total for rank in range(1, len(priors) + 1)]
+    priors = [float(p) if isinstance(p, str) and _DECIMAL(p) else p for p in priors]
     for prior in priors:
         if isinstance(prior, bool) or not isinstance(prior, _NUMBERS) or not 0 <= prior <= 1.001:
             raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")

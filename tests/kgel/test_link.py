@@ -200,3 +200,15 @@ def test_a_workspace_of_the_first_release_opens_links_and_builds_on(tmp_path):
     assert project.one("SELECT default_score FROM promotions WHERE is_current") == pytest.approx(
         21 / 22
     )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_models_of_the_second_release_answer_as_they_did(tmp_path, model):
+    with tarfile.open(ROOT / "tests/released/0.2.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    project = Project(tmp_path / "kgel.toml")
+    documents = map(json.loads, (tmp_path / "test.jsonl").read_text().splitlines())
+    replies = Linker.load(project.root, None if model == "best" else model).link(documents)
+    query = f"SELECT confidence FROM predictions WHERE model = '{model}' AND dataset = 'test'"
+    found = [sure for reply in replies for sure in said(reply, "confidence")]
+    assert found == pytest.approx(project.column(f"{query} ORDER BY mention_id"), abs=0.05)
