@@ -16,6 +16,7 @@ from etl.intake import Intake
 LONGEST_LINE = 1 << 26
 """Characters."""
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 
 Source = Path | zipfile.Path
 """A file on disk, or one inside a zip."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from etl.delimited import Field, optional, read_batches, read_table
 from etl.errors import InputError
-from etl.files import json_objects, numbered, plain_name
+from etl.files import JSON_SUFFIXES, json_objects, numbered, plain_name
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, tidy, wikidata_ids
 from warehouse.tables import RECORDS, TYPE_NAMES
@@ -71,7 +71,7 @@ def _rows(path: Path, intake: Intake) -> Iterator[dict[str, Any]]:
     """JSON shows itself in its first line, since CCKS 2019's file has no suffix."""
     is_parquet = plain_name(path).endswith(".parquet")
     first = "" if is_parquet else next((line for _, line in numbered(path) if line.strip()), "")
-    if first.lstrip().startswith(("{", "[{")) or plain_name(path).endswith((".jsonl", ".json")):
+    if first.lstrip().startswith(("{", "[{")) or plain_name(path).endswith(JSON_SUFFIXES):
         return (_from_object(value) | {"line": n} for n, value in json_objects(path, intake))
     return (row for batch in read_batches(path, FIELDS, intake) for row in batch.to_pylist())
 

@@ -9,9 +9,8 @@ from typing import Any
 from etl.corpora import ccks, jsonl
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import DocumentError
-from etl.files import lines, parse_object, plain_name, visible_files
+from etl.files import JSON_SUFFIXES, lines, parse_object, plain_name, visible_files
 
-JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 MOST_MENTIONS = 200_000
 """In one document."""
 

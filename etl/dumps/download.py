@@ -50,7 +50,7 @@ class DumpServer:
             time.sleep(min(POLL_SECONDS * second, max(deadline - time.monotonic(), 0)))
 
     def fetch(self, wanted: DumpFile, folder: Path, report: Callable[[int], None]) -> Path:
-        """A file that is already in `folder` was checked when it came."""
+        """A file that is already in `folder` is kept if its checksum is right."""
         target, partial = folder / wanted.file, folder / f"{wanted.file}.partial"
         if target.exists() and _sha1(target) == wanted.sha1:
             return target
