@@ -1,14 +1,13 @@
 """Artifacts: immutable folders, named by their content and published by one rename."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
 from warehouse.files import digest, file_hash, link_or_copy, read_json, sync, write_json
@@ -59,14 +58,21 @@ class Artifact:
         file = pq.ParquetFile(self.file(table))
         return map(file.read_row_group, range(file.num_row_groups))
 
-    def is_intact(self, workspace: Workspace) -> bool:
+    def is_intact(self, workspace: Workspace, *names: str) -> bool:
+        """Whether these files, or else all, are as they were written."""
         try:
             return _content_id(self.files) == self.id and all(
-                file_hash(self.path / name, workspace.hashes) == file["sha256"]
-                for name, file in self.files.items()
+                file_hash(self.path / name, workspace.hashes) == self.files[name]["sha256"]
+                for name in names or self.files
             )
         except (FileNotFoundError, WorkspaceError):
             return False
+
+    def claim(self, workspace: Workspace) -> bool:
+        """As `is_intact`, for a stage at work. `kgel prune` spares it until that stage ends."""
+        with workspace.storing(), suppress(FileNotFoundError):
+            os.utime(self.path)
+        return self.is_intact(workspace)
 
 
 class Draft:
@@ -137,11 +143,12 @@ class Draft:
 
         home = workspace.artifacts / _content_id(files)
         workspace.artifacts.mkdir(exist_ok=True)
-        with FileLock(workspace.artifacts / ".lock"):
+        with workspace.storing():
             if not Artifact(home).is_intact(workspace):
                 shutil.rmtree(home, ignore_errors=True)
                 self.path.rename(home)
                 sync(workspace.artifacts)
+            os.utime(home)
         return Artifact(home)
 
 

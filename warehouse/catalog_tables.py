@@ -1,7 +1,8 @@
 """The tables that the catalog itself makes: from run records, and from the SQL in `views/`."""
 
+from warehouse import tables as t
 from warehouse.schema import Column, Table, table
-from warehouse.tables import DATASET, LINKED_DOCUMENTS, LINKS, METRIC, MODEL, MODELS, REJECTS, VALUE
+from warehouse.tables import DATASET, METRIC, MODEL, REJECTS, VALUE
 
 RUN_ID = Column("run_id", "VARCHAR", "The run.")
 STAGE = Column("stage", "VARCHAR", "The stage, which is also its task's id.")
@@ -23,6 +24,7 @@ RUNS = table(
     Column("finished_at", "TIMESTAMP", "When it last finished a DAG or a build, in UTC."),
     ERROR,
     Column("settings", "VARCHAR", "The project's settings when the run began, as JSON."),
+    Column("is_pruned", "BOOLEAN", "If so, the history views have only its scores and models."),
     key="run_id",
 )
 STAGE_RUNS = table(
@@ -88,6 +90,7 @@ PUBLICATIONS = table(
     ARTIFACT,
     Column("published_at", "TIMESTAMP", "In UTC."),
     Column("is_current", "BOOLEAN", "Whether the views show it now."),
+    Column("is_readable", "BOOLEAN", "False if pruned or lost: history views then lack its rows."),
 )
 PROMOTIONS = table(
     "promotions",
@@ -105,12 +108,26 @@ PROMOTIONS = table(
     Column("default_score", "DOUBLE", "That of the default until then, on the same."),
     Column("is_current", "BOOLEAN", "Whether this is the latest decision."),
 )
-RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS, PROMOTIONS)
+CHECKS = table(
+    "checks",
+    "What each data check found, before its run published.",
+    RUN_ID,
+    STAGE,
+    Column("table_name", "VARCHAR", "The view whose new rows were checked."),
+    Column("check_name", "VARCHAR", "The check, as `[checks]` names it."),
+    Column("level", "VARCHAR", "fail or warn: what a breach does."),
+    Column("status", "VARCHAR", "passed, warned or failed. A run that fails publishes nothing."),
+    Column("failures", "BIGINT", "Rows that break the rule, or that were lost since the last run."),
+    Column("detail", "VARCHAR", "The measure, and an example."),
+)
+RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS, PROMOTIONS, CHECKS)
 
-EXTENDED = {MODELS: (Column("epoch_seconds", "DOUBLE", "The mean time of a training epoch."),)}
+EXTENDED = {t.MODELS: (Column("epoch_seconds", "DOUBLE", "The mean time of a training epoch."),)}
 """Columns that the SQL of the same name adds to a view's `{rows}`."""
-CUMULATIVE = (LINKED_DOCUMENTS, LINKS)
+CUMULATIVE = (t.LINKED_DOCUMENTS, t.LINKS)
 """Each run publishes only what is new, so their SQL picks the current rows from their history."""
+SUMMARIES = (t.SEED_METRICS, t.MODELS, t.EMBEDDINGS, t.DUMPS)
+"""Small enough to outlast their artifacts."""
 
 
 def as_shown(stored: Table) -> Table:
@@ -171,6 +188,28 @@ COMPARISONS = table(
     Column("p_value", "DOUBLE", "Two-sided, and not corrected for the number of comparisons."),
     Column("seeds", "BIGINT", "The fewer of the two models' seeds. With 1, seed noise is unseen."),
 )
+MISTAKES = table(
+    "mistakes",
+    "Each wrong prediction, with its cause and its text.",
+    RUN_ID,
+    MODEL,
+    t.SEED,
+    DATASET,
+    t.MENTION_ID,
+    t.DOC_ID,
+    Column(
+        "cause",
+        "VARCHAR",
+        "no candidate (is the gold entity), cut in pre-ranking, outranked, answered NIL, "
+        "should be NIL or wrong NIL type.",
+    ),
+    t.GOLD,
+    Column("entity", "VARCHAR", "The model's choice. Null for NIL."),
+    t.CONFIDENCE,
+    Column("before", "VARCHAR", "The 80 characters before the mention."),
+    Column("mention", "VARCHAR", "Its text."),
+    Column("after", "VARCHAR", "The 80 after it."),
+)
 DISAGREEMENTS = table(
     "disagreements",
     "The mentions that one model gets right and another wrong, with the first seed of each.",
@@ -197,11 +236,13 @@ CHANGES = table(
     Column("new_run_id", "VARCHAR", "The run that published the present one."),
 )
 
-DERIVED_WITH_HISTORY = (METRICS, RESAMPLED_METRICS, METRIC_INTERVALS)
+DERIVED_WITH_HISTORY = (METRICS, RESAMPLED_METRICS, METRIC_INTERVALS, MISTAKES)
 """Their SQL writes `{history}` after each view that it reads."""
 DERIVED = (LINEAGE, COMPARISONS, DISAGREEMENTS, CHANGES)
 
 MACROS = {
+    "neighbours": "The triples that an entity or a QID is in, with each other end's entity.",
+    "run_differences": "The settings, source files, artifacts and scores in which two runs differ.",
     "nearest_entities": "The `k` nodes whose TransE vectors are nearest to an entity's or a QID's.",
     "likely_tails": "The `k` best tails for a head and a relation, by TransE's score.",
 }

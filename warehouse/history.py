@@ -1,20 +1,41 @@
 """Turn run records into the rows of the catalog's own tables."""
 
 import json
-from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from warehouse import catalog_tables as ct
 from warehouse.artifacts import Artifact
 from warehouse.errors import WorkspaceError
 from warehouse.files import is_held
-from warehouse.records import KILLED, Ending, Records, RunRecord, StageRecord, Status, current
+from warehouse.records import (
+    KILLED,
+    Ending,
+    Records,
+    RunRecord,
+    StageRecord,
+    Status,
+    current,
+    first_failure,
+)
 from warehouse.schema import Table
 from warehouse.workspace import Workspace
 
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """An artifact that a run published to some views."""
+
+    run_id: str
+    stage: str
+    artifact: str
+    views: list[str]
+    is_current: bool
+    is_pruned: bool
 
 
 class History:
@@ -23,65 +44,61 @@ class History:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.records = workspace, Records(workspace)
         self.rows: dict[Table, list[Row]] = {table: [] for table in ct.RECORDED}
-        self.shown: dict[str, list[Row]] = defaultdict(list)
-        """For each view, the `run_id`, `artifact` and `is_current` of what was published to it."""
+        self.shown: list[Shown] = []
         self.rejects: list[Row] = []
-        self.in_progress = False
-        """Whether a process is at work, and so could die without writing a record."""
-        self._seen: set[str] = set()
+        self.held: list[Path] = []
+        """The locks of the processes at work, which could die without writing a record."""
+        self._pruned: set[str] = set()
+        self._is_there: dict[str, bool] = {}
 
-        endings = []
-        for run in self.records.runs():
-            alive = run.kind != "dag" and self._may_be_alive(run)
-            ended, attempts = self.records.endings(run.run_id), self.records.attempts(run.run_id)
-            self._add_run(run, attempts, ended, alive)
-            endings += ended
+        endings = [ending for run in self.records.runs() for ending in self._add_run(run)]
         self._add_publications(sorted(endings, key=lambda ending: ending.at))
         decisions = self.records.decisions()
         self.rows[ct.PROMOTIONS] = [
-            asdict(one)
-            | {
-                "decided_at": datetime.fromisoformat(one.decided_at),
-                "is_current": one is decisions[-1],
-            }
+            vars(one) | {"decided_at": _time(one.decided_at), "is_current": one is decisions[-1]}
             for one in decisions
         ]
 
-    def _may_be_alive(self, run: RunRecord) -> bool:
-        return not self.records.endings(run.run_id) and is_held(self.records.lock(run.run_id))
+    def _add_run(self, run: RunRecord) -> list[Ending]:
+        records, run_id = self.records, run.run_id
+        is_alive = is_held(records.lock(run_id))  # First, since it may end while we read.
+        endings, attempts = records.endings(run_id), records.attempts(run_id)
+        self.held += [records.lock(run_id)] if is_alive and not endings else []
+        self.held += [
+            records.stage_lock(run_id, a.stage) for a in attempts if a.status == "running"
+        ]
+        if is_pruned := records.is_pruned(run_id):
+            self._pruned.add(run_id)
 
-    def _add_run(
-        self, run: RunRecord, attempts: list[StageRecord], endings: list[Ending], alive: bool
-    ) -> None:
-        status, error = _outcome(run, attempts, endings, alive)
-        self.in_progress |= alive or any(record.status == "running" for record in attempts)
+        status, error = _outcome(run, attempts, endings, is_alive)
         self.rows[ct.RUNS].append(
             {
-                "run_id": run.run_id,
+                "run_id": run_id,
                 "kind": run.kind,
                 "status": status,
-                "started_at": datetime.fromisoformat(run.started_at),
-                "finished_at": datetime.fromisoformat(endings[-1].at) if endings else None,
+                "started_at": _time(run.started_at),
+                "finished_at": _time(endings[-1].at) if endings else None,
                 "error": error,
                 "settings": json.dumps(run.settings),
+                "is_pruned": is_pruned,
             }
         )
-        for record in attempts:
-            self.rows[ct.STAGE_RUNS].append(
-                asdict(record)
-                | {
-                    "started_at": datetime.fromisoformat(record.started_at),
-                    "notes": json.dumps(record.notes),
-                    "versions": json.dumps(record.versions),
-                }
-            )
+        self.rows[ct.CHECKS] += map(vars, records.findings(run_id))
+        self.rows[ct.STAGE_RUNS] += [
+            vars(record)
+            | {
+                "started_at": _time(record.started_at),
+                "notes": json.dumps(record.notes),
+                "versions": json.dumps(record.versions),
+            }
+            for record in attempts
+        ]
         for record in {record.stage: record for record in attempts}.values():
-            if record.rows_rejected and record.key:
-                self.rejects.append(
-                    {"run_id": run.run_id, "stage": record.stage, "key": record.key}
-                )
+            if record.rows_rejected and record.key and not is_pruned:
+                self.rejects.append({"run_id": run_id, "stage": record.stage, "key": record.key})
         for record in {r.stage: r for r in attempts if r.status == "succeeded"}.values():
             self._add_success(record)
+        return endings
 
     def _add_success(self, record: StageRecord) -> None:
         place = {"run_id": record.run_id, "stage": record.stage}
@@ -91,24 +108,18 @@ class History:
             | {"input_run_id": given["run_id"], "input_stage": stage, "artifact": given["artifact"]}
             for stage, given in record.inputs.items()
         ]
-        if record.artifact is None or record.artifact in self._seen:
+        if record.artifact is None or record.artifact in self._is_there:
             return
-        self._seen.add(record.artifact)
         artifact = Artifact(self.workspace.artifacts / record.artifact)
         try:
             files = artifact.files
         except (FileNotFoundError, WorkspaceError):
+            self._is_there[artifact.id] = False
             return
+        self._is_there[artifact.id] = all((artifact.path / name).exists() for name in files)
         size = sum(file["bytes"] for file in files.values())
-        self.rows[ct.ARTIFACTS].append(
-            place
-            | {
-                "artifact": artifact.id,
-                "path": str(artifact.path),
-                "files": list(files),
-                "bytes": size,
-            }
-        )
+        facts = {"artifact": artifact.id, "path": str(artifact.path), "files": list(files)}
+        self.rows[ct.ARTIFACTS].append(place | facts | {"bytes": size})
 
     def _add_publications(self, endings: list[Ending]) -> None:
         latest = current(endings)
@@ -118,24 +129,25 @@ class History:
             for stage, entry in ending.published.items()
         }
         for (run_id, stage), (entry, at) in entries.items():
-            row = {
-                "run_id": run_id,
-                "stage": stage,
-                "artifact": entry["artifact"],
-                "published_at": datetime.fromisoformat(at),
-                "is_current": latest.get(stage, {}).get("run_id") == run_id,
-            }
-            self.rows[ct.PUBLICATIONS].append(row)
-            for view in entry["views"]:
-                self.shown[view].append(row)
+            is_current = latest.get(stage, {}).get("run_id") == run_id
+            is_pruned = run_id in self._pruned and not is_current
+            shown = Shown(run_id, stage, entry["artifact"], entry["views"], is_current, is_pruned)
+            is_readable = not is_pruned and self._is_there.get(shown.artifact, False)
+            self.shown.append(shown)
+            self.rows[ct.PUBLICATIONS].append(
+                vars(shown) | {"published_at": _time(at), "is_readable": is_readable}
+            )
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text)
 
 
 def _outcome(
-    run: RunRecord, attempts: list[StageRecord], endings: list[Ending], alive: bool
+    run: RunRecord, attempts: list[StageRecord], endings: list[Ending], is_alive: bool
 ) -> tuple[Status, str | None]:
     if endings and all(record.started_at < endings[-1].at for record in attempts):
         return ("failed" if endings[-1].error else "succeeded"), endings[-1].error
-    for record in {record.stage: record for record in attempts}.values():
-        if record.status == "failed":
-            return "failed", f"{record.stage}: {record.error}"
-    return ("running", None) if run.kind == "dag" or alive else ("failed", KILLED)
+    if failure := first_failure(attempts):
+        return "failed", failure
+    return ("running", None) if run.kind == "dag" or is_alive else ("failed", KILLED)

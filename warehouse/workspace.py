@@ -58,6 +58,15 @@ class Workspace:
         """A folder for each artifact, named by its content."""
         return self.root / "artifacts"
 
+    def storing(self) -> FileLock:
+        """Held while an artifact is put in place, claimed for a stage, or pruned."""
+        return FileLock(self.artifacts / ".lock")
+
+    @property
+    def summaries(self) -> Path:
+        """The scores and settings that are left of pruned artifacts, by artifact."""
+        return self.root / "summaries"
+
     @property
     def keys(self) -> Path:
         """For each key, the artifact that it last gave and the rows that it rejected."""
@@ -82,8 +91,22 @@ class Workspace:
         return self.root / "warehouse.duckdb"
 
     @property
+    def place(self) -> Path:
+        """Says where the workspace lay when the catalog was built."""
+        return self.catalogs / "place.json"
+
+    @property
+    def has_moved(self) -> bool:
+        known = self.place.exists() and read_json(self.place)
+        return self.database.exists() and known != str(self.root)
+
+    @property
     def hashes(self) -> Path:
         return self.root / "hashes.sqlite"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
 
     def rejects(self, key: str) -> Path:
         return self.keys / f"{key}.rejects.parquet"

@@ -1,14 +1,11 @@
 import hashlib
+import json
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
-import duckdb
 import numpy as np
 import pytest
 
-from kgel.location import Location
 from tests.projects import Project
 from warehouse import catalog_tables, tables
 
@@ -34,7 +31,9 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
     derived = catalog_tables.RECORDED + catalog_tables.DERIVED + catalog_tables.DERIVED_WITH_HISTORY
     declared = {table.name: table.columns for table in (*derived, catalog_tables.RUN_REJECTS)}
     declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
+    assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")
     for view, columns in found.items():
+        assert all(comment for *_, comment in columns), view
         expected = declared[view.removesuffix("_history")]
         assert columns == [(column.name, column.type, column.doc) for column in expected], view
         may_be_empty = view.removesuffix("_history") in NOT_IN_THE_SAMPLE.split()
@@ -117,19 +116,34 @@ def test_a_copied_workspace_reads_its_own_files(built, tmp_path):
     assert copy.build() == set()
 
 
-def test_an_analyst_keeps_a_snapshot_and_blocks_no_publish(project):
-    project.build(target="triples")
-    database = Location(project.file).open().database
-    assert database.is_symlink()
-    assert database.stat().st_mode & 0o222 == 0
-    with duckdb.connect(database, read_only=True) as db:
-        count = db.sql("SELECT count(*) FROM triples").fetchall()
-        project.append("triples.tsv", "Venus\tnear\tLondon\n")
-        project.build(target="triples")
-        assert db.sql("SELECT count(*) FROM triples").fetchall() == count
-        script = "import duckdb,sys; print(len(duckdb.connect(sys.argv[1], True).table('triples')))"
-        assert (
-            int(subprocess.check_output([sys.executable, "-c", script, database]))
-            == count[0][0] + 1
-        )
-    assert project.one("SELECT count(*) FROM triples_history") == 2 * count[0][0] + 1
+def test_mistakes_are_the_wrong_predictions_in_the_text_that_was_evaluated(tmp_path):
+    project = Project.sample(tmp_path / "sample", ("prior", "ment-norm"))
+    many = [f"Other_{n}" for n in range(40)]
+    mentions = [
+        {"start": 0, "end": 4, "entity": "Mars", "candidates": ["Venus"]},
+        {"start": 5, "end": 11, "entity": "London", "candidates": [*many, "London"]},
+    ]
+    project.append(
+        "test.jsonl", json.dumps({"id": "x", "text": "Mars London", "mentions": mentions})
+    )
+    project.build()
+    query = "SELECT model, before, mention, cause FROM mistakes WHERE doc_id = 'x' ORDER BY ALL"
+    expected = [
+        ("ment-norm", "", "Mars", "no candidate"),
+        ("ment-norm", "Mars ", "London", "cut in pre-ranking"),
+        ("prior", "", "Mars", "no candidate"),
+        ("prior", "Mars ", "London", "outranked"),
+    ]
+    assert project.sql(query) == expected
+    wrong = project.one("SELECT count(*) FROM predictions WHERE NOT correct")
+    assert project.one("SELECT count(*) FROM mistakes") == wrong
+
+    (project.folder / "test.jsonl").write_text((project.folder / "train.jsonl").read_text())
+    project.build("graph.keep=either", target="graph")
+    assert project.sql(query) == expected
+    old, new = project.column("SELECT run_id FROM runs ORDER BY started_at")
+    found = project.sql(f"FROM run_differences('{old}', '{new}') WHERE after IS NOT NULL")
+    assert found[0] == ("setting", "graph.keep", '"both"', '"either"')
+    assert [item for kind, item, *_ in found[1:]] == [
+        str(project.folder / "test.jsonl"), "candidates_test", "corpus_test", "titles",
+    ]  # fmt: skip

@@ -1,0 +1,2 @@
+SELECT concat_ws(' ', head, relation, tail) AS example
+FROM triples ANTI JOIN entities h ON h.node = head ANTI JOIN entities t ON t.node = tail

@@ -1,0 +1,30 @@
+-- The text is that which the run evaluated, even if a later run has published another.
+WITH corpora AS (
+    SELECT DISTINCT run_id, input_run_id, substr(input_stage, len('candidates_') + 1) AS dataset
+    FROM stage_inputs
+    WHERE starts_with(stage, 'evaluate_') AND starts_with(input_stage, 'candidates_')
+)
+SELECT
+    p.run_id, p.model, p.seed, p.dataset, p.mention_id, p.doc_id,
+    CASE
+        WHEN p.gold IS NULL AND p.entity IS NULL THEN 'wrong NIL type'
+        WHEN p.gold IS NULL THEN 'should be NIL'
+        WHEN s.entity IS NULL THEN 'no candidate'
+        WHEN s.score IS NULL THEN 'cut in pre-ranking'
+        WHEN p.entity IS NULL THEN 'answered NIL'
+        ELSE 'outranked'
+    END AS cause,
+    p.gold, p.entity, p.confidence,
+    right(left(d.text, m.start_offset), 80) AS before,
+    m.mention,
+    substr(d.text, m.end_offset + 1, 80) AS after
+FROM predictions{history} p
+LEFT JOIN candidate_scores{history} s
+    ON s.run_id = p.run_id AND s.model = p.model AND s.seed = p.seed
+    AND s.dataset = p.dataset AND s.mention_id = p.mention_id AND s.entity = p.gold
+LEFT JOIN corpora c ON c.run_id = p.run_id AND c.dataset = p.dataset
+LEFT JOIN mentions_history m
+    ON m.run_id = c.input_run_id AND m.dataset = p.dataset AND m.mention_id = p.mention_id
+LEFT JOIN documents_history d
+    ON d.run_id = c.input_run_id AND d.dataset = p.dataset AND d.doc_id = p.doc_id
+WHERE NOT p.correct

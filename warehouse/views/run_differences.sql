@@ -1,0 +1,34 @@
+CREATE MACRO run_differences(old_run, new_run) AS TABLE
+WITH RECURSIVE asked AS (SELECT old_run AS old_id, new_run AS new_id),
+both_runs AS (SELECT unnest([old_id, new_id]) AS run_id FROM asked),
+settings (run_id, item, value) AS (
+    SELECT run_id, '', r.settings::JSON FROM runs r SEMI JOIN both_runs USING (run_id)
+    UNION ALL
+    SELECT run_id, ltrim(item || '.' || key, '.'), value -> ('/' || key)
+    FROM (SELECT *, unnest(json_keys(value)) AS key FROM settings)
+),
+-- These stages are about the default model, which may be an earlier run's.
+own AS (FROM lineage WHERE stage NOT IN ('evaluate_default', 'refresh_default', 'refresh_promoted')),
+facts AS (
+    SELECT run_id, 'setting' AS kind, item, value::VARCHAR AS value
+    FROM settings WHERE json_type(value) <> 'OBJECT'
+    UNION ALL
+    SELECT run_id, 'source', file, sha256 FROM own WHERE file IS NOT NULL
+    UNION ALL
+    SELECT run_id, 'artifact', upstream_stage, upstream_artifact FROM own
+    UNION ALL
+    SELECT run_id, 'score', concat_ws(' ', model, dataset, metric), round(value, 6)::VARCHAR
+    FROM metrics_history
+),
+compared AS (
+    SELECT
+        kind, item,
+        string_agg(DISTINCT value, ' ' ORDER BY value) FILTER (run_id = old_id) AS before,
+        string_agg(DISTINCT value, ' ' ORDER BY value) FILTER (run_id = new_id) AS after
+    FROM facts, asked
+    WHERE run_id IN (old_id, new_id)
+    GROUP BY kind, item
+)
+FROM compared
+WHERE before IS DISTINCT FROM after
+ORDER BY list_position(['setting', 'source', 'artifact', 'score'], kind), item
