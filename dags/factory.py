@@ -1,72 +1,176 @@
-"""Build a project's DAGs from its plan: a task for each stage, and assets between the DAGs."""
+"""Build a kgel project's DAGs: a task for each stage, and assets between the DAGs.
 
+This file needs only Airflow, so a copy of it works where kgel is not installed. It asks kgel what
+the tasks are, and has kgel run them, through `kgel.bridge`.
+"""
+
+import json
+import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, Asset, Param, get_current_context, task
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk import DAG, Asset, BaseOperator, Param
+from airflow.sdk.exceptions import AirflowException, AirflowFailException
 
-from kgel.errors import PASSING_ERRORS, USER_ERRORS, one_line
-from kgel.location import Location
-from kgel.plan import plan_of
-from kgel.project import load_project
-from kgel.stage import Dag, Stage
-
-DESCRIPTIONS: dict[Dag, str] = {
-    "graph": "Read the corpora and the knowledge base, map titles to Wikidata, filter the triples.",
-    "embeddings": "Train TransE, and read or make the word and entity vectors.",
-    "linking": "Train, package and evaluate each linker, and decide which is the default.",
-    "short_text": "Read the short texts and the knowledge base; train, evaluate and promote RSVN.",
-    "annotate": "Link the inbox's new and changed files. With `force`, link them all again.",
-}
-PUBLISH = (
-    "Show this DAG's artifacts in the views, and start the next DAG. "
-    "The default model takes up a new knowledge base, and a new model is offered for promotion."
-)
-RETRIES = {"retries": 3, "retry_delay": timedelta(minutes=1), "retry_exponential_backoff": 2}
+log = logging.getLogger("kgel")
+Json = dict[str, Any]
+PROTOCOL = 1
+RETRIES = {"retries": 3, "retry_delay": timedelta(seconds=15), "retry_exponential_backoff": 4}
 
 
-def project_dags(file: str | Path | None = None) -> dict[str, DAG]:
-    """The DAGs by id. Without `file`, the project is the one that the environment names."""
-    location = Location(Path(file)) if file else Location.from_environment()
-    project = load_project(location)
-    plan, dags = plan_of(project), {}
-    schedule: Any = None
-    for name in plan.dags:
-        if is_first := name in (plan.dags[0], "annotate"):
-            schedule = (project.annotate if name == "annotate" else project).schedule or None
-        published = Asset(f"kgel_{name}", uri=(project.workspace / "published" / name).as_uri())
-        with DAG(
-            f"kgel_{name}",
-            description=DESCRIPTIONS[name],
-            doc_md=DESCRIPTIONS[name],
-            schedule=schedule,
-            start_date=datetime(2025, 1, 1, tzinfo=UTC),
-            catchup=False,
-            max_active_runs=1,
-            # An event that is sent to a paused DAG is lost, so only those on a clock start paused.
-            is_paused_upon_creation=is_first,
-            default_args=RETRIES,
-            params=_params(is_first),
-            tags={"kgel"},
-        ) as dag:
-            _add_tasks(location, name, plan.of_dag(name), published)
-        dags[dag.dag_id], schedule = dag, [published]
+def project_dags(
+    file: str | Path | None = None,
+    *,
+    prefix: str = "kgel",
+    schedule: Any = ...,
+    python: str | Path | None = None,
+    workspace: str | Path | None = None,
+    gpu_queue: str | None = None,
+    default_args: Mapping[str, Any] = {},
+    **dag_arguments: Any,
+) -> dict[str, DAG]:
+    """The DAGs by id. Without `file`, the project is the one that $KGEL_PROJECT names.
+
+    `schedule` replaces the project's for the first DAG. `python` is the interpreter that has kgel;
+    left out, it is Airflow's own. Other arguments go to each `DAG`.
+    """
+    kgel = Kgel(*(str(path) if path else None for path in (file, workspace, python)))
+    dags = {}
+    for outline in kgel.ask("outline")["value"]:
+        name, after = outline["name"], outline["after"]
+        clock = outline["schedule"] if schedule is ... or name == "annotate" else schedule
+        arguments = {
+            "description": outline["description"],
+            "doc_md": outline["doc"],
+            "schedule": [_published(f"{prefix}_{after}")] if after else clock,
+            "start_date": datetime(2025, 1, 1, tzinfo=UTC),
+            "catchup": False,
+            "max_active_runs": 1,
+            "default_args": {**RETRIES, **default_args},
+            "params": _params(is_first=not after),
+            "tags": {"kgel", prefix},
+        } | dag_arguments
+        if after:  # An event that is sent to a paused DAG is lost.
+            arguments["is_paused_upon_creation"] = False
+        theirs = arguments.get("on_failure_callback") or []
+        arguments["on_failure_callback"] = [
+            partial(_abandon, kgel, name),
+            *(theirs if isinstance(theirs, list) else [theirs]),
+        ]
+        with DAG(f"{prefix}_{name}", **arguments) as dag:
+            _add_tasks(dag, kgel, outline, gpu_queue)
+        dags[dag.dag_id] = dag
     return dags
 
 
-def _params(is_first: bool) -> Any:
+@dataclass(frozen=True)
+class Kgel:
+    project: str | None
+    workspace: str | None
+    python: str | None
+
+    def ask(self, action: str, **call: Any) -> Json:
+        """A fault that will not pass fails the task with no retry."""
+        place = {"project": self.project, "workspace": self.workspace}
+        request = {"action": action, "protocol": PROTOCOL, **place, **call}
+        if self.python:
+            reply = _in_interpreter(self.python, request)
+        else:
+            from kgel.bridge import answer
+
+            reply = answer(**request)
+        if "error" in reply:
+            raise (AirflowException if reply["may_pass"] else AirflowFailException)(reply["error"])
+        return reply
+
+
+class KgelOperator(BaseOperator):
+    template_fields = ("run", "part")
+    custom_operator_name = "kgel"
+
+    def __init__(
+        self, *, kgel: Kgel, action: str, call: Json, run: Any = None, part: Any = None, **rest: Any
+    ) -> None:
+        super().__init__(**rest)
+        self.kgel, self.action, self.call, self.run, self.part = kgel, action, call, run, part
+        self.reply: Json = {}
+
+    def execute(self, context: Any) -> Any:
+        params, instance = context["params"], context["ti"]
+        is_trial = os.environ.get("AIRFLOW_TEST_MODE") == "True"  # Set by `tasks test` alone.
+        self.reply = self.kgel.ask(
+            self.action,
+            run_id=_triggering_run(context) if self.action == "start" else self.run,
+            part=self.part,
+            is_trial=is_trial,
+            force=params["force"],
+            changes=params["set"] or [],
+            from_run=params.get("from_run"),
+            airflow_ids={
+                "dag_id": instance.dag_id,
+                "dag_run_id": instance.run_id,
+                "task_id": instance.task_id,
+            },
+            **self.call,
+        )
+        if is_trial:
+            context["task"].outlets = []
+        elif self.action == "publish":
+            context["outlet_events"][_published(instance.dag_id)].extra = {"run_id": self.run}
+        return self.reply["value"]
+
+    def get_openlineage_facets_on_complete(self, task_instance: Any) -> Any:
+        """Called by the OpenLineage provider, where that is installed and set up."""
+        from airflow.providers.openlineage.extractors import OperatorLineage
+        from openlineage.client.event_v2 import Dataset
+
+        read, written = (
+            [Dataset("file", path) for path in dict.fromkeys(self.reply.get(side, ()))]
+            for side in ("read", "written")
+        )
+        return OperatorLineage(inputs=read, outputs=written)
+
+
+def _add_tasks(dag: DAG, kgel: Kgel, outline: Json, gpu_queue: str | None) -> None:
+    made: dict[str, Any] = {}
+    for task in outline["tasks"]:
+        arguments: Json = {
+            "task_id": task["id"],
+            "doc_md": task["doc"],
+            "kgel": kgel,
+            "action": task["action"],
+            "call": {"dag": outline["name"], "stage": task.get("stage", "")},
+            "run": made["start"].output if made else None,
+            "outlets": [_published(dag.dag_id)] if task["action"] == "publish" else [],
+        } | ({"queue": gpu_queue} if gpu_queue and task.get("gpu") else {})
+        if each := task.get("for_each"):
+            made[task["id"]] = KgelOperator.partial(**arguments).expand(part=made[each].output)
+        else:
+            made[task["id"]] = KgelOperator(**arguments)
+        made[task["id"]].set_upstream([made[name] for name in task["after"]])
+
+
+def _params(is_first: bool) -> Json:
     params = {
-        "force": Param(False, type="boolean", description="Rebuild stages that are cached."),
+        "force": Param(
+            False,
+            type="boolean",
+            title="Rebuild everything",
+            description="Rebuild this DAG's stages even if nothing that they read has changed.",
+        ),
         "set": Param(
             [],
             type=["array", "null"],
             items={"type": "string", "pattern": "^[^=]+="},
-            description="Changes to the settings, one on each line, such as transe.dim=100.",
+            title="Changes to the settings",
+            description="For this run alone, one on each line, such as transe.dim=100.",
         ),
     }
     if not is_first:
@@ -74,88 +178,49 @@ def _params(is_first: bool) -> Any:
             None,
             type=["string", "null"],
             pattern="^[0-9]{8}-[0-9]{6}-[0-9a-f]{6}$",
-            description="Take the inputs from this run_id, and not from what was last published.",
+            title="Take the inputs from this run",
+            description="A run_id from the view `runs`. Left empty, what was last published.",
         )
     return params
 
 
-def _add_tasks(location: Location, dag: Dag, stages: list[Stage], published: Asset) -> None:
-    @task(doc_md="Join the run that triggered this DAG, or freeze the settings for a new one.")
-    def start() -> str:
-        from kgel import tasks
-
-        with _calling(location, dag) as call:
-            return tasks.start(call, _triggering_run())
-
-    def parts(run: Any, stage: str) -> list[int]:
-        from kgel import tasks
-
-        with _calling(location, dag) as call:
-            return tasks.parts(call, run, stage)
-
-    def execute(run: Any, stage: str, part: Any = None) -> None:
-        from kgel import tasks
-
-        with _calling(location, dag) as call:
-            tasks.execute(call, run, stage, part)
-
-    @task(outlets=[published], doc_md=PUBLISH)
-    def publish(run: Any) -> None:
-        from kgel import tasks
-
-        context = get_current_context()
-        with _calling(location, dag) as call:
-            tasks.publish(call, run)
-        if call.is_trial:
-            context["task"].outlets = []
-        else:
-            context["outlet_events"][published].extra = {"run_id": run}
-
-    run = start()
-    made = {s.name: task(task_id=s.name, doc_md=s.doc)(execute)(run, s.name) for s in stages}
-    for stage in stages:
-        first = made[stage.name]
-        if stage.has_parts:
-            first = task(task_id=f"{stage.name}_parts", doc_md="List the dump's files.")(parts)(
-                run, stage.name
-            )
-            each = task(task_id=f"{stage.name}_part", doc_md="Read one file of the dump.")(execute)
-            each.partial(run=run, stage=stage.name).expand(part=first) >> made[stage.name]
-        first.set_upstream([made[name] for name in stage.upstream if name in made])
-    read = {name for stage in stages for name in stage.upstream}
-    publish(run).set_upstream([made[name] for name in made if name not in read])
+def _published(dag_id: str) -> Asset:
+    """It holds no path, so a workspace may move."""
+    return Asset(f"{dag_id}.published")
 
 
-def _triggering_run() -> str | None:
+def _triggering_run(context: Any) -> str | None:
     """The newest event that set off this DAG run. Other events of the asset are other runs'."""
-    events = [e for some in get_current_context()["triggering_asset_events"].values() for e in some]
+    events = [event for some in context["triggering_asset_events"].values() for event in some]
     run_id = max(events, key=lambda event: event.timestamp).extra.get("run_id") if events else None
     return run_id if isinstance(run_id, str) else None
 
 
-@contextmanager
-def _calling(location: Location, dag: Dag) -> Iterator[Any]:
-    """Describe this try of a task. A fault that will not pass fails it with no retry."""
-    from kgel.tasks import Call
+def _abandon(kgel: Kgel, name: str, context: Any) -> None:
+    ids = {"dag_id": context["dag"].dag_id, "dag_run_id": context["run_id"]}
+    kgel.ask("abandon", dag=name, airflow_ids=ids)
 
-    context = get_current_context()
-    params, instance = context["params"], context["ti"]
-    try:
-        yield Call(
-            location=location.refined(Location(changes=tuple(params["set"] or ()))),
-            dag=dag,
-            is_trial=os.environ.get("AIRFLOW_TEST_MODE") == "True",  # Set by `tasks test` alone.
-            force=params["force"],
-            from_run=params.get("from_run"),
-            airflow_ids={
-                "dag_id": instance.dag_id,
-                "dag_run_id": instance.run_id,
-                "task_id": instance.task_id,
-            },
-        )
-    except USER_ERRORS as error:
-        raise AirflowFailException(one_line(error)) from None
-    except PASSING_ERRORS:
-        raise
-    except Exception as error:
-        raise AirflowFailException(one_line(error)) from error
+
+def _in_interpreter(python: str, request: Json) -> Json:
+    """With -E and -P, no package of Airflow's or of the working folder hides one of kgel's."""
+
+    def relay(lines: Iterable[str]) -> None:
+        for line in lines:
+            last[0] = line.rstrip()
+            log.info("%s", last[0])
+
+    last = [""]
+    pipes: Json = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [python, "-E", "-P", "-m", "kgel.bridge"]
+    process = subprocess.Popen(command, text=True, errors="replace", **pipes)
+    assert process.stdin and process.stdout and process.stderr
+    logging_thread = threading.Thread(target=relay, args=[process.stderr], daemon=True)
+    logging_thread.start()
+    with process.stdin, process.stdout:  # Closing its input stops kgel, as does our death.
+        print(json.dumps(request), file=process.stdin, flush=True)
+        reply = process.stdout.read()
+        status = process.wait()
+    logging_thread.join(timeout=5)
+    if reply:
+        return dict(json.loads(reply))
+    return {"error": f"{python} ended with status {status}: {last[0]}", "may_pass": status < 0}

@@ -1,5 +1,8 @@
 """The Airflow DAGs of the project that $KGEL_PROJECT names."""
 
+import os
+
 from dags.factory import project_dags
 
-globals().update(project_dags())
+queue = os.environ.get("KGEL_GPU_QUEUE")
+globals().update(project_dags(gpu_queue=queue, is_paused_upon_creation=False))

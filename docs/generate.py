@@ -31,6 +31,7 @@ SECTIONS = {
     "`[models.NAME]`: `kgel`, `ment-norm` and `rel-norm`": settings.CrfModel,
     "`[models.NAME.type_words]`": TypeWordConfig,
     "`[models.NAME]`: `rsvn`": RsvnConfig,
+    "`[checks]`": settings.Checks,
     "`[promotion]`": settings.Promotion,
     "`[annotate]`": settings.Annotate,
 }
@@ -53,7 +54,7 @@ VIEWS = """# Views
 
 <!-- Written by `python -m docs.generate`. -->
 
-The views from `entities` to `metric_intervals` show what was last published, and each has a twin,
+The views from `entities` to `mistakes` show what was last published, and each has a twin,
 `NAME_history`, for every run that published. [The warehouse](warehouse.md) has queries.
 """
 

@@ -16,7 +16,7 @@ from kgel.progress import progress
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact, Draft
 from warehouse.errors import WorkspaceError
-from warehouse.files import beside, digest, read_json, write_json
+from warehouse.files import digest, read_json, replacing, write_json
 from warehouse.records import RunRecord, StageRecord
 from warehouse.tables import REJECTS
 from warehouse.workspace import Workspace
@@ -26,13 +26,23 @@ REMEMBERED = ("artifact", "rows_in", "rows_out", "rows_rejected", "device", "not
 """What a key's entry keeps of the record that built it."""
 
 
-def cached(workspace: Workspace, key: str) -> dict[str, Any] | None:
-    """The key's entry, if its artifact is still there and whole."""
+def remembered(workspace: Workspace, key: str) -> tuple[Artifact, dict[str, Any]] | None:
+    """The artifact that the key last gave, which may be damaged or gone, and the key's entry."""
     try:
         entry = dict(read_json(workspace.keys / f"{key}.json"))
     except (FileNotFoundError, WorkspaceError):
         return None
-    return entry if Artifact(workspace.artifacts / entry["artifact"]).is_intact(workspace) else None
+    return Artifact(workspace.artifacts / entry["artifact"]), entry
+
+
+def whole(workspace: Workspace, stage: str, name: str) -> Artifact:
+    artifact = Artifact(workspace.artifacts / name)
+    if not artifact.claim(workspace):
+        raise WorkspaceError(
+            f"{artifact.path}, the artifact of {stage}, is damaged or gone: "
+            "a new run from the start rebuilds it"
+        )
+    return artifact
 
 
 def key_of(parts: Mapping[str, Any]) -> str:
@@ -67,8 +77,9 @@ class Builder:
             log.info("%s: waiting for another run that is building the same artifact", stage.name)
             lock.acquire()
         try:
-            if not self.force and (entry := cached(self.workspace, key)):
-                vars(record).update(entry, reused=True)
+            known = None if self.force else remembered(self.workspace, key)
+            if known and known[0].claim(self.workspace):
+                vars(record).update(known[1], reused=True)
             else:
                 self._build(key)
         finally:
@@ -105,15 +116,8 @@ class Builder:
         shutil.rmtree(work)
 
     def _inputs(self) -> dict[str, Artifact]:
-        inputs = {}
-        for name, given in self.record.inputs.items():
-            inputs[name] = Artifact(self.workspace.artifacts / given["artifact"])
-            if not inputs[name].is_intact(self.workspace):
-                raise WorkspaceError(
-                    f"{inputs[name].path}, the artifact of {name}, is damaged or gone: "
-                    "a new run from the start rebuilds it"
-                )
-        return inputs
+        given = self.record.inputs
+        return {name: whole(self.workspace, name, given[name]["artifact"]) for name in given}
 
     def _check_sources(self) -> None:
         for path in keys.source_paths(self.stage.settings):
@@ -126,6 +130,5 @@ class Builder:
         if rejects:
             import pyarrow.parquet as pq
 
-            draft = beside(self.workspace.rejects(key))
-            pq.write_table(REJECTS.of(rejects), draft)
-            draft.replace(self.workspace.rejects(key))
+            with replacing(self.workspace.rejects(key)) as draft:
+                pq.write_table(REJECTS.of(rejects), draft)

@@ -1,17 +1,19 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import io
-import logging
 import os
 import sys
+from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from kgel.errors import PASSING_ERRORS, USER_ERRORS, one_line
+from kgel.errors import USER_ERRORS, ProjectError, may_pass, one_line
 from kgel.location import Location
+from kgel.progress import log_to_standard_error
 
 app = typer.Typer(
     add_completion=False,
@@ -35,22 +37,32 @@ ModelName = Annotated[
 
 
 def _where(
-    context: typer.Context, project: Path | None, workspace: Path | None, changes: list[str] | None
-) -> Location:
-    """The common options, which may stand before the command or after it."""
-    before: Location = context.obj or Location.from_environment()
-    return before.refined(Location(project, workspace, tuple(changes or ())))
-
-
-@app.callback()
-def common(
     context: typer.Context,
     project: ProjectFile = None,
     workspace: WorkspaceDir = None,
     changes: Changes = None,
-) -> None:
-    """Turn Wikipedia and Wikidata into an entity linker, and keep it fresh."""
-    context.obj = _where(context, project, workspace, changes)
+) -> Location:
+    """The common options, which may stand before the command or after it."""
+    before: Location = context.obj or Location.from_environment()
+    context.obj = before.refined(Location(project, workspace, tuple(changes or ())))
+    return context.obj
+
+
+def located(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the common options in place of its first argument, their `Location`."""
+    common, (_, *own) = signature(_where).parameters, signature(command).parameters.values()
+
+    def call(**given: Any) -> None:
+        command(_where(**{name: given.pop(name) for name in common}), **given)
+
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own, *common.values())]
+    call.__name__, call.__doc__ = command.__name__, command.__doc__
+    vars(call)["__signature__"] = Signature(parameters)
+    call.__annotations__ = {one.name: one.annotation for one in parameters}
+    return call
+
+
+app.callback(help="Turn Wikipedia and Wikidata into an entity linker, and keep it fresh.")(_where)
 
 
 @app.command()
@@ -80,55 +92,54 @@ def init(
 
 
 @app.command()
+@located
 def build(
-    context: typer.Context,
+    location: Location,
     stage: Annotated[str | None, Argument(help="A stage, or a kind, DAG or model.")] = None,
     force: Annotated[bool, Option("--force", help="Rebuild it even if it is cached.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be built, and why.")] = False,
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Run the stages with no Airflow, and publish them."""
     from kgel.commands.build import explain, run_build
 
-    (explain if dry_run else run_build)(_where(context, project, workspace, changes), stage, force)
+    (explain if dry_run else run_build)(location, stage, force)
 
 
-@app.command(
-    context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
-    add_help_option=False,
-)
-def airflow(
-    context: typer.Context,
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
-) -> None:
+@app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@located
+def airflow(location: Location, arguments: Annotated[list[str] | None, Argument()] = None) -> None:
     """Airflow's own command line, set up for this project."""
     from kgel.commands.airflow import become_airflow
 
-    become_airflow(_where(context, project, workspace, changes), context.args)
+    become_airflow(location, arguments or [])
 
 
 @app.command()
+@located
+def up(location: Location, port: Annotated[int, Option(min=1, max=65535)] = 8080) -> None:
+    """Run the DAGs on their schedule, with Airflow's web UI on loopback."""
+    from kgel.commands.up import run_up
+
+    run_up(location, port)
+
+
+@app.command()
+@located
 def sql(
-    context: typer.Context,
+    location: Location,
     query: str,
     output: Annotated[Literal["table", "csv", "json"], Option("--format")] = "table",
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Query the warehouse."""
     from kgel.commands.sql import run_query
 
-    run_query(_where(context, project, workspace, changes).open(), query, output)
+    run_query(location.open(), query, output)
 
 
 @app.command()
+@located
 def link(
-    context: typer.Context,
+    location: Location,
     files: Annotated[
         list[Path] | None,
         Argument(help="JSON lines, text files or folders of them. Left out, standard input."),
@@ -139,33 +150,77 @@ def link(
     explain: Annotated[bool, Option("--explain", help="Say why each link was made.")] = False,
     min_confidence: Annotated[float, Option(min=0, max=1, help="Below this, answer NIL.")] = 0,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option()] = "auto",
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Link the mentions in your own documents, and write them as JSON lines."""
     from kgel.commands.link import run_link
     from kgel.linker import Linker
     from kgel.packages import model_folder
 
-    linker = Linker(model_folder(_where(context, project, workspace, changes), model), ner, device)
+    linker = Linker(model_folder(location, model), ner, device)
     run_link(linker, files or [Path("-")], by_line, explain, min_confidence)
 
 
 @app.command()
+@located
 def promote(
-    context: typer.Context,
+    location: Location,
     model: Annotated[str | None, Argument(help="Left out, show the default.")] = None,
     run: Annotated[str | None, Option(help="Take the model from this run_id.")] = None,
     release: Annotated[bool, Option("--release", help="Let runs promote again.")] = False,
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Make a model the default, and hold it there."""
     from kgel.commands.promote import run_promote
 
-    run_promote(_where(context, project, workspace, changes).open(), model, run, release)
+    run_promote(location.open(), model, run, release)
+
+
+@app.command()
+@located
+def lineage(
+    location: Location,
+    what: Annotated[
+        str | None,
+        Argument(help="A run_id, model, stage or best/test/accuracy. Left out, the default model."),
+    ] = None,
+    run: Annotated[str | None, Option(help="Look in this run_id, not in the views.")] = None,
+) -> None:
+    """Print the tree of stages and files behind a run, a model or a metric."""
+    from kgel.commands.lineage import run_lineage
+
+    run_lineage(location.open(), what, run)
+
+
+@app.command()
+@located
+def report(
+    location: Location,
+    run: Annotated[str | None, Argument(help="A run_id. Left out, the last to publish.")] = None,
+    out: Annotated[Path | None, Option(help="Left out, WORKSPACE/reports/RUN.html.")] = None,
+) -> None:
+    """Write a run's scores, curves, mistakes and lineage as one HTML page."""
+    from kgel.report import last_published, write_report
+    from warehouse.records import Records
+
+    workspace = location.open()
+    if not (run_id := run or last_published(Records(workspace))):
+        raise ProjectError("no run has published yet: run `kgel build`, or name a run")
+    print(write_report(workspace, run_id, out))
+
+
+@app.command()
+@located
+def prune(
+    location: Location,
+    keep: Annotated[int, Option(min=0, help="Keep this many of the runs that published.")] = 5,
+    days: Annotated[float, Option(min=0, max=36500, help="And every run this recent.")] = 7,
+    yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show it.")] = False,
+) -> None:
+    """Show what no kept run needs, and then delete it."""
+    from kgel.commands.prune import run_prune
+    from kgel.retention import Policy
+
+    run_prune(location.open(), Policy(keep, days), yes, dry_run)
 
 
 @app.command()
@@ -179,8 +234,9 @@ def score(gold: Path, submission: Path) -> None:
 
 
 @app.command("map")
+@located
 def map_titles(
-    context: typer.Context,
+    location: Location,
     titles: Annotated[list[str], Argument(help="Titles or URLs; `-` for standard input.")],
     api: Annotated[str | None, Option(help="The URL of a wiki's api.php.")] = None,
     pages: Annotated[str | None, Option(help="A wiki's URL, or a folder of Title.html.")] = None,
@@ -188,9 +244,6 @@ def map_titles(
     file: Annotated[Path | None, Option(help="A file of known titles and QIDs.")] = None,
     contact: Annotated[str | None, Option(help="Your email address or web page.")] = None,
     status: Annotated[bool, Option("--status", help="Also print the status and entity.")] = False,
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Print each title's Wikidata QID."""
     from kgel.commands.map import run_map
@@ -204,54 +257,53 @@ def map_titles(
         "file": file,
         "contact": contact,
     }
-    run_map(_where(context, project, workspace, changes), titles, options, status)
+    run_map(location, titles, options, status)
 
 
 @app.command()
+@located
 def embed(
-    context: typer.Context,
+    location: Location,
     graph: Annotated[
         Path, Argument(help="An OpenKE folder, a train/valid/test.txt folder or a file of triples.")
     ],
     out: Annotated[Path, Option(help="The folder for the vectors and metrics.json.")],
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
     """Train TransE on any graph, and rank its test triples."""
     from kgel.commands.embed import run_embed
 
-    run_embed(_where(context, project, workspace, changes), graph, out)
+    run_embed(location, graph, out)
 
 
 @app.command()
+@located
 def export(
-    context: typer.Context,
-    layout: Literal["model", "dglke", "openke", "dgl"],
-    out: Annotated[Path, Option(help="The folder to write to.")],
+    location: Location,
+    what: Literal["model", "warehouse", "dags", "dglke", "openke", "dgl"],
+    out: Annotated[Path, Option(help="A file for the warehouse, and otherwise a folder.")],
     embedding: Annotated[str, Option(help="Which TransE stage's vectors.")] = "transe",
     model: ModelName = None,
-    project: ProjectFile = None,
-    workspace: WorkspaceDir = None,
-    changes: Changes = None,
 ) -> None:
-    """Write a model as one folder, or the published TransE vectors for another tool."""
-    from kgel.commands.export import export_model, export_vectors
+    """Write a model, the warehouse, DAG files for your own Airflow, or TransE's vectors."""
+    from kgel.commands import export
 
-    location = _where(context, project, workspace, changes)
-    if layout == "model":
-        export_model(location, model, out)
+    if what == "model":
+        export.model(location, model, out)
+    elif what == "warehouse":
+        export.warehouse(location.open(), out)
+    elif what == "dags":
+        export.dags(location, out)
     else:
-        export_vectors(location.open(), layout, embedding, out)
+        from kgel.commands.export_vectors import export_vectors
+
+        export_vectors(location.open(), what, embedding, out)
 
 
 def main() -> None:
     """A user's error is one line and exit status 2. A passing fault is one line and status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    logging.basicConfig(format="%(message)s")
-    for name in ("kgel", "kg", "etl"):
-        logging.getLogger(name).setLevel(logging.INFO)
+    log_to_standard_error()
     try:
         sys.exit(app(prog_name="kgel", standalone_mode=False))
     except typer.Abort:
@@ -265,6 +317,8 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(2)
-    except (*USER_ERRORS, *PASSING_ERRORS) as error:
+    except Exception as error:
+        if not (isinstance(error, USER_ERRORS) or may_pass(error)):
+            raise
         print(f"kgel: {one_line(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, USER_ERRORS) else 1)

@@ -1,5 +1,7 @@
 """Which errors are the user's to mend, and which may pass."""
 
+import re
+
 from etl.errors import InputError, PassingError
 from kg.errors import ModelError
 from warehouse.errors import WorkspaceError
@@ -13,8 +15,18 @@ _OURS = (ProjectError, InputError, ModelError, WorkspaceError)
 _BAD_PATHS = (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 USER_ERRORS = (*_OURS, *_BAD_PATHS)
-PASSING_ERRORS = (PassingError, OSError, MemoryError)
-"""An overloaded server, a full disk or a busy machine. Only these are retried."""
+_DISK_IS_FULL = re.compile("No space left on device|disk is full|quota exceeded|File too large")
+
+
+def may_pass(error: BaseException) -> bool:
+    """An overloaded server, a full disk or a busy machine. Only these are retried.
+
+    DuckDB, SQLite and safetensors each report a full disk by an error of their own.
+    """
+    is_known = isinstance(error, PassingError | OSError | MemoryError)
+    return not isinstance(error, USER_ERRORS) and (
+        is_known or bool(_DISK_IS_FULL.search(str(error)))
+    )
 
 
 def one_line(error: BaseException) -> str:

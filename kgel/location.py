@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -85,7 +86,13 @@ class Location:
     def open(self) -> Workspace:
         """The existing workspace. Named by itself, it needs no project."""
         alone = self.workspace and not self.project
-        return Workspace.open(self.root, None if alone else self.name)
+        workspace = Workspace.open(self.root, None if alone else self.name)
+        if workspace.has_moved:  # Its views hold absolute paths.
+            from warehouse import catalog
+
+            with suppress(OSError):
+                catalog.refresh(workspace)
+        return workspace
 
     def locate(self, path: str) -> Path:
         """A path in the file starts from the file's folder.

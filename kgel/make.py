@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from kgel import keys, promotion
-from kgel.builder import cached, key_of
+from kgel.builder import key_of, remembered
 from kgel.parts import split
 from kgel.plan import plan_of
 from kgel.run import Run
@@ -21,46 +22,51 @@ log = logging.getLogger("kgel")
 def build(project: Project, target: str | None = None, force: bool = False) -> Run:
     """Build and publish the target and everything before it. `force` applies to the target."""
     plan = plan_of(project)
-    chosen = plan.select(target)
-    stages = plan.with_upstream(chosen)
+    stages = plan.needed_for(target)
     run = Run.prepare(project, "build", stages)
     with run.in_this_process():
         for stage in stages:
-            run.execute(stage, force and stage in chosen)
+            run.execute(stage, force and stage in plan.select(target))
         promotion.publish(run, stages)
     return run
 
 
+@contextmanager
 def trial(
     project: Project, target: str | None, force: bool, airflow_ids: Mapping[str, str] = {}
-) -> Run:
-    """Build one stage and its missing inputs. It is recorded and cached, but not published."""
+) -> Iterator[Run]:
+    """Build the target and its missing inputs. It is recorded and cached, but not published."""
     plan = plan_of(project)
-    chosen = plan.select(target) if target else []
-    stages = plan.with_upstream(chosen)
+    chosen, stages = (plan.select(target), plan.needed_for(target)) if target else ([], [])
     run = Run.prepare(project, "trial", stages)
-    missing = [
-        stage.name for stage, why in forecast(project, stages) if why and stage not in chosen
-    ]
+    before = [stage for stage in stages if stage not in chosen]
+    missing = [s.name for s, why in _reasons(run.workspace, before, run.record.sources) if why]
     log.info("a trial: nothing will be published, and no other DAG will start")
     if missing:
         log.info("building the missing inputs first: %s", ", ".join(missing))
     with run.in_this_process():
         for stage in stages:
             run.execute(stage, force and stage in chosen, airflow_ids=airflow_ids)
+        yield run
         run.finish()
-    return run
 
 
-def forecast(
-    project: Project, stages: Sequence[Stage], forced: Sequence[Stage] = ()
-) -> Iterator[tuple[Stage, str | None]]:
-    """Each stage with why it would be built, or None if it would be reused."""
-    workspace = Workspace(project.workspace)
+def forecast(project: Project, target: str | None, force: bool) -> list[tuple[Stage, str | None]]:
+    """Each stage that `build` would take, with why it would be built, or None if reused."""
+    plan, workspace = plan_of(project), Workspace(project.workspace)
+    stages = plan.needed_for(target)
     if workspace.exists:
         workspace = Workspace.open(project.workspace, project.name)
     sources = keys.hash_sources(stages, workspace.hashes if workspace.exists else None)
+    return _reasons(workspace, stages, sources, plan.select(target) if force else ())
 
+
+def _reasons(
+    workspace: Workspace,
+    stages: Sequence[Stage],
+    sources: Mapping[str, keys.Files],
+    forced: Sequence[Stage] = (),
+) -> list[tuple[Stage, str | None]]:
     artifacts: dict[str, str] = {}
 
     def why(stage: Stage) -> str | None:
@@ -75,13 +81,13 @@ def forecast(
             parts, joined = split(stage, inputs)
             return next(filter(None, map(why, [*parts, joined])), None)
         key_parts = keys.key_parts(stage, artifacts, sources, now())
-        if entry := cached(workspace, key_of(key_parts)):
-            artifacts[stage.name] = entry["artifact"]
+        known = remembered(workspace, key_of(key_parts))
+        if known and known[0].is_intact(workspace):
+            artifacts[stage.name] = known[0].id
             return None
         return _difference(workspace, stage, key_parts)
 
-    for stage in stages:
-        yield stage, "forced" if stage in forced else why(stage)
+    return [(stage, "forced" if stage in forced else why(stage)) for stage in stages]
 
 
 def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> str:
@@ -91,5 +97,9 @@ def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> st
             if record.status == "succeeded":
                 names = sorted(parts.keys() | record.key_parts.keys())
                 changed = [name for name in names if parts.get(name) != record.key_parts.get(name)]
-                return f"changed: {', '.join(changed)}" if changed else "its artifact is damaged"
+                return (
+                    f"changed: {', '.join(changed)}"
+                    if changed
+                    else "its artifact is damaged or pruned"
+                )
     return "never built"

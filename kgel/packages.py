@@ -19,7 +19,7 @@ def is_model(folder: Path) -> bool:
 def published(workspace: Workspace, run_id: str | None = None) -> dict[str, dict[str, str]]:
     """By model, the `run_id` and `artifact` of its package: as last published, or by one run."""
     records = Records(workspace)
-    shown = current(records.endings(records.run(run_id).run_id if run_id else "*"))
+    shown = current(records.endings(records.run(run_id).run_id) if run_id else records.endings())
     return {
         stage.removeprefix(PREFIX): one for stage, one in shown.items() if stage.startswith(PREFIX)
     }

@@ -27,7 +27,10 @@ def plan_of(project: Project) -> Plan:
     if project.annotate.inbox:
         doc = "Link the inbox's new and changed files with the default model."
         views = t.INBOX_FILES, t.LINKED_DOCUMENTS, t.LINKS
-        stages.append(Stage("annotate", "annotate", "annotate", doc, views=views))
+        is_heavy = bool(project.annotate.ner) or stages[0].dag == "short_text"
+        stages.append(
+            Stage("annotate", "annotate", "annotate", doc, views=views, uses_gpu=is_heavy)
+        )
     return Plan(stages)
 
 
@@ -76,7 +79,7 @@ class _Vectors:
             )  # fmt: skip
         return self._add(
             transe, "transe", name, "Train TransE, and check it on held-out triples.",
-            inputs={"triples": "triples"}, views=views,
+            inputs={"triples": "triples"}, views=views, uses_gpu=True,
             settings={"name": name, "sources": transe.sources, "config": config},
         )  # fmt: skip
 
@@ -92,6 +95,7 @@ class _Vectors:
             "words", "word_vectors", "word_vectors", "Make word vectors for the project's text.",
             inputs={"entities": "entities", "training": self.training},
             settings={"encoder": words.encoder, "dim": words.dim}, views=(t.WORD_VECTORS,),
+            uses_gpu=bool(words.encoder),
         )  # fmt: skip
 
     def _mention_words(self) -> str:
@@ -116,7 +120,7 @@ class _Vectors:
             base = self._add(
                 vectors, "entity_vectors", stage, "Train entity vectors.", views=views,
                 inputs={"entities": "entities", "words": self._words(), "training": training},
-                settings={"config": part(EntityVectorConfig, vectors)},
+                settings={"config": part(EntityVectorConfig, vectors)}, uses_gpu=True,
             )  # fmt: skip
         if not model.type_words:
             return base
@@ -153,7 +157,7 @@ def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> I
         yield Stage(
             "train", f"train_{label}", "linking", f"Train {name} with seed {seed}.",
             inputs={"knowledge": knowledge, **lesson},
-            settings={"config": config, "seed": seed}, model=name,
+            settings={"config": config, "seed": seed}, model=name, uses_gpu=model.is_trained,
         )  # fmt: skip
         yield Stage(
             "package", f"package_{label}", "linking", f"Join {name} with the knowledge base.",
@@ -168,6 +172,6 @@ def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> I
                 settings={
                     "model": name, "seed": seed, "datasets": scored, "averages": project.averages,
                 },
-                model=name,
+                model=name, uses_gpu=model.kind == "rsvn",
                 views=(t.PREDICTIONS, t.CANDIDATE_SCORES, t.SEED_METRICS, t.BOOTSTRAP_METRICS),
             )  # fmt: skip

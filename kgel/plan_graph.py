@@ -140,7 +140,7 @@ def _candidates(project: Project, resolver: str) -> Iterator[Stage]:
             "candidates", f"candidates_{name}", "graph",
             f"Resolve the labels of {name}, and give each mention its candidates.",
             inputs={"corpus": f"corpus_{name}", "knowledge": names, "resolver": resolver},
-            settings={"dataset": name}, views=views,
+            settings={"dataset": name}, views=views, is_test=name in project.corpora_for("test"),
         )  # fmt: skip
     for name in project.corpora_for("unlabelled"):
         yield Stage(

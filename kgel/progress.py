@@ -11,6 +11,12 @@ log = logging.getLogger("kgel")
 SECONDS_BETWEEN_LINES = 5.0
 
 
+def log_to_standard_error() -> None:
+    logging.basicConfig(format="%(message)s")
+    for name in ("kgel", "kg", "etl"):
+        logging.getLogger(name).setLevel(logging.INFO)
+
+
 class Report(Protocol):
     def __call__(self, done: int, total: int, detail: str = "") -> None: ...
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgel import packages
+from kgel import checks, packages
 from kgel.errors import ProjectError
 from kgel.plan import base_stages
 from kgel.run import Run
@@ -23,8 +23,12 @@ log = logging.getLogger("kgel")
 
 
 def publish(run: Run, stages: Sequence[Stage]) -> None:
-    """End a build or a DAG. The default model follows the knowledge base, and may be replaced."""
+    """End a build or a DAG, if its checks pass.
+
+    The default model follows the knowledge base, and may be replaced.
+    """
     with run.records.deciding():
+        checks.require(run, stages)
         decision = _decide(run, {stage.name for stage in stages})
         run.finish(stages, decision)
     if decision:
@@ -32,14 +36,14 @@ def publish(run: Run, stages: Sequence[Stage]) -> None:
 
 
 def hold(workspace: Workspace, model: str, run_id: str | None) -> Decision:
-    found = packages.named(workspace, model, run_id)
-    artifact = packages.intact(workspace, found["artifact"]).id
-    source = found["run_id"], packages.PREFIX + model, artifact
-    decision = Decision(
-        "held", "it was chosen by hand", model, found["run_id"], *source, is_held=True
-    )
     records = Records(workspace)
     with records.deciding():
+        found = packages.named(workspace, model, run_id)
+        artifact = packages.intact(workspace, found["artifact"]).id
+        source = found["run_id"], packages.PREFIX + model, artifact
+        decision = Decision(
+            "held", "it was chosen by hand", model, found["run_id"], *source, is_held=True
+        )
         records.decide(decision)
     catalog.refresh(workspace)
     return decision
@@ -113,7 +117,7 @@ def _compare(run: Run, offer: Decision, default: Decision) -> Decision:
 
 
 def _accuracy(run: Run, stage: str, datasets: list[str]) -> float:
-    rows = _artifact(run, run.finished(stage)["artifact"]).read(PREDICTIONS, "dataset", "correct")
+    rows = run.artifact(stage).read(PREDICTIONS, "dataset", "correct")
     return float(
         pc.mean(rows.filter(pc.field("dataset").isin(pa.array(datasets)))["correct"]).as_py()
     )

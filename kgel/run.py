@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import get_args
 
 from filelock import FileLock
@@ -12,6 +12,7 @@ from kgel import keys, machine
 from kgel.builder import Builder
 from kgel.errors import ProjectError, one_line
 from kgel.inbox import with_inbox
+from kgel.inheritance import as_input, inherit
 from kgel.parts import split
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
@@ -19,7 +20,7 @@ from kgel.settings import Project
 from kgel.stage import Dag, Stage
 from warehouse import catalog
 from warehouse.artifacts import Artifact
-from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord, current
+from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -43,7 +44,7 @@ class Run:
         workspace = Workspace.claim(project.workspace, project.name)
         sources = keys.hash_sources(stages, workspace.hashes)
         needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
-        inherited = _inherit(workspace, needed, from_run) if needed else {}
+        inherited = inherit(Records(workspace), needed, from_run) if needed else {}
         return cls(workspace, RunRecord(kind, freeze(project), sources, inherited), project)
 
     def begin(self) -> None:
@@ -57,26 +58,28 @@ class Run:
         lock.parent.mkdir(parents=True)
         with FileLock(lock):
             self.begin()
-            try:
+            with self.failing_with_it():
                 yield
-            except BaseException as error:
-                self.records.end(Ending(self.id, {}, {}, one_line(error)))
-                catalog.refresh(self.workspace)
-                raise
 
-    def result(self, stage: str) -> dict[str, str] | None:
-        """The `run_id` and `artifact` that this run has for a stage."""
-        attempts = self.records.attempts(self.id, stage)
-        if attempts and attempts[-1].status == "succeeded" and attempts[-1].artifact:
-            return {"run_id": self.id, "artifact": attempts[-1].artifact}
-        return self.record.inherited.get(stage)
+    @contextmanager
+    def failing_with_it(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            with suppress(Exception):  # A full disk must not hide the cause.
+                self.fail(one_line(error))
+            raise
+
+    def fail(self, cause: str) -> None:
+        self.records.end(Ending(self.id, {}, {}, cause))
+        catalog.refresh(self.workspace)
+
+    def artifact(self, stage: str) -> Artifact:
+        return Artifact(self.workspace.artifacts / self.finished(stage)["artifact"])
 
     def parts(self, stage: Stage) -> tuple[list[Stage], Stage]:
         """A stage's parts, and the stage that joins them."""
-        found = {name: self.finished(name)["artifact"] for name in stage.upstream}
-        return split(
-            stage, {name: Artifact(self.workspace.artifacts / a) for name, a in found.items()}
-        )
+        return split(stage, {name: self.artifact(name) for name in stage.upstream})
 
     def execute(
         self,
@@ -88,7 +91,7 @@ class Run:
         """Build or reuse one stage, from inputs that are `given` or that this run has recorded."""
         if stage.has_parts:
             parts, stage = self.parts(stage)
-            for part in (part for part in parts if not self.result(part.name)):
+            for part in (part for part in parts if not self.records.success(self.id, part.name)):
                 self.execute(part, force, airflow_ids=airflow_ids)
         facts = {"model": stage.model, "versions": machine.versions(), **airflow_ids}
         machine.reset_peak_memory()
@@ -98,7 +101,7 @@ class Run:
                 if stage.kind == "annotate":
                     stage, given = with_inbox(stage, self.project.annotate, self.workspace, force)
                 found = {name: given.get(name) or self.finished(name) for name in stage.upstream}
-                record.inputs = {name: _as_input(result) for name, result in found.items()}
+                record.inputs = {name: as_input(result) for name, result in found.items()}
                 Builder(self.workspace, self.record, stage, record, force).provide()
                 record.status = "succeeded"
             except BaseException as error:
@@ -129,30 +132,12 @@ class Run:
             names = [stage.name for stage in self.plan.of_dag(dag)]
             if published and set(names) <= set(published):
                 planned[dag] = names
-        self.records.end(Ending(self.id, published, planned))
         if decision:
             self.records.decide(decision)
+        self.records.end(Ending(self.id, published, planned))
         catalog.refresh(self.workspace)
 
     def finished(self, stage: str) -> dict[str, str]:
-        if (result := self.result(stage)) is None:
+        if (result := self.records.result(self.record, stage)) is None:
             raise ProjectError(f"run {self.id} has not finished the stage {stage}")
         return result
-
-
-def _inherit(
-    workspace: Workspace, needed: Collection[str], from_run: str | None
-) -> dict[str, dict[str, str]]:
-    if from_run:
-        earlier = Run.resume(workspace, from_run)
-        found = {name: result for name in needed if (result := earlier.result(name))}
-    else:
-        found = current(Records(workspace).endings())
-    if missing := sorted(set(needed) - set(found)):
-        where = f"run {from_run} has no" if from_run else "nothing is published for"
-        raise ProjectError(f"{where} {', '.join(missing)}: run the DAGs before this one first")
-    return {name: _as_input(found[name]) for name in needed}
-
-
-def _as_input(result: Mapping[str, str]) -> dict[str, str]:
-    return {key: result[key] for key in ("run_id", "artifact")}

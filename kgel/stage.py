@@ -30,6 +30,9 @@ class Stage:
     """For a live source, how long an artifact stays good."""
     has_parts: bool = False
     """Whether its module's `parts` lists files that are each read by themselves."""
+    uses_gpu: bool = False
+    is_test: bool = False
+    """Whether it holds a test set's labels, which must never decide on a model."""
 
     @property
     def module(self) -> str:
@@ -90,8 +93,9 @@ class Plan:
             raise ProjectError(f"there is no stage {target!r}; there are {', '.join(self.stages)}")
         return chosen
 
-    def with_upstream(self, stages: Iterable[Stage]) -> list[Stage]:
-        needed = {stage.name for stage in stages}
+    def needed_for(self, target: str | None) -> list[Stage]:
+        """What `select` gives, and everything before it."""
+        needed = {stage.name for stage in self.select(target)}
         for stage in reversed(self.stages.values()):
             if stage.name in needed:
                 needed.update(stage.upstream)

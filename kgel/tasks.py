@@ -1,15 +1,19 @@
 """What the DAGs' tasks do, in terms that need no Airflow."""
 
 import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
-from kgel import make, promotion
+from kgel import checks, make, promotion
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import load_project
 from kgel.run import Run
 from kgel.stage import Dag
 from warehouse import catalog
+from warehouse.records import Records, first_failure
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -22,57 +26,119 @@ class Call:
     location: Location
     """With the changes in the `set` Param."""
     dag: Dag
-    is_trial: bool
+    run_id: str | None = None
+    """For `start`, the run that triggered the DAG, if any. For the rest, what `start` gave."""
+    stage: str = ""
+    part: int | None = None
+    is_trial: bool = False
     force: bool = False
     from_run: str | None = None
     airflow_ids: dict[str, str] = field(default_factory=dict)
 
-    def resume(self, run_id: str) -> Run:
-        return Run.resume(Workspace.open(self.location.root, self.location.name), run_id)
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace.open(self.location.root, self.location.name)
+
+    @contextmanager
+    def run(self, target: str | None = None) -> Iterator[Run]:
+        """The run that the task belongs to. A trial is its own, and first builds the target."""
+        if self.is_trial:
+            force = self.force and target == self.stage
+            with make.trial(load_project(self.location), target, force, self.airflow_ids) as run:
+                yield run
+        else:
+            yield Run.resume(self.workspace, str(self.run_id))
 
 
-def start(call: Call, triggered_by: str | None) -> str:
+@dataclass(frozen=True)
+class Done:
+    value: Any = None
+    read: list[str] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+
+
+def start(call: Call) -> Done:
     """The run that this DAG works for: the one that triggered it, or else a new one."""
-    if call.is_trial:
-        return make.trial(load_project(call.location), None, False).id
-    if triggered_by and not call.from_run:
-        return call.resume(triggered_by).id
+    if call.is_trial or (call.run_id and not call.from_run):
+        with call.run() as run:
+            return Done(run.id)
     project = load_project(call.location)
     plan = plan_of(project)
     onward = plan.onward(call.dag)
     run = Run.prepare(project, "dag", [s for s in plan if s.dag in onward], call.from_run)
     run.begin()
     catalog.refresh(run.workspace)
-    return run.id
+    return Done(run.id)
 
 
-def parts(call: Call, run_id: str, stage: str) -> list[int]:
+def parts(call: Call) -> Done:
     """The numbers of a stage's parts. A trial of the stage itself builds them all."""
-    run = None if call.is_trial else call.resume(run_id)
-    if not run or stage not in run.plan.stages:
-        return []
-    return list(range(len(run.parts(run.plan.stages[stage])[0])))
+    with call.run() as run:
+        stage = None if call.is_trial else run.plan.stages.get(call.stage)
+        return Done(list(range(len(run.parts(stage)[0]))) if stage else [])
 
 
-def execute(call: Call, run_id: str, stage: str, part: int | None = None) -> None:
-    if call.is_trial:
-        make.trial(load_project(call.location), stage, call.force, call.airflow_ids)
-        return
-    run = call.resume(run_id)
-    if not (whole := run.plan.stages.get(stage)):
-        log.info("%s: not among the stages that run %s began with", stage, run_id)
-        return
-    try:
-        chosen = whole if part is None else run.parts(whole)[0][part]
-        run.execute(chosen, call.force, airflow_ids=call.airflow_ids)
-    finally:
-        catalog.refresh(run.workspace)
+def execute(call: Call) -> Done:
+    with call.run(call.stage) as run:
+        if not (stage := run.plan.stages.get(call.stage)):
+            log.info("%s: not among the stages that run %s began with", call.stage, run.id)
+            return Done()
+        if not call.is_trial:
+            stage = stage if call.part is None else run.parts(stage)[0][call.part]
+            try:
+                run.execute(stage, call.force, airflow_ids=call.airflow_ids)
+            finally:
+                catalog.refresh(run.workspace)
+        record = run.records.attempts(run.id, stage.name)[-1]
+        read = [str(run.workspace.artifacts / one["artifact"]) for one in record.inputs.values()]
+        read += [source["file"] for source in record.sources]
+        return Done(None, read, _paths(run, [stage.name]))
 
 
-def publish(call: Call, run_id: str) -> None:
-    if call.is_trial:
-        make.trial(load_project(call.location), None, False)
-        return
-    run = call.resume(run_id)
-    promotion.publish(run, run.plan.of_dag(call.dag))
-    log.info("published the %s stages of run %s", call.dag, run_id)
+def check(call: Call) -> Done:
+    with call.run(call.dag) as run, run.failing_with_it():
+        stages = run.plan.of_dag(call.dag)
+        checks.require(run, stages)
+        return Done(None, _paths(run, (stage.name for stage in stages)))
+
+
+def publish(call: Call) -> Done:
+    with call.run() as run, run.failing_with_it():
+        if call.is_trial:
+            return Done()
+        stages = run.plan.of_dag(call.dag)
+        promotion.publish(run, stages)
+        log.info("published the %s stages of run %s", call.dag, run.id)
+        return Done(None, _paths(run, (s.name for s in stages)), [str(run.workspace.database)])
+
+
+def report(call: Call) -> Done:
+    """A trial writes the page of the last run that published, if there is one."""
+    from kgel.report import last_published, write_report
+
+    with call.run() as run:
+        if not (run_id := last_published(run.records) if call.is_trial else run.id):
+            return Done()
+        file = write_report(run.workspace, run_id)
+        log.info("the report is %s", file)
+        return Done(None, [str(run.workspace.database)], [str(file)])
+
+
+def abandon(call: Call) -> Done:
+    """Airflow has given a DAG run up, so its run ends as failed, if no task has ended it."""
+    records = Records(call.workspace)
+    for run_id in reversed(records.run_ids()):
+        attempts = records.attempts(run_id)
+        if own := [one for one in attempts if call.airflow_ids.items() <= vars(one).items()]:
+            if not any(ending.at > own[-1].started_at for ending in records.endings(run_id)):
+                cause = first_failure(own) or "Airflow marked its DAG run as failed"
+                Run.resume(call.workspace, run_id).fail(cause)
+            break
+    return Done()
+
+
+def _paths(run: Run, stages: Iterable[str]) -> list[str]:
+    return [str(run.artifact(stage).path) for stage in stages]
+
+
+ACTIONS = {f.__name__: f for f in (start, parts, execute, check, publish, report, abandon)}

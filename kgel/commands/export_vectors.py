@@ -1,6 +1,5 @@
-"""`kgel export`"""
+"""`kgel export dglke`, `openke` and `dgl`"""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,22 +8,9 @@ from kg.layouts import LAYOUTS, NamedGraph
 from kg.vectors import Vectors
 from kgel.commands.outputs import filling
 from kgel.errors import ProjectError
-from kgel.location import Location
-from kgel.packages import model_folder
 from modelling.arrays import matrix, places
-from modelling.package import CARD, FACTS, WEIGHTS
 from warehouse import catalog
-from warehouse.artifacts import MANIFEST
 from warehouse.workspace import Workspace
-
-
-def export_model(location: Location, model: str | None, out: Path) -> None:
-    source = model_folder(location, model)
-    with filling(out, ("*.parquet", CARD, WEIGHTS, FACTS)) as draft:
-        for file in source.glob("[!.]*"):
-            if file.name != MANIFEST:
-                shutil.copyfile(file, draft / file.name)
-    print(f"Wrote the model to {out}")
 
 
 def export_vectors(workspace: Workspace, layout: str, embedding: str, out: Path) -> None:

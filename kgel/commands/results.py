@@ -8,8 +8,8 @@ from warehouse.workspace import Workspace
 def print_results(workspace: Workspace, run_id: str | None = None) -> None:
     """Accuracy by model and dataset: what `run_id` published, or all that is published."""
     with catalog.connect(workspace) as db:
-        query = """
-            SELECT model, dataset, value FROM metrics
+        query = f"""
+            SELECT model, dataset, value FROM {"metrics_history" if run_id else "metrics"}
             WHERE metric = 'accuracy' AND run_id = coalesce(?, run_id)
         """
         scores = {(m, d): value for m, d, value in db.execute(query, [run_id]).fetchall()}

@@ -39,7 +39,7 @@ def run_query(workspace: Workspace, query: str, output: str) -> None:
 def print_table(names: list[str], rows: Iterable[Row]) -> None:
     rest = iter(rows)
     shown = list(islice(rest, MOST_TABLE_ROWS))
-    cells = [[_shown(value) for value in row] for row in [names, *shown]]
+    cells = [[as_shown(value) for value in row] for row in [names, *shown]]
     widths = [max(_width(row[at]) for row in cells) for at in range(len(names))]
     numeric = [any(type(r[at]) in (int, float, Decimal) for r in shown) for at in range(len(names))]
     for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
@@ -52,7 +52,7 @@ def print_table(names: list[str], rows: Iterable[Row]) -> None:
         print(f"cut at {MOST_TABLE_ROWS:,} rows; --format csv or json gives all", file=sys.stderr)
 
 
-def _shown(value: Any) -> str:
+def as_shown(value: Any) -> str:
     """Control characters are spelt out, so that text cannot drive the terminal."""
     if isinstance(value, float):
         return repr(float(f"{value:.4g}") if abs(value) < 1 else round(value, 4))

@@ -16,11 +16,11 @@ from kgel.settings.models import (
     VectorFile,
     WordVectors,
 )
-from kgel.settings.project import Annotate, Embedding, Lookup, Project, Promotion
+from kgel.settings.project import Annotate, Checks, Embedding, Lookup, Project, Promotion
 from kgel.settings.sources import Corpus, Dump, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
 
 __all__ = [
-    "WIKI_NAME", "Annotate", "AnyModel", "BestModel", "Corpus", "CrfModel", "Dump", "Embedding",
-    "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model", "Project",
+    "WIKI_NAME", "Annotate", "AnyModel", "BestModel", "Checks", "Corpus", "CrfModel", "Dump",
+    "Embedding", "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model", "Project",
     "Promotion", "RsvnModel", "TransE", "VectorFile", "Wiki", "Wikidata", "WordVectors",
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
@@ -29,6 +29,28 @@ class Promotion:
 
     def __post_init__(self) -> None:
         require(0 <= self.tolerance <= 1, "tolerance must be from 0 to 1")
+
+
+Level = Literal["fail", "warn"]
+
+
+@dataclass(frozen=True)
+class Checks:
+    unique_keys: Level = "fail"
+    """Each table's key is unique, and never null."""
+    references: Level = "fail"
+    """No row points to a document, a mention or an entity that is not there."""
+    offsets: Level = "fail"
+    """Each mention is the text between its offsets."""
+    mapping_coverage: Level = "fail"
+    """The share of titles with a QID has not dropped since the last published run."""
+    candidate_recall: Level = "fail"
+    """Nor has that of mentions with their entity among the candidates. A test set only warns."""
+    most_drop: float = 0.05
+    """How far those two shares may drop."""
+
+    def __post_init__(self) -> None:
+        require(0 <= self.most_drop <= 1, "most_drop must be from 0 to 1")
 
 
 @dataclass(frozen=True)
@@ -68,6 +90,7 @@ class Project:
     mention_word_vectors: VectorFile = field(default_factory=VectorFile)
     entity_vectors: EntityVectors = field(default_factory=EntityVectors)
     models: dict[Name, Annotated[Model, Discriminator("kind")]] = field(default_factory=dict)
+    checks: Checks = field(default_factory=Checks)
     promotion: Promotion = field(default_factory=Promotion)
     annotate: Annotate = field(default_factory=Annotate)
 

@@ -39,6 +39,7 @@ def build(
 
     job.out.write(t.TRIPLES, pa.concat_tables(kept))
     job.out.write(t.ABSENT_QIDS, absent)
+    job.notes["triples_read"] = sum(graph.files[t.EDGES.file]["rows"] for graph in graphs)
     job.notes["absent_qids"] = len(absent)
     if len(absent):
         log.info(

@@ -1,57 +1,13 @@
 """The real DAGs, under Airflow's own commands."""
 
 import json
-import shlex
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
 
 import pytest
 
-from kgel.commands.airflow import set_up
 from kgel.plan import plan_of
+from tests.dags.running import airflow, in_airflow
 from tests.projects import Project, kgel
 from tests.wiki import Wiki, serving
-
-IN_ONE_PROCESS = """
-import json, sys
-from airflow.cli.cli_parser import get_parser
-for command in json.load(sys.stdin):
-    arguments = get_parser().parse_args(command)
-    arguments.func(arguments)
-"""
-
-
-def airflow(project, *commands):
-    """Several commands for the price of one start-up."""
-    done = subprocess.run(
-        [sys.executable, "-c", IN_ONE_PROCESS], input=json.dumps(commands), text=True,
-        env=set_up(project.location()), capture_output=True,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done.stdout + done.stderr
-
-
-def in_airflow(project, query):
-    with closing(sqlite3.connect(project.location().root / "airflow/airflow.db")) as db:
-        return db.execute(query).fetchall()
-
-
-def test_the_demo_beats_the_prior_and_its_query_runs(tmp_path):
-    printed = kgel("demo", cwd=tmp_path).stdout.splitlines()
-    scores = {line.split()[0]: float(line.split()[1]) for line in printed[2:7]}
-    assert min(scores["kgel"], scores["best"]) >= scores["prior"] + 20
-    assert "rsvn" in scores
-    assert str(tmp_path / "demo-workspace/warehouse.duckdb") in "".join(printed)
-    assert len(kgel(*shlex.split(printed[-1])[1:], cwd=tmp_path).stdout.splitlines()) == 2 + 5
-
-    query = """
-        SELECT count(DISTINCT upstream_run_id) AS runs, count(DISTINCT file) AS files
-        FROM metrics JOIN lineage USING (run_id, model) WHERE model = 'kgel'
-    """
-    found = kgel("sql", query, "--format", "json", "--workspace", "demo-workspace", cwd=tmp_path)
-    assert json.loads(found.stdout) == [{"runs": 3, "files": 13}]
 
 
 def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(project):
@@ -59,7 +15,8 @@ def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(project):
     assert "building the missing inputs first: corpus_train" in done.stdout + done.stderr
 
     plan = plan_of(project.load())
-    tasks = [(f"kgel_{dag}", task) for dag in plan.dags for task in ("start", "publish")]
+    tasks = [(f"kgel_{dag}", task) for dag in plan.dags for task in ("start", "check", "publish")]
+    tasks += [("kgel_linking", "report")]
     tasks += [(f"kgel_{stage.dag}", stage.name) for stage in plan]
     force = [
         "tasks",
@@ -102,6 +59,7 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
         json.loads(extra) for (extra,) in in_airflow(project, "SELECT extra FROM asset_event")
     ] == [{"run_id": first}]
 
+    project.workspace = project.root.rename(project.folder / "moved")
     project.append("triples.tsv", "Venus\tnear\tLondon\n")
     project.build(target="graph")
     dag_test("kgel_embeddings", from_run=first, set=["transe.dim=8"])
@@ -125,6 +83,7 @@ def test_a_short_text_project_is_one_dag_from_its_files_to_a_promoted_model(tmp_
     assert plan_of(project.load()).dags == ["short_text"]
     airflow(project, ["dags", "test", "kgel_short_text"])
     assert project.column("SELECT model FROM promotions") == ["rsvn"]
+    assert (project.root / "reports" / f"{project.one('SELECT run_id FROM runs')}.html").exists()
     assert project.one(
         "SELECT parameters > 0 AND epoch_seconds > 0 FROM models WHERE kind = 'rsvn'"
     )

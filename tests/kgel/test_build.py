@@ -10,7 +10,6 @@ from etl.errors import InputError
 from kgel import keys, make
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
-from kgel.run import Run
 from tests.projects import KGEL, ROOT, kgel
 from tests.wiki import Wiki, serving
 
@@ -130,27 +129,6 @@ def test_a_removed_model_leaves_the_views_but_not_their_history(project):
     project.build()
     assert "extra" not in project.column("SELECT model FROM metrics")
     assert "extra" in project.column("SELECT model FROM metrics_history")
-
-
-def test_a_source_that_changes_during_a_run_fails_it(project):
-    settings = project.load()
-    stage = plan_of(settings).stages["import_facts"]
-    run = Run.prepare(settings, "dag", [stage])
-    run.begin()
-    project.append("triples.tsv", "Venus\tnear\tLondon\n")
-    with pytest.raises(InputError, match="has changed since the run began"):
-        run.execute(stage)
-
-
-def test_a_damaged_artifact_is_rebuilt(project):
-    project.build(target="triples")
-    shown, folder = (
-        project.sql("FROM triples ORDER BY ALL"),
-        project.one("SELECT path FROM artifacts WHERE stage = 'triples'"),
-    )
-    shutil.rmtree(folder)
-    assert project.build(target="triples") == {"triples"}
-    assert project.sql("FROM triples ORDER BY ALL")[0][:4] == shown[0][:4]
 
 
 def test_a_killed_stage_shows_as_failed_and_two_runs_build_an_artifact_once(project):

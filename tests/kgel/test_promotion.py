@@ -22,7 +22,8 @@ def linked(project, text):
 
 
 def test_a_model_is_promoted_only_if_it_is_no_worse_on_todays_validation(project):
-    make.trial(project.load(*BAD), "prior", False)
+    with make.trial(project.load(*BAD), "prior", False):
+        pass
     assert project.one("SELECT count(*) FROM promotions") == 0
     project.build(*BAD)
     assert last(project) == ("promoted", "prior")

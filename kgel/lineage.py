@@ -1,0 +1,32 @@
+"""The stages behind a run or one of its stages, as the records have them."""
+
+from collections.abc import Iterable
+
+from warehouse.records import Records, StageRecord
+
+Node = tuple[str, str]
+"""A run's id and a stage."""
+ABOUT_THE_DEFAULT = ("evaluate_default", "refresh_default", "refresh_promoted")
+"""The stages that promotion adds to a run. Their model may be an earlier run's."""
+
+
+def inputs_of(record: StageRecord) -> list[Node]:
+    return [(given["run_id"], stage) for stage, given in record.inputs.items()]
+
+
+def behind(records: Records, roots: Iterable[Node]) -> dict[Node, StageRecord]:
+    """The last attempt at each of these, and at everything that it follows from."""
+    found: dict[Node, StageRecord] = {}
+    waiting = list(roots)
+    while waiting:
+        if (node := waiting.pop()) not in found and (attempts := records.attempts(*node)):
+            found[node] = attempts[-1]
+            waiting += inputs_of(attempts[-1])
+    return found
+
+
+def ends_of(records: Records, run_id: str) -> list[Node]:
+    """The run's stages that no other of its stages reads."""
+    attempts = [a for a in records.attempts(run_id) if a.stage not in ABOUT_THE_DEFAULT]
+    read = {node for attempt in attempts for node in inputs_of(attempt)}
+    return [node for node in dict.fromkeys((run_id, a.stage) for a in attempts) if node not in read]

@@ -1,0 +1,51 @@
+"""A run as one HTML page, which needs no other file, script or server."""
+
+from pathlib import Path
+
+import jinja2
+
+from kgel.errors import ProjectError
+from kgel.lineage import behind, ends_of
+from kgel.report import figures
+from kgel.report.facts import facts_of
+from kgel.report.graph import lineage_graph
+from warehouse.files import write_text
+from warehouse.records import Records
+from warehouse.workspace import Workspace
+
+MARK = '<meta name="generator" content="kgel">'
+
+
+def last_published(records: Records) -> str | None:
+    """The run that last published anything but the inbox's links."""
+    runs = [ending.run_id for ending in records.endings() if ending.published.keys() - {"annotate"}]
+    return runs[-1] if runs else None
+
+
+def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> Path:
+    records, file = Records(workspace), out or workspace.reports / f"{run_id}.html"
+    run = records.run(run_id)
+    if out and out.exists() and MARK.encode() not in out.read_bytes():
+        raise ProjectError(f"{out} exists, and is no report of kgel's: choose another --out")
+    if records.is_pruned(run_id):
+        if not (written := workspace.reports / f"{run_id}.html").exists():
+            raise ProjectError(f"run {run_id} is pruned, so only `metrics_history` has its scores")
+        write_text(file, written.read_text(encoding="utf-8"))
+        return file
+
+    stages = behind(records, ends_of(records, run_id))
+    facts = facts_of(workspace, run_id, stages)
+    template = jinja2.Template(
+        Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    with figures.style():
+        drawn = {
+            "scores": figures.scores(facts["scores"]),
+            "curves": figures.curves(facts["curves"], facts["embedding_curves"]),
+            "funnel": figures.funnel(facts["funnel"]),
+            "lineage": lineage_graph(stages),
+        }
+    write_text(file, template.render(facts, figures=drawn, project=run.settings["name"]))
+    return file

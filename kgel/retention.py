@@ -1,0 +1,122 @@
+"""Which runs and artifacts `kgel prune` must keep, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from kgel.plan import plan_of
+from kgel.project import thaw
+from warehouse import catalog
+from warehouse.files import is_held
+from warehouse.records import Ending, Records, RunRecord, StageRecord, current
+from warehouse.workspace import Workspace
+
+_LINKS_IN_USE = """
+    SELECT arg_max(d.run_id, p.published_at)
+    FROM (SELECT DISTINCT run_id, file, version FROM linked_documents_history) d
+    JOIN inbox_files USING (file, version)
+    JOIN publications p ON p.run_id = d.run_id AND p.stage = 'annotate'
+    GROUP BY file
+"""
+
+
+@dataclass(frozen=True)
+class Policy:
+    keep: int
+    """The latest runs that published, apart from those of the inbox."""
+    days: float
+
+    @property
+    def since(self) -> datetime:
+        return datetime.now(UTC) - timedelta(days=self.days)
+
+
+@dataclass(frozen=True)
+class Past:
+    """All that is recorded of one run."""
+
+    run: RunRecord
+    attempts: list[StageRecord]
+    endings: list[Ending]
+    is_alive: bool
+    is_pruned: bool
+
+    @classmethod
+    def of_every_run(cls, records: Records) -> dict[str, "Past"]:
+        def read(run: RunRecord, name: str) -> "Past":
+            is_alive = is_held(records.lock(name))
+            attempts, endings = records.attempts(name), records.endings(name)
+            is_alive |= any(attempt.status == "running" for attempt in attempts)
+            return cls(run, attempts, endings, is_alive, records.is_pruned(name))
+
+        return {run.run_id: read(run, run.run_id) for run in records.runs()}
+
+    @property
+    def dags(self) -> set[str]:
+        """Those that it has published."""
+        return {entry["dag"] for ending in self.endings for entry in ending.published.values()}
+
+    @property
+    def artifacts(self) -> set[str]:
+        made = {attempt.artifact for attempt in self.attempts if attempt.artifact}
+        return made | {result["artifact"] for result in self.run.inherited.values()}
+
+
+def runs_to_keep(workspace: Workspace, pasts: dict[str, Past], policy: Policy) -> dict[str, str]:
+    """Each with the first reason that holds for it."""
+    kept: dict[str, str] = {}
+    for run_id, reason in _reasons(workspace, pasts, policy):
+        kept.setdefault(run_id, reason)
+    for run_id in reversed(pasts):
+        for result in pasts[run_id].run.inherited.values() if run_id in kept else ():
+            kept.setdefault(result["run_id"], "a kept run builds on it")
+    return {run_id: kept[run_id] for run_id in pasts if run_id in kept}
+
+
+def recent_defaults(records: Records, policy: Policy) -> set[str]:
+    """The packages that a `Linker` may still have open."""
+    decisions = records.decisions()
+    older = sum(_utc(decision.decided_at) < policy.since for decision in decisions)
+    return {decision.artifact for decision in decisions[max(older - 1, 0) :]}
+
+
+def _reasons(
+    workspace: Workspace, pasts: dict[str, Past], policy: Policy
+) -> Iterator[tuple[str, str]]:
+    yield from ((run_id, "running") for run_id, past in pasts.items() if past.is_alive)
+    if default := Records(workspace).default():
+        yield from (
+            (one, "the default model") for one in (default.model_run_id, default.stage_run_id)
+        )
+    endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)
+    yield from ((entry["run_id"], "in the views") for entry in current(endings).values())
+    with catalog.connect(workspace) as db:
+        yield from (
+            (run_id, "in the view `links`") for (run_id,) in db.sql(_LINKS_IN_USE).fetchall()
+        )
+
+    published_later: set[str] = set()
+    count = 0
+    for run_id, past in reversed(pasts.items()):
+        if past.is_pruned:
+            continue
+        if past.dags - {"annotate"} and (count := count + 1) <= policy.keep:
+            yield run_id, f"among the last {policy.keep}"
+        if _utc(past.run.started_at) >= policy.since:
+            yield run_id, f"begun in the last {policy.days:g} days"
+        if past.run.kind == "dag":
+            published_later |= past.dags
+            has_failed = past.endings and past.endings[-1].error
+            if not has_failed and _last_dag(past) not in published_later:
+                yield run_id, "Airflow may go on with it"
+
+
+def _last_dag(past: Past) -> str:
+    if any(attempt.stage == "annotate" for attempt in past.attempts):
+        return "annotate"
+    plan = plan_of(thaw(past.run.settings))
+    return plan.onward(plan.dags[0])[-1]
+
+
+def _utc(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)

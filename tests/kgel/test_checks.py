@@ -1,0 +1,105 @@
+import json
+
+import pyarrow as pa
+import pytest
+
+from kgel import Linker
+from kgel.errors import ProjectError
+from kgel.plan import plan_of
+from kgel.run import Run
+from tests.projects import Project, refusal
+from warehouse import tables as t
+from warehouse.checks import CHECKS
+from warehouse.sql import scratch
+
+BREACHES = "SELECT stage, check_name, status FROM checks WHERE status <> 'passed' ORDER BY ALL"
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project.sample(tmp_path / "sample", ("prior",))
+    project.build()
+    assert project.sql(BREACHES) == []
+    return project
+
+
+def without_candidates(project, name):
+    file = project.folder / name
+    documents = [json.loads(line) for line in file.read_text().splitlines()]
+    for mention in (mention for document in documents[::2] for mention in document["mentions"]):
+        mention["candidates"] = ["Venus"]
+    file.write_text("\n".join(map(json.dumps, documents)))
+
+
+def test_lost_mappings_stop_the_run_and_leave_the_views_and_the_default_alone(project):
+    before = [project.sql(f"FROM {view}") for view in ("mappings", "promotions", "publications")]
+    file = project.folder / "mappings.tsv"
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[:10]))
+    message = refusal("build", *project.options)
+    assert "mapping_coverage failed on mappings" in message
+    assert "fell from 85.0% to" in message
+    assert project.sql(BREACHES) == [("mappings", "mapping_coverage", "failed")]
+    assert before == [project.sql(f"FROM {v}") for v in ("mappings", "promotions", "publications")]
+    assert Linker.load(project.root).link("Venus")[0]["mentions"][0]["qid"]
+
+    failed = project.one("SELECT run_id FROM runs WHERE status = 'failed'")
+    with pytest.raises(ProjectError, match="failed a check"):
+        Run.prepare(project.load(), "dag", plan_of(project.load()).select("transe"), failed)
+    with pytest.raises(ProjectError, match="mapping_coverage"):
+        project.build()
+    project.build("checks.mapping_coverage=warn")
+    project.build()
+    assert not Linker.load(project.root).link("Venus")[0]["mentions"][0]["qid"]
+
+
+def test_a_drop_in_recall_stops_promotion_unless_it_is_a_test_sets(project):
+    without_candidates(project, "test.jsonl")
+    project.build()
+    assert project.sql(BREACHES) == [("candidates_test", "candidate_recall", "warned")]
+    without_candidates(project, "validation.jsonl")
+    with pytest.raises(ProjectError, match="candidate_recall failed on candidates_validation"):
+        project.build()
+    assert project.one("SELECT count(*) FROM promotions") == 2
+    project.build("checks.most_drop=0.9")
+
+
+def test_new_items_that_lower_a_share_only_warn(project):
+    project.append("entities.jsonl", "".join(f'{{"title": "New_{n}"}}\n' for n in range(20)))
+    project.build()
+    assert project.sql(BREACHES) == [("mappings", "mapping_coverage", "warned")]
+
+
+SPAN = {"dataset": "d", "doc_id": "a", "mention_id": 0, "start_offset": 2, "end_offset": 4}
+GOOD = {
+    t.ENTITIES: [{"entity": "E", "node": "Q1"}],
+    t.DOCUMENTS: [{"dataset": "d", "doc_id": "a", "text": "😀 né"}],
+    t.MENTIONS: [SPAN | {"mention": "né"}],
+    t.ALIASES: [{"alias": "e", "entity": "E"}],
+    t.CANDIDATES: [{"dataset": "d", "mention_id": 0, "rank": 1}],
+    t.TRIPLES: [{"head": "Q9", "relation": "r", "tail": "Q1", "source": "s"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "change"),
+    [
+        ("unique_keys", t.ENTITIES, {"node": "Q2"}),
+        ("unique_keys", t.ENTITIES, {"entity": None}),
+        ("references", t.ALIASES, {"entity": "F"}),
+        ("references", t.CANDIDATES, {"mention_id": 1}),
+        ("references", t.MENTIONS, {"doc_id": "b"}),
+        ("references", t.TRIPLES, {"tail": "Q2"}),
+        ("offsets", t.MENTIONS, {"mention": "ne"}),
+        ("offsets", t.MENTIONS, {"end_offset": 9}),
+    ],
+)
+def test_each_rule_finds_the_one_row_that_breaks_it(tmp_path, name, table, change):
+    [check] = [check for check in CHECKS if (check.name, check.table) == (name, table)]
+    with scratch(tmp_path) as db:
+        for one, rows in GOOD.items():
+            db.register(one.name, one.of(rows))
+        assert check.run(db, 0) == (None, 0, None)
+        db.register(
+            table.name, pa.concat_tables(table.of([GOOD[table][0] | c]) for c in ({}, change))
+        )
+        assert check.run(db, 0)[:2] == ("firm", 1)
