@@ -5,7 +5,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.delimited import Field, drop, optional, read_table
+from etl.columns import Field, optional
+from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
 from warehouse.tables import NAMES

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,10 @@ from etl.intake import Intake
 LONGEST_LINE = 1 << 26
 """Characters."""
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
+FENCE = r"^```\w*$"
+"""Markdown's, which comes along when rows are copied from a page or a chat."""
+_JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
+_OPENS_JSON = re.compile(r"(?:\[\s*)?\{|\[$").match
 
 Source = Path | zipfile.Path
 """A file on disk, or one inside a zip."""
@@ -90,6 +94,26 @@ def numbered(path: Source) -> Iterator[tuple[int, str]]:
     return enumerate((line.removesuffix("\n") for line in lines(path)), 1)
 
 
+def is_filled(line: str) -> bool:
+    """Neither blank nor a fence."""
+    text = line.strip()
+    return bool(text) and not (text[0] == "`" and re.match(FENCE, text))
+
+
+def filled(path: Source) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in numbered(path) if is_filled(line))
+
+
+def first_line(path: Source) -> tuple[int, str]:
+    return next(filled(path), (1, ""))
+
+
+def is_json(first: str, path: Source | None) -> bool:
+    """By the suffix or the first line, since CCKS 2019's files have no suffix."""
+    named = path is not None and plain_name(path).endswith(_JSON_SUFFIXES)
+    return named or bool(_OPENS_JSON(first.strip()))
+
+
 def parse_object(line: str) -> dict[str, Any]:
     """One line of JSON lines. A `ValueError` says what is wrong with it."""
     try:
@@ -109,12 +133,11 @@ def parse_object(line: str) -> dict[str, Any]:
 
 
 def json_objects(path: Source, intake: Intake) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in numbered(path):
-        if line.strip():
-            intake.count(path)
-            try:
-                value = parse_object(line)
-            except ValueError as error:
-                intake.reject(path, number, str(error))
-            else:
-                yield number, value
+    for number, line in filled(path):
+        intake.count(path)
+        try:
+            value = parse_object(line)
+        except ValueError as error:
+            intake.reject(path, number, str(error))
+        else:
+            yield number, value

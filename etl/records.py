@@ -8,9 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from etl.delimited import Field, optional, read_batches, read_table
+from etl.columns import Field, optional
+from etl.delimited import is_parquet, read_batches, read_table
 from etl.errors import InputError
-from etl.files import JSON_SUFFIXES, json_objects, numbered, plain_name
+from etl.files import first_line, is_json, json_objects
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, tidy, wikidata_ids
 from warehouse.tables import RECORDS, TYPE_NAMES
@@ -30,6 +31,7 @@ LONGEST_ATTRIBUTE = 40
 LONGEST_TELLING = 200
 LONGEST_DESCRIPTION = 320
 """Characters, of a description that is made from attributes."""
+_CONTROL = re.compile(r"[\x00-\x1f]").search
 
 
 def read_records(path: Path, intake: Intake) -> Iterator[pa.Table]:
@@ -56,9 +58,7 @@ def read_records(path: Path, intake: Intake) -> Iterator[pa.Table]:
 
 def read_people(path: Path, intake: Intake) -> list[str]:
     """A list of titles, one on each line."""
-    titles = [line.strip() for _, line in numbered(path) if line.strip()]
-    intake.count(path, len(titles))
-    return titles
+    return read_table(path, [Field("title", "entity person")], intake)["title"].to_pylist()
 
 
 def read_type_names(path: Path, intake: Intake) -> pa.Table:
@@ -68,10 +68,7 @@ def read_type_names(path: Path, intake: Intake) -> pa.Table:
 
 
 def _rows(path: Path, intake: Intake) -> Iterator[dict[str, Any]]:
-    """JSON shows itself in its first line, since CCKS 2019's file has no suffix."""
-    is_parquet = plain_name(path).endswith(".parquet")
-    first = "" if is_parquet else next((line for _, line in numbered(path) if line.strip()), "")
-    if first.lstrip().startswith(("{", "[{")) or plain_name(path).endswith(JSON_SUFFIXES):
+    if not is_parquet(path) and is_json(first_line(path)[1], path):
         return (_from_object(value) | {"line": n} for n, value in json_objects(path, intake))
     return (row for batch in read_batches(path, FIELDS, intake) for row in batch.to_pylist())
 
@@ -101,6 +98,8 @@ def _checked(row: dict[str, Any], qid: str | None) -> dict[str, Any]:
     title = row["entity"]
     if type(title) not in (str, int) or not str(title).strip():
         raise ValueError("the record has no title, entity or id")
+    if _CONTROL(str(title).strip()):
+        raise ValueError(f"{title!r} holds a tab, a line break or another control character")
     for column in ("description", "name"):
         if not isinstance(row[column], str | None):
             raise ValueError(f"the {column} is not text")

@@ -9,7 +9,7 @@ from typing import Any
 from etl.corpora import ccks, jsonl
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import DocumentError
-from etl.files import JSON_SUFFIXES, lines, parse_object, plain_name, visible_files
+from etl.files import is_filled, is_json, lines, parse_object, plain_name, visible_files
 
 MOST_MENTIONS = 200_000
 """In one document."""
@@ -49,39 +49,38 @@ class Request:
 
 def read_requests(path: Path, name: str, by_line: bool = False) -> Iterator[Request]:
     """Plain text gets `name` as its id."""
-    suffix = Path(plain_name(path)).suffix
-    is_json = True if suffix in JSON_SUFFIXES else False if suffix == ".txt" else None
-    return requests_in(lines(path, newline=""), str(path), name, by_line, is_json)
+    return requests_in(lines(path, newline=""), str(path), name, by_line, path)
 
 
 def requests_in(
-    text: Iterable[str], place: str, name: str, by_line: bool = False, is_json: bool | None = None
+    text: Iterable[str], place: str, name: str, by_line: bool = False, path: Path | None = None
 ) -> Iterator[Request]:
-    """Unless `is_json` says, the first line does. Line ends stay, so that offsets fit the file."""
+    """A `.txt` file is never JSON. Line ends stay, so that offsets fit the file."""
     rest, opening = iter(text), []
     for line in rest:
         opening.append(line)
         if line.strip():
             break
-    if is_json is None:
-        is_json = not "".join(opening).strip() or opening[-1].lstrip().startswith(("{", "[{"))
+    first = "".join(opening[-1:]).strip()
+    is_text = path is not None and plain_name(path).endswith(".txt")
+    as_json = not is_text and (not first or is_json(first, path))
     parts, size = [], 0
     for number, line in enumerate(chain(opening, rest), 1):
         here = f"{place}, line {number}"
         if "\0" in line:
             raise DocumentError(f"{here}: not text; save the file as UTF-8 text")
-        if not (is_json or by_line):
+        if not (as_json or by_line):
             parts.append(line)
             if (size := size + len(line)) > LONGEST_TEXT:
                 raise DocumentError(f"{place} is over {LONGEST_TEXT:,} characters long")
-        elif line.strip():
+        elif is_filled(line) if as_json else line.strip():
             given = (
                 _object(line, here)
-                if is_json
+                if as_json
                 else {"id": f"{name}:{number}", "text": line.rstrip("\r\n")}
             )
             yield Request.of(given, here, number)
-    if not (is_json or by_line):
+    if not (as_json or by_line):
         yield Request.of({"id": name, "text": "".join(parts)}, place)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from etl.errors import InputError
-from etl.files import numbered, open_bytes, plain_name
+from etl.files import filled, numbered, open_bytes, plain_name
 from etl.intake import Intake
 
 MOST_DIMENSIONS = 8192
@@ -53,7 +53,7 @@ def _check_dimensions(path: Path, dim: int) -> None:
 
 
 def _text(path: Path, intake: Intake) -> Iterator[Batch]:
-    rows = ((n, line.replace("\t", " ").rstrip(" ")) for n, line in numbered(path) if line.strip())
+    rows = ((n, line.replace("\t", " ").rstrip(" ")) for n, line in filled(path))
     first = list(islice(rows, 1))
     if not first:
         return

@@ -8,7 +8,7 @@ from typing import Any
 from etl.corpora import jsonl
 from etl.corpora.documents import Document
 from etl.errors import InputError
-from etl.files import json_objects, numbered, parse_object
+from etl.files import filled, json_objects, parse_object
 from etl.intake import Intake
 
 Label = tuple[str | None, list[str] | None]
@@ -80,9 +80,9 @@ def score(gold: Path, submission: Path) -> dict[str, float]:
 
 
 def _labels(path: Path) -> Iterator[tuple[tuple[str, str, int], Label]]:
-    for number, line in numbered(path):
+    for number, line in filled(path):
         try:
-            value = parse_object(line) if line.strip() else {"mention_data": []}
+            value = parse_object(line)
             for item in value["mention_data"]:
                 offset = jsonl.whole_number(item, "offset")
                 yield (

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from etl.corpora.documents import Candidates, Document, Mention
-from etl.files import numbered
+from etl.files import filled
 from etl.intake import Intake
 
 UNKNOWN = "[unknown]"
@@ -28,16 +28,15 @@ class Row:
 def read_rows(path: Path, intake: Intake) -> dict[str, list[Row]]:
     """Each document's rows."""
     documents = defaultdict(list)
-    for number, line in numbered(path):
-        if line.strip():
-            intake.count(path)
-            fields = line.rstrip().split("\t")
-            try:
-                row = _parse(number, fields)
-            except ValueError as error:
-                intake.reject(path, number, str(error))
-            else:
-                documents[fields[0].strip()].append(row)
+    for number, line in filled(path):
+        intake.count(path)
+        fields = line.rstrip().split("\t")
+        try:
+            row = _parse(number, fields)
+        except ValueError as error:
+            intake.reject(path, number, str(error))
+        else:
+            documents[fields[0].strip()].append(row)
     return documents
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from etl.corpora import ccks, conll, deep_ed, jsonl, wned
 from etl.corpora.documents import Document
 from etl.errors import InputError
-from etl.files import numbered, plain_name
+from etl.files import first_line, is_json, plain_name
 from etl.intake import Intake
 
 
@@ -53,13 +53,13 @@ def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator
     """Each format shows itself in its first line."""
     if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
         return partial(wned.read, member=member)
-    number, line = next(((n, line) for n, line in numbered(path) if line.strip()), (1, "{"))
+    number, line = first_line(path)
     if line.startswith("-DOCSTART-"):
         return conll.read
-    if line.lstrip().startswith("{"):
-        return ccks.read if '"mention_data"' in line else jsonl.read
     if "\tCANDIDATES\t" in line:
         return deep_ed.read
+    if not line or is_json(line, path):
+        return ccks.read if '"mention_data"' in line else jsonl.read
     raise InputError(
         f"{path}, line {number}: expected CoNLL (-DOCSTART-), JSON lines or deep-ed's CSV. "
         "For WNED's XML, name the folder that holds it and RawText"

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.delimited import Field, read_batches
+from etl.columns import Field
+from etl.delimited import read_batches
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, wikidata_ids

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from etl.delimited import Field, drop, read_table
+from etl.columns import Field
+from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, capitalise, normalise, tidy, wikidata_ids

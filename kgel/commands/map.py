@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from etl.files import decoded, is_filled
 from etl.intake import Intake
 from etl.titles import tidy
 from kgel.errors import ProjectError
@@ -45,8 +46,4 @@ def run_map(location: Location, given: list[str], options: dict[str, Any], statu
 def _titles(argument: str) -> list[str]:
     if argument != "-":
         return [" ".join(argument.splitlines())]
-    try:
-        lines = sys.stdin.buffer.read().decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise ProjectError("standard input is not UTF-8") from None
-    return [line.strip() for line in lines if line.strip()]
+    return [line.strip() for line in decoded(sys.stdin.buffer, "standard input") if is_filled(line)]

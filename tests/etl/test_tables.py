@@ -13,10 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.aliases import read_aliases
-from etl.delimited import Field, read_table
+from etl.columns import Field
+from etl.delimited import read_table
 from etl.errors import InputError
 from etl.intake import Intake
-from etl.records import read_records
+from etl.records import read_people, read_records
 from etl.wiki.known import read_known
 
 ROWS = [("NULL", "Q1"), ("007", "Q2"), ('"Heroes"', "Q3"), ("Paris, Texas", "Q4"), ("Köln", "Q5")]
@@ -37,6 +38,7 @@ VARIANTS = {
     "a title above": "Mappings, January\n\ntitle\tqid\n" + TSV,
     "empty rows": "\n\t\n" + TSV.replace("\n", "\n\t\n\n"),
     "commas": saved(ROWS),
+    "a fence": f"```csv\n{saved(ROWS)}```\n",
     "semicolons": saved([("Title", "Wikidata ID"), *ROWS], delimiter=";"),
     "a spreadsheet's tabs": saved(ROWS, delimiter="\t"),
     "all quoted": saved([("title", "qid"), *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
@@ -157,3 +159,68 @@ def test_bad_records_are_rejected(write):
     intake = Intake()
     assert len(records(write("kb.jsonl", "\n".join(lines)), intake)) == 1
     assert sorted(reject["line"] for reject in intake.rejects) == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ['title,description\nA,"Type:\n```\nb\n```"', '{"id": "A", "text": "Type:\\n```\\nb\\n```"}'],
+)
+def test_a_fence_round_the_rows_is_skipped_and_one_within_a_cell_is_kept(write, rows):
+    [record] = records(write("kb", f"```text\n{rows}\n```\n"), Intake()).to_pylist()
+    assert (record["title"], record["description"]) == ("A", "Type:\n```\nb\n```")
+
+
+def test_a_json_array_is_not_taken_for_a_list_of_titles(write):
+    intake = Intake()
+    records(write("kb", '[\n  {"title": "A"}\n]\n'), intake)
+    with pytest.raises(InputError, match=r"kb, line 1: not JSON.*whole on one line"):
+        intake.check()
+
+
+TITLES = ["NULL", "NaN", "007", '"Heroes"', "AC/DC", "Paris, Texas", "10,000 Maniacs"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("typed.txt", "\n".join(TITLES)),
+        ("typed.csv", "\n".join(TITLES)),
+        ("titled.txt", "\n".join(["People, 2026", "title", *TITLES])),
+        ("fenced.txt", "\n".join(["```", *TITLES, "```"])),
+        ("saved.csv", saved([title] for title in TITLES)),
+        ("headed.csv", saved([title] for title in ["Title", *TITLES])),
+    ],
+)
+def test_one_column_of_titles(write, name, text):
+    path = write(name, text)
+    assert read_people(path, Intake()) == TITLES
+    assert records(path, Intake())["title"].to_pylist() == [t.replace(" ", "_") for t in TITLES]
+
+
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_records_with_no_header(write, separator):
+    text = saved(([title, "A thing; or two", "PER"] for title in TITLES), delimiter=separator)
+    found = records(write("kb.csv", text), Intake()).to_pydict()
+    assert found["title"] == [title.replace(" ", "_") for title in TITLES]
+    assert set(found["description"]) == {"A thing; or two"}
+
+
+def test_towns_with_their_states_are_one_column(write):
+    found = records(write("kb.txt", "Paris, Texas\nCork,_Kentucky\n"), Intake())
+    assert found["title"].to_pylist() == ["Paris,_Texas", "Cork,_Kentucky"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("kb.txt", "1,2-Dioxin\n1,4-Dioxin\n", "kb.txt: most lines hold ','"),
+        ("kb.csv", "Paris, a city\nLee, a river\n", "kb.csv: most lines hold ','"),
+        ("kb.csv", "description,types\nA city,GPE\n", "line 1: the header has no column named en"),
+        ("kb.txt", "Being\nCause\nEntity\nForm\n", "line 3: 'Entity' may be a header or a row"),
+        ("kb.tsv", "Deed\tA paper\nTitle\tA name\n", "line 2: .* may be a header or a row"),
+        ("kb.csv", 'title,qid\n"Paris\nTexas",Q1\n', "line 2: .* holds a tab, a line break"),
+    ],
+)
+def test_unclear_records_are_refused(write, name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        records(write(name, text), Intake())
