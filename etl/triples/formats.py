@@ -11,6 +11,8 @@ from etl.intake import Intake
 from etl.triples import openke, plain
 from etl.triples.graph import SPLITS, SourceGraph
 
+TABLES = (".txt", ".tsv", ".csv", ".parquet")
+
 
 def read_graph(path: Path, intake: Intake) -> SourceGraph:
     """An OpenKE folder or zip, a folder of train, valid and test files, or one file of triples."""
@@ -18,7 +20,8 @@ def read_graph(path: Path, intake: Intake) -> SourceGraph:
         return plain.read({"train": path}, intake)
     if files := openke_files(path):
         return openke.read(files, intake)
-    named = {plain_name(file).partition(".")[0]: file for file in sorted(path.glob("*.*"))}
+    tables_last = sorted(path.glob("*.*"), key=lambda f: (plain_name(f).endswith(TABLES), f))
+    named = {plain_name(file).partition(".")[0]: file for file in tables_last}
     if "dev" in named:
         named.setdefault("valid", named["dev"])
     if "train" not in named:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.columns import Field
-from etl.delimited import read_batches
+from etl.delimited import has_header, read_batches
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, wikidata_ids
@@ -29,7 +29,7 @@ def read(paths: Mapping[str, Path], intake: Intake) -> SourceGraph:
         sizes[split] = 0
         for batch in read_batches(path, FIELDS, intake):
             if not sizes[split]:
-                _check_order(batch.slice(0, 1000), path, intake)
+                _check_order(batch, path, intake)
             ends += (batch[end].combine_chunks().dictionary_encode() for end in ("head", "tail"))
             middles.append(batch["relation"].combine_chunks().dictionary_encode())
             sizes[split] += len(batch)
@@ -60,8 +60,9 @@ def _mostly(column: pa.Array | pa.ChunkedArray, pattern: str) -> bool:
     return (pc.mean(pc.match_substring_regex(column, pattern)).as_py() or 0) > 0.9
 
 
-def _check_order(rows: pa.Table, path: Path, intake: Intake) -> None:
+def _check_order(batch: pa.Table, path: Path, intake: Intake) -> None:
     """Refuse what is plainly head, tail, relation."""
+    rows = batch.slice(0, 1000)
     numbers = all(_mostly(rows[field.name], "^[0-9]+$") for field in FIELDS)
     counted = any(reject["line"] == 1 and reject["file"] == str(path) for reject in intake.rejects)
     if numbers and counted:
@@ -71,8 +72,22 @@ def _check_order(rows: pa.Table, path: Path, intake: Intake) -> None:
         )
     distinct = {field.name: len(rows[field.name].unique()) for field in FIELDS}
     few_tails = len(rows) >= 100 and 2 * distinct["relation"] > len(rows) > 10 * distinct["tail"]
-    if few_tails or (_mostly(rows["relation"], QID_PATTERN) and _mostly(rows["tail"], "^P[0-9]+$")):
+    by_shape = (few_tails or _relations_are_heads(batch)) and not has_header(path, FIELDS)
+    if by_shape or (_mostly(rows["relation"], QID_PATTERN) and _mostly(rows["tail"], "^P[0-9]+$")):
         raise InputError(
             f"{path}: the relations seem to be in the tail's column. Order the columns as head, "
             "relation, tail, or name them in a header"
         )
+
+
+def _relations_are_heads(rows: pa.Table) -> bool:
+    """Whether the second column is much more like the first than the third is."""
+    heads, relations, tails = (rows[field.name].unique() for field in FIELDS)
+    if len(relations) <= max(len(tails), 4):
+        return False
+
+    def likeness(names: pa.Array) -> float:
+        shared = pc.is_in(names, heads).true_count
+        return shared / (len(names) + len(heads) - shared)
+
+    return likeness(relations) > max(0.1, 2 * likeness(tails))

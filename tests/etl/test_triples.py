@@ -78,6 +78,44 @@ def test_head_tail_relation_is_not_taken_for_head_relation_tail(write, text):
         named(write("triples.txt", text))
 
 
+def ring(names, relations, order):
+    """Each node is linked to the next three."""
+    rows = [
+        {"h": name, "r": relations[(at + step) % len(relations)], "t": names[at - step]}
+        for at, name in enumerate(names)
+        for step in (1, 2, 3)
+    ]
+    return "".join("\t".join(str(row[part]) for part in order) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("names", "relations"), [("ABCDEF", ["near", "in"]), (range(1000), range(237))]
+)
+def test_the_order_shows_in_any_names_and_a_header_settles_it(write, names, relations):
+    right = named(write("right.txt", ring(names, relations, "hrt")))
+    assert len(right) == 3 * len(names)
+    swapped = ring(names, relations, "htr")
+    with pytest.raises(InputError, match=r"swapped\.txt: the relations seem to be in the tail's"):
+        named(write("swapped.txt", swapped))
+    assert named(write("headed.txt", "head\ttail\trelation\n" + swapped)) == right
+    assert len(named(write("meant.txt", "head\trelation\ttail\n" + swapped))) == len(right)
+
+
+def test_more_relations_than_nodes_are_no_sign_of_the_wrong_order(write):
+    assert len(named(write("nations.txt", ring(range(14), range(55), "hrt") * 3))) == 126
+
+
+def test_openke_in_the_order_head_relation_tail_is_refused(write):
+    entities = "6\n" + "".join(f"Q{n + 1}\t{n}\n" for n in range(6))
+    with pytest.raises(InputError, match=r"triple2id\.txt, line 2: .* head, tail, relation"):
+        named(openke(write, entity=entities, triple="18\n" + ring(range(6), range(2), "hrt")))
+
+
+def test_a_backup_is_not_taken_for_the_split(write):
+    write("g/train.txt.bak", "Q7\tP7\tQ7\n")
+    assert named(write("g/train.txt", "Q1\tP2\tQ2\nQ2\tP1\tQ3\n").parent) == TRIPLES
+
+
 def filtered(tmp_path, nodes, edges, entities, keep, redirects=()):
     tables = {
         "nodes": pa.table({"id": range(len(nodes)), "name": nodes}),
