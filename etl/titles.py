@@ -9,10 +9,12 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_ARTICLE_URL = re.compile(r"(?:(?:https?:)?//[^/\s]+|[\w.-]+\.wikipedia\.org)/wiki/(.+)", re.I)
+_SITE = r"(?:(?:https?:)?//[^/\s]+|[\w.-]+\.wikipedia\.org)"
+_ARTICLE_URL = re.compile(rf"{_SITE}/(?:wiki/(.+)|w/index\.php\?title=([^&]+))", re.I)
 _SPACES = re.compile("[ _\t\u00a0\u1680\u180e\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _REFERENCE = re.compile(r"&(?:[A-Za-z0-9]+|#[0-9]+|#[xX][0-9A-Fa-f]+);")
+_LONG_NUMBER = re.compile(r"&(?=#[0-9]{20})")
 _ILLEGAL = re.compile(
     r"[<>\[\]{}|\x00-\x1f\x7f\ufffd\ud800-\udfff]|%[0-9A-Fa-f]{2}|&[A-Za-z0-9\x80-\U0010ffff]+;|~~~"
     r"|(?:^|/)\.\.?(?:/|$)|^:"
@@ -27,23 +29,28 @@ QID_PATTERN = r"^Q[1-9][0-9]*$"
 def tidy(name: str) -> str:
     """A title or an article's URL, as a title with underscores. A URL is decoded exactly once."""
     name = name.strip()
-    if "/wiki/" in name and (url := _ARTICLE_URL.match(name)):
-        name = unquote(_without_query(url[1]))
-    return name.replace(" ", "_") if name.isascii() else _nfc(name).replace(" ", "_")
+    if "/w" in name and (url := _ARTICLE_URL.match(name)):
+        name = unquote(_page_alone(url[1] or url[2].replace("+", " ")))
+    return (name if name.isascii() else _nfc(name).replace("\u00a0", " ")).replace(" ", "_")
 
 
-def _without_query(rest: str) -> str:
+def _page_alone(rest: str) -> str:
     """Corpora leave a title's own question marks bare, so only `?key=value` is a query."""
-    return re.sub(r"\?\w+=.*", "", rest)
+    return re.sub(r"\?\w+=.*|(?<=.)#.+", "", rest)
 
 
 def _nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def unescape(text: str) -> str:
+    """A number too long to be a character's stays as it is written, where Python would raise."""
+    return html.unescape(_LONG_NUMBER.sub("&amp;", text))
+
+
 def normalise(title: str) -> str | None:
     """MediaWiki's spelling of a title, short of its capital letter. None if it is invalid."""
-    title = _nfc(_REFERENCE.sub(lambda found: html.unescape(found[0]), title))
+    title = _nfc(_REFERENCE.sub(lambda found: unescape(found[0]), title))
     title = _SPACES.sub("_", _DIRECTION_MARKS.sub("", title)).strip("_")
     title = title.removeprefix(":").partition("#")[0].strip("_")
     if not title or _ILLEGAL.search(title) or len(title.encode()) > LONGEST_TITLE:

@@ -4,13 +4,14 @@ Templates are dropped, not expanded, and so are tables, references and pictures.
 characters, which XML cannot hold, stand in for brackets along the way.
 """
 
-import html
 import re
 from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from etl.titles import unescape
 
 DEEPEST = 40
 """Templates within templates. Any deeper are left as text."""
@@ -84,7 +85,7 @@ def _taken_apart(text: pa.Array) -> tuple[pa.Array, pa.Table]:
     split = pc.split_pattern(text, _CUT)
     offsets, pieces = split.offsets.to_numpy(), split.flatten()
     has_entity = pc.match_substring(pieces, "&")
-    decoded = [html.unescape(piece) for piece in pieces.filter(has_entity).to_pylist()]
+    decoded = [unescape(piece) for piece in pieces.filter(has_entity).to_pylist()]
     pieces = pc.replace_with_mask(pieces, has_entity, pa.array(decoded, pieces.type))
 
     page = pc.list_parent_indices(split).to_numpy()

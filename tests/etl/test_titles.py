@@ -15,6 +15,10 @@ from etl.titles import capitalise, normalise, tidy, wikidata_ids
         ("http://en.wikipedia.org/wiki/Guess_Who?_(film)", "Guess_Who?_(film)"),
         ("https://en.wikipedia.org/wiki/It%2527s", "It%27s"),
         ("AC/DC", "AC/DC"),
+        ("https://en.wikipedia.org/wiki/AC/DC#History", "AC/DC"),
+        ("http://en.wikipedia.org/wiki/C#", "C#"),
+        ("https://en.wikipedia.org/w/index.php?title=C%2B%2B+syntax&oldid=7", "C++_syntax"),
+        ("Big\u00a0Bang", "Big_Bang"),
         ("Ko\u0308ln", "Köln"),
     ],
 )
