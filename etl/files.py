@@ -21,6 +21,8 @@ FENCE = r"^```\w*$"
 """Markdown's, which comes along when rows are copied from a page or a chat."""
 _JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 _OPENS_JSON = re.compile(r"(?:\[\s*)?\{|\[$").match
+ZIP_ERRORS = zipfile.BadZipFile, RuntimeError, ValueError
+"""For damage, a password, an unknown compression or a bad name."""
 
 Source = Path | zipfile.Path
 """A file on disk, or one inside a zip."""
@@ -64,10 +66,20 @@ class _Decompressed(io.RawIOBase):
 def open_bytes(path: Source) -> Iterator[IO[bytes]]:
     try:
         stream = xopen(path, "rb", threads=0) if isinstance(path, Path) else path.open("rb")
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
+    except (OSError, *ZIP_ERRORS) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read: {cause}") from None
     with stream:
         yield io.BufferedReader(_Decompressed(stream, path), 1 << 20)
+
+
+def whole_lines(stream: IO[bytes], size: int, path: Source) -> bytes:
+    """`size` bytes, and the rest of the line."""
+    block, rest = stream.read(size), stream.readline(LONGEST_LINE)
+    if len(rest) == LONGEST_LINE:
+        start = (block.rpartition(b"\n")[2][:60] + rest[:60])[:60]
+        raise InputError(f"{path}: the line that begins {start!r} is over {LONGEST_LINE:,} bytes")
+    return block + rest
 
 
 def lines(path: Source, newline: str | None = None) -> Iterator[str]:

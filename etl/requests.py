@@ -34,7 +34,7 @@ class Request:
         except UnicodeEncodeError:
             raise DocumentError(f"{place}: the text holds half of a surrogate pair") from None
         except ValueError as error:
-            raise DocumentError(f"{place}: {error}") from None
+            raise DocumentError(f"{place}: {error!s:.500}") from None
         return cls(given, document)
 
     @property

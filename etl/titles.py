@@ -40,12 +40,18 @@ def _page_alone(rest: str) -> str:
 
 
 def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    """Sorting accents takes quadratic time, so what is far too long for a title is left alone."""
+    return text if len(text) > 10 * LONGEST_TITLE else unicodedata.normalize("NFC", text)
 
 
 def unescape(text: str) -> str:
     """A number too long to be a character's stays as it is written, where Python would raise."""
     return html.unescape(_LONG_NUMBER.sub("&amp;", text))
+
+
+def whole_characters(text: str) -> str:
+    """After `\\u` escapes are decoded: surrogate pairs are joined, and a lone half is replaced."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def normalise(title: str) -> str | None:

@@ -15,7 +15,8 @@ from etl.intake import Intake
 MOST_DIMENSIONS = 8192
 LONGEST_WORD = 4096
 BATCH_LINES = 4096
-_HEADER = re.compile(r"\s*([0-9]+)\s+([0-9]+)\s*$")
+_HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*$")
+_NUMBER_OR_NOTHING = re.compile(r"[-+]?(?:[0-9]*\.)?[0-9]+([eE][-+]?[0-9]+)?|").fullmatch
 
 Batch = tuple[list[int], list[str], np.ndarray]
 """Line numbers, names and their rows."""
@@ -60,7 +61,7 @@ def _text(path: Path, intake: Intake) -> Iterator[Batch]:
     if header := _HEADER.match(first[0][1]):
         promised, dim = map(int, header.groups())
     else:
-        promised, dim, rows = None, len(first[0][1].split(" ")) - 1, chain(first, rows)  # type: ignore[assignment]
+        promised, dim, rows = None, first[0][1].count(" "), chain(first, rows)  # type: ignore[assignment]
     _check_dimensions(path, dim)
 
     count = 0
@@ -94,7 +95,7 @@ def _split_name(line: str, dim: int) -> tuple[str, str]:
     name, _, numbers = line.partition(" ")
     if numbers.count(" ") >= dim:
         longer = line.rsplit(" ", dim)[0]
-        if not re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?|", longer.rpartition(" ")[2]):
+        if not _NUMBER_OR_NOTHING(longer.rpartition(" ")[2]):
             return longer, line[len(longer) + 1 :]
     return name, numbers
 
@@ -136,7 +137,7 @@ def read_npy(path: Path) -> np.ndarray:
     try:
         with open_bytes(path) as stream:
             rows = np.load(io.BytesIO(stream.read()), allow_pickle=False).astype(np.float32)
-    except (ValueError, EOFError, AttributeError) as error:
+    except (ValueError, EOFError, AttributeError, MemoryError) as error:
         raise InputError(f"{path} is not an array of numbers in .npy format: {error}") from None
     if rows.ndim != 2:
         raise InputError(f"{path} must hold a matrix, and has the shape {rows.shape}")

@@ -67,15 +67,16 @@ def kb_id(entity: str | None, nil_type: str | None) -> str:
 def score(gold: Path, submission: Path) -> dict[str, float]:
     """Micro F1 over (text, mention, offset). A repeated or unknown one is a wrong answer."""
     labels, right, answers = dict(_labels(gold)), 0, 0
-    wanted = len(labels)
+    if not (wanted := len(labels)):
+        raise InputError(f"{gold} has no labelled mentions")
     for key, (entity, types) in _labels(submission):
         answers += 1
         if (label := labels.pop(key, None)) and entity == label[0]:
             right += not label[1] or (len(types or ()) == 1 and {*(types or ())} <= {*label[1]})
     return {
         "precision": right / max(answers, 1),
-        "recall": right / max(wanted, 1),
-        "f1": 2 * right / max(answers + wanted, 1),
+        "recall": right / wanted,
+        "f1": 2 * right / (answers + wanted),
     }
 
 

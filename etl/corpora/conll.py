@@ -8,6 +8,7 @@ from etl.corpora.documents import Document, Mention
 from etl.errors import InputError
 from etl.files import numbered
 from etl.intake import Intake
+from etl.titles import whole_characters
 
 _START = re.compile(r"-DOCSTART-\s*\(?([^\s]*)(.*)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
@@ -41,6 +42,9 @@ def _document(name: str, first_line: int, rows: list[str], path: Path, intake: I
     current: Mention | None = None
     for number, row in enumerate(rows, first_line + 1):
         token, *label = row.rstrip().split("\t")
+        if not token and label:
+            intake.count(path)
+            intake.reject(path, number, "the line has a label and no token")
         if not token:
             gap, current = "\n" if pieces else "", None
             continue
@@ -65,4 +69,4 @@ def _document(name: str, first_line: int, rows: list[str], path: Path, intake: I
 
 
 def _unescape(entity: str) -> str:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), entity)
+    return whole_characters(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), entity))

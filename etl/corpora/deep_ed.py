@@ -8,11 +8,14 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from etl.corpora.documents import Candidates, Document, Mention
+from etl.errors import InputError
 from etl.files import filled
 from etl.intake import Intake
 
 UNKNOWN = "[unknown]"
 """The gold of a mention whose title deep-ed could not resolve. No title can be spelt so."""
+LONGEST_WINDOW = 2000
+"""Words of a mention with its context, where documents are pieced together."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def read(path: Path, intake: Intake) -> Iterator[Document]:
         for at, row in enumerate(rows):
             left, own = row.left.split(), _as_in_context(row.mention, rows[max(at - 1, 0) : at + 2])
             window = left + own + row.right.split()
+            if len(window) > LONGEST_WINDOW:
+                raise InputError(f"{path}, line {row.line}: over {LONGEST_WINDOW:,} words long")
             window_start = _overlap(words, window, max(window_start, previous + 1 - len(left)))
             words += window[len(words) - window_start :]
             previous = window_start + len(left)

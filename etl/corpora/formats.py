@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from etl.corpora import ccks, conll, deep_ed, jsonl, wned
-from etl.corpora.documents import Document
+from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import InputError
 from etl.files import first_line, is_json, plain_name
 from etl.intake import Intake
@@ -29,6 +29,8 @@ def read_corpus(
     keep_nil = read is ccks.read if keep_nil is None else keep_nil
     documents: dict[str, Document] = {}
     for document in read(path, intake):
+        if len(document.text) > LONGEST_TEXT:
+            raise InputError(f"{path}: {document.id!r} is over {LONGEST_TEXT:,} characters long")
         if (first := documents.setdefault(document.id, document)) is not document:
             reason = f"the document id {document.id!r} was used on line {first.line}"
             intake.reject(path, document.line, reason)

@@ -11,7 +11,7 @@ from etl.intake import Intake
 
 MOST_CANDIDATES = 10_000
 _NUMBERS = int, float
-_DECIMAL = re.compile(r"[0-9]*\.?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
+_DECIMAL = re.compile(r"(?:[0-9]*\.)?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
 
 
 def read(path: Path, intake: Intake) -> Iterator[Document]:
@@ -44,6 +44,8 @@ def parse_document(value: dict[str, Any], line: int) -> Document:
             document.mentions.append(_mention(mention, text))
         except ValueError as error:
             raise ValueError(f"mention {number}: {error}") from None
+    if sum(mention.end - mention.start for mention in document.mentions) > LONGEST_TEXT:
+        raise ValueError(f"the mentions are over {LONGEST_TEXT:,} characters long in all")
     return document
 
 

@@ -1,8 +1,5 @@
 """WNED's XML, with the texts in a RawText folder beside it."""
 
-import shutil
-import tarfile
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from etl.archives import unpack
 from etl.corpora.documents import Document, Mention
 from etl.errors import InputError
 from etl.files import COMPRESSED, lines, open_bytes, plain_name
@@ -25,23 +23,14 @@ def read(path: Path, intake: Intake, member: str | None = None) -> Iterator[Docu
         yield from _read_folder(path / (member or ""), path / (member or ""), intake)
         return
     with TemporaryDirectory() as folder:
-        try:
-            if zipfile.is_zipfile(path):
-                shutil.unpack_archive(path, folder, "zip")
-            else:
-                with tarfile.open(path) as archive:
-                    archive.extractall(folder, filter="data")
-        except (tarfile.TarError, zipfile.BadZipFile, EOFError):
-            raise InputError(
-                f"{path} is not a folder, or a whole tar or zip, with WNED's XML and RawText"
-            ) from None
+        unpack(path, Path(folder))
         yield from _read_folder(Path(folder) / (member or ""), path / (member or ""), intake)
 
 
 def _read_folder(folder: Path, shown: Path, intake: Intake) -> Iterator[Document]:
     found = sorted(
         file
-        for texts in folder.rglob("RawText")
+        for texts in folder.rglob("RawText/")
         for file in texts.parent.iterdir()
         if plain_name(file).endswith(".xml") and not file.name.startswith(".")
     )

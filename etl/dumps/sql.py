@@ -33,7 +33,9 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
             values, ends = np.empty(len(data), np.uint8), np.empty(len(data) // 2 + 2, np.int32)
             used, count, inside, is_sound = _scan(data, inside, wanted, values, ends)
             rest, done = data[used:].tobytes(), done + count // len(order)
-            if not is_sound or len(rest) > LONGEST_ROW:
+            if is_sound and len(rest) > LONGEST_ROW:
+                raise InputError(f"{path}, row {done + 1:,}: over {LONGEST_ROW >> 20} MB long")
+            if not is_sound:
                 raise InputError(
                     f"{path}, row {done + 1:,}: not {len(declared)} values: {rest[:60]!r}"
                 )

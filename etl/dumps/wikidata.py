@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from etl.errors import InputError
-from etl.files import LONGEST_LINE, open_bytes
+from etl.files import open_bytes, whole_lines
 from etl.intake import Intake
 from etl.threads import ahead
+from etl.titles import whole_characters
 from warehouse.tables import FACTS, ITEMS
 
 Batch = tuple[pa.Table, pa.Table]
@@ -107,8 +108,8 @@ def as_batch(entities: Sequence[Any], merged: Sequence[tuple[str, str]] = ()) ->
 
 def read_dump(path: Path, language: str, intake: Intake) -> Iterator[Batch]:
     with open_bytes(path) as stream:
-        first = stream.readline(LONGEST_LINE)
-        blocks = ahead(lambda: stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE))
+        first = whole_lines(stream, 0, path)
+        blocks = ahead(lambda: whole_lines(stream, BLOCK_BYTES, path))
         if first.strip() == b"[":
             yield from _from_json(blocks, path, language, intake)
         elif first.startswith((b"<", b"#")):
@@ -122,7 +123,7 @@ def _from_json(
 ) -> Iterator[Batch]:
     decode, number, is_closed = msgspec.json.Decoder(entity_type(language)).decode, 1, False
     for block in blocks:
-        entities, view, start = [], memoryview(block), 0
+        entities, view, start, first = [], memoryview(block), 0, number + 1
         while start < len(block):
             stop = block.find(b"\n", start) + 1 or len(block)
             end, number = block.rfind(b"}", start, stop) + 1, number + 1
@@ -132,13 +133,17 @@ def _from_json(
                 try:
                     entities.append(decode(view[start:end]))
                     is_closed = False
-                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                     raise InputError(
                         f"{path}, line {number:,} is damaged or cut off: {error}"
                     ) from None
             start = stop
         intake.count(path, len(entities))
-        yield as_batch(entities)
+        try:
+            batch = as_batch(entities)
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{path}, lines {first:,} to {number:,}: a bad id: {error}") from None
+        yield batch
     if not is_closed:
         raise InputError(f"{path} is cut off after line {number:,}: it has no closing `]`")
 
@@ -175,6 +180,7 @@ def _from_n_triples(block: bytes, path: Path, language: str, intake: Intake) -> 
     named = f'^{_ITEM.format("id")} <(?P<how>[^>]*)> "(?P<text>.*)"@(?P<tag>{tags}) ?\\.$'
     for row in matching(f'"@({tags}) ?\\.$', named).to_pylist():
         text = row["text"].encode("raw_unicode_escape").decode("unicode_escape", "replace")
+        text = whole_characters(text)
         for column, ending in _NAMING.items():
             if row["how"].endswith(ending):
                 is_spare = column == "aliases" or (column == "label" and row["tag"] == ANY_LANGUAGE)

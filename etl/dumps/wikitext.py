@@ -5,7 +5,7 @@ characters, which XML cannot hold, stand in for brackets along the way.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from etl.titles import unescape
 
 DEEPEST = 40
 """Templates within templates. Any deeper are left as text."""
+LONG_PAGE = 100_000
+"""Bytes."""
 _OPEN, _CLOSE, _LINK, _END, _CUT = "\x01", "\x02", "\x03", "\x04", "\x05"
 _OPAQUE = (
     "ref references gallery math chem timeline score imagemap source syntaxhighlight pre nowiki "
@@ -23,6 +25,10 @@ _OPAQUE = (
 _HIDDEN = "|".join(
     [r"<!--.*?(?:-->|$)", "<(?:ref|references|nowiki)(?: [^<>]*)?/>"]
     + [rf"<{tag}(?:\s[^<>]*)?>.*?</{tag}\s*>" for tag in _OPAQUE.split()]
+)
+_OPENING, _CLOSING = (
+    re.compile(tag.format("|".join(_OPAQUE.split())), re.I | re.A)
+    for tag in (r"<({})(?:\s[^<>]*)?>", r"</({})\s*>")
 )
 _PICTURE = (
     r"[^|\x03\x04]*\.(?i:jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm|pdf)\s*(?:\|[^\x04]*)?\x04"
@@ -41,7 +47,10 @@ def plain_text(pages: pa.Array, unseen: Iterable[str]) -> tuple[pa.Array, pa.Tab
 
     Links into the namespaces `unseen`, those of files and categories, leave no text.
     """
-    text = pc.replace_substring_regex(pages, f"(?is){_HIDDEN}", "")
+    is_long = pc.greater(pc.binary_length(pages), LONG_PAGE)
+    text = pc.replace_substring_regex(
+        _changed(pages, is_long, _without_unclosed), f"(?is){_HIDDEN}", ""
+    )
     text = _without_nested(_bracketed(text, "{{", "}}"))
     text = pc.replace_substring_regex(text, r"(?m)^[ :]*\{\|", _OPEN)
     text = _without_nested(pc.replace_substring_regex(text, r"(?m)^ *\|\}", _CLOSE))
@@ -67,6 +76,19 @@ def plain_text(pages: pa.Array, unseen: Iterable[str]) -> tuple[pa.Array, pa.Tab
     )
 
 
+def _changed(texts: pa.Array, which: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    if not which.true_count:
+        return texts
+    changed = pa.array(map(change, texts.filter(which).to_pylist()), texts.type)
+    return pc.replace_with_mask(texts, which, changed)
+
+
+def _without_unclosed(page: str) -> str:
+    """Each tag that is never closed would cost a search to the end of the page."""
+    last = {tag[1].lower(): tag.start() for tag in _CLOSING.finditer(page)}
+    return _OPENING.sub(lambda tag: tag[0] * (tag.start() < last.get(tag[1].lower(), 0)), page)
+
+
 def _bracketed(text: pa.Array, opening: str, closing: str) -> pa.Array:
     return pc.replace_substring(pc.replace_substring(text, opening, _OPEN), closing, _CLOSE)
 
@@ -84,9 +106,7 @@ def _taken_apart(text: pa.Array) -> tuple[pa.Array, pa.Table]:
     """Each page's pieces are text, target, anchor, text, and so on."""
     split = pc.split_pattern(text, _CUT)
     offsets, pieces = split.offsets.to_numpy(), split.flatten()
-    has_entity = pc.match_substring(pieces, "&")
-    decoded = [unescape(piece) for piece in pieces.filter(has_entity).to_pylist()]
-    pieces = pc.replace_with_mask(pieces, has_entity, pa.array(decoded, pieces.type))
+    pieces = _changed(pieces, pc.match_substring(pieces, "&"), unescape)
 
     page = pc.list_parent_indices(split).to_numpy()
     is_target = (np.arange(len(pieces)) - offsets[page]) % 3 == 1

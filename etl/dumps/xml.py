@@ -22,6 +22,8 @@ from etl.titles import capitalise, normalise, respell
 from warehouse.tables import PAGES
 
 BLOCK_BYTES = 1 << 20
+LONGEST_STRETCH = 16 << 20
+"""Bytes in which no page or revision ends. lxml itself allows a text 10 MB."""
 BATCH_CHARACTERS = 2 << 20
 MOST_THREADS = 4
 ARTICLES, FILES, TEMPLATES, CATEGORIES = "0", "6", "10", "14"
@@ -54,12 +56,13 @@ def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str,
     batch, size = [], 0
     for element in _elements(path):
         if element.tag.endswith("siteinfo"):
-            root = element.getparent()
-            site.language = root.get("{http://www.w3.org/XML/1998/namespace}lang", site.language)
+            site.language = element.xpath("string(../@xml:lang)") or site.language
             site.capitalises = element.findtext("{*}case") != "case-sensitive"
             spaces = element.iterfind("{*}namespaces/{*}namespace")
             site.unseen += [
-                space.text for space in spaces if space.get("key") in (FILES, CATEGORIES)
+                space.text
+                for space in spaces
+                if space.get("key") in (FILES, CATEGORIES) and space.text
             ]
             continue
         intake.count(path)
@@ -78,18 +81,29 @@ def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str,
 def _elements(path: Path) -> Iterator[Any]:
     """Each is freed once the next is asked for."""
     parser = etree.XMLPullParser(tag=("{*}siteinfo", "{*}page"), resolve_entities=False)
+    root, stretch = None, 0
     try:
         with open_bytes(path) as stream:
             for block in ahead(lambda: stream.read(BLOCK_BYTES)):
                 parser.feed(block)
+                stretch += len(block)
                 for _, element in parser.read_events():
                     yield element
                     element.clear()
-                    while element.getprevious() is not None:
-                        del element.getparent()[0]
+                    root, stretch = element.getparent(), 0
+                    while root is not None and element.getprevious() is not None:
+                        del root[0]
+                # Of a page's history, only the last revision is wanted.
+                for old in [] if root is None else root.findall("{*}page/{*}revision")[:-2]:
+                    old.clear()
+                    old.getparent().remove(old)
+                    stretch = 0
+                if stretch > LONGEST_STRETCH:
+                    raise InputError(f"{path}: no page ends within {LONGEST_STRETCH >> 20} MB")
         parser.close()
     except etree.XMLSyntaxError as error:
-        raise InputError(f"{path} is damaged or cut off: {error.msg}") from None
+        fault = "past a limit on size or depth" if "HUGE" in error.msg else "damaged or cut off"
+        raise InputError(f"{path} is {fault}: {error.msg}") from None
 
 
 def _page(element: Any, namespace: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from etl.errors import InputError
-from etl.files import Source, plain_name
+from etl.files import ZIP_ERRORS, Source, plain_name
 from etl.intake import Intake
 from etl.triples import openke, plain
 from etl.triples.graph import SPLITS, SourceGraph
@@ -35,7 +35,7 @@ def openke_files(path: Path) -> dict[str, Source]:
     if not path.is_dir():
         try:
             archive = zipfile.ZipFile(path)
-        except zipfile.BadZipFile as error:
+        except (OSError, *ZIP_ERRORS) as error:
             raise InputError(f"{path} is damaged or cut off: {error}") from None
         found = (zipfile.Path(archive, name) for name in archive.namelist())
     folders: dict[str, dict[str, Source]] = defaultdict(dict)

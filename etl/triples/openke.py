@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from etl.errors import InputError
-from etl.files import LONGEST_LINE, Source, open_bytes
+from etl.files import Source, open_bytes, whole_lines
 from etl.intake import Intake
 from etl.threads import in_threads
 from etl.triples.graph import SPLITS, SourceGraph
@@ -81,7 +81,7 @@ def _rows(
             raise InputError(f"{path}, line 1: expected the number of rows, as OpenKE writes it")
         done, seen = 1, 0
         line: np.ndarray | range
-        blocks = iter(lambda: stream.read(BLOCK_BYTES) + stream.readline(LONGEST_LINE), b"")
+        blocks = iter(lambda: whole_lines(stream, BLOCK_BYTES, path), b"")
         for block, batch in in_threads(lambda b: (b, _parse_clean(b, columns)), blocks, THREADS):
             if batch is None:
                 batch, line, count = _parse_loose(block, columns, done, path, intake)

@@ -14,6 +14,8 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup, Tag
 from bs4.filter import SoupStrainer
 
+from etl.titles import whole_characters
+
 _QID_AT_END = re.compile(
     r"wikidata\.org/(?:wiki/(?:Special:EntityPage/)?|entity/)(Q[0-9]+)(?:#.*)?$"
 )
@@ -77,7 +79,10 @@ def _config(soup: BeautifulSoup) -> dict[str, Any]:
     for script in soup.find_all("script", type=lambda kind: kind != "application/ld+json"):
         for name, value in _CONFIG.findall(script.get_text()):
             with suppress(ValueError):
-                config.setdefault(name, json.loads(value))
+                if value[0] == '"':
+                    config.setdefault(name, whole_characters(json.loads(value)))
+                elif name == "wgArticleId":
+                    config.setdefault(name, int(value))
     return config
 
 

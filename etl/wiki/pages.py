@@ -12,7 +12,7 @@ from etl.files import open_bytes
 from etl.titles import capitalise, normalise
 from etl.wiki.answer import Answer, Page
 from etl.wiki.article import parse_article
-from etl.wiki.client import Client, Fault, Manners
+from etl.wiki.client import LARGEST_REPLY, Client, Fault, Manners
 
 REQUESTS_PER_MINUTE = 600
 _PAGE_FILE = re.compile(r"(.+)\.html?(?:\.(?:gz|bz2|xz|zst))?", re.I)
@@ -65,7 +65,10 @@ class SavedPages:
         if (file := self.files.get(capitalise(title, self.language))) is None:
             return None
         with open_bytes(file) as stream:
-            return stream.read()
+            html = stream.read(LARGEST_REPLY + 1)
+        if len(html) > LARGEST_REPLY:
+            raise InputError(f"{file} is over {LARGEST_REPLY >> 20} MB, which no article is")
+        return html
 
 
 class LivePages:

@@ -1,0 +1,237 @@
+"""Each parser with a small file that it reads. A reader gives the rows that its stage stores."""
+
+import io
+import json
+import struct
+import tarfile
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from etl.aliases import read_aliases
+from etl.corpora import ccks
+from etl.corpora.documents import as_tables
+from etl.corpora.formats import read_corpus
+from etl.dumps.sql import read_rows
+from etl.dumps.wikidata import read_dump
+from etl.dumps.wikitext import plain_text
+from etl.dumps.xml import read_pages
+from etl.files import lines
+from etl.intake import Intake
+from etl.records import read_people, read_records
+from etl.requests import read_requests
+from etl.titles import normalise, tidy
+from etl.triples.formats import read_graph
+from etl.vectors import read_vectors
+from etl.wiki.known import read_known
+from etl.wiki.pages import PageMapper, SavedPages
+from tests.dumps import item, json_dump, sql_dump, xml_dump
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    content: str | bytes
+    read: Callable
+    beside: tuple = ()
+    """The names and contents of the other files that it needs."""
+
+    @property
+    def sample(self):
+        return self.content.encode() if isinstance(self.content, str) else self.content
+
+    def rows(self, folder, content):
+        for name, data in [*self.beside, (self.name, content)]:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+        intake = Intake()
+        rows = self.read(folder / self.name, intake)
+        intake.check()
+        return rows
+
+
+def stored(*tables):
+    return [row for table in tables for row in table.to_pylist()]
+
+
+def corpus(path, intake, *more):
+    return stored(*as_tables(read_corpus(path, intake, *more)))
+
+
+def graph(path, intake):
+    found = read_graph(path, intake)
+    nodes, relations = (table["name"].to_pylist() for table in (found.nodes, found.relations))
+    rows = stored(*(batch for split in found.splits.values() for batch in split))
+    return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
+
+
+def wikidata(path, intake):
+    return stored(*(table for batch in read_dump(path, "en", intake) for table in batch))
+
+
+def wikitext(path, intake):
+    """As from XML, which holds no control characters."""
+    page = "".join(lines(path)).translate(dict.fromkeys(range(9)))
+    [text], links = (part.to_pylist() for part in plain_text(pa.array([page]), ["File"]))
+    assert all(text[link["start_offset"] : link["end_offset"]] == link["anchor"] for link in links)
+    return links
+
+
+def article(path, intake):
+    [answers] = PageMapper(SavedPages(path.parent, "en"), "en")(["Cork"])
+    texts = pa.array(vars(answers["Cork"]).values(), pa.string())
+    return texts.to_pylist()
+
+
+def requests(path, intake):
+    return stored(*as_tables(request.document for request in read_requests(path, "name")))
+
+
+def vectors(path, intake):
+    names, rows = read_vectors(path, None, intake)
+    return list(zip(names, rows.tolist(), strict=True))
+
+
+CANDIDATES = [{"entity": "Cork", "prior": 0.75, "description": "A city"}, {"entity": 7, "prior": 0}]
+MENTION = {"start": 3, "end": 7, "entity": "Cork", "candidates": CANDIDATES}
+DOCUMENT = json.dumps({"id": "a", "text": "In Cork.", "mentions": [MENTION]}) + "\n"
+CCKS = (
+    '{"text_id": "1", "text": "在北京", "mention_data": '
+    '[{"kb_id": "NIL_Location", "mention": "北京", "offset": "1", "candidates": ["007"]}]}\n'
+)
+CONLL = "-DOCSTART- (1)\nIn\nNew\tB\tNew Ross\tNew_\\u0052oss\nRoss\tI\tNew Ross\tNew_Ross\n\n.\n"
+DEEP_ED = (
+    "1\tX\tNew Ross\tIn\t. Cork\tCANDIDATES\t7,0.9,New Ross\t0,0.1,Ross\tGT:\t1,7,0.9,New Ross\n"
+    "1\tX\tCork\tIn New Ross .\tEMPTYCTXT\tCANDIDATES\tEMPTYCAND\tGT:\t-1,3,Cork\n"
+)
+WNED = (
+    '<set><document docName="a"><annotation><mention>Cork</mention><wikiName>Cork</wikiName>'
+    "<offset>3</offset></annotation></document></set>"
+)
+RECORD = (
+    '{"subject_id": "007", "subject": "Bond", "alias": ["James"], "type": "PER", "qid": "Q1", '
+    '"data": [{"predicate": "abstract", "object": "A spy"}]}\n'
+)
+WIKITEXT = (
+    "{{a|{{b}}}}'''Cork'''<ref>x</ref> is in [[Ireland|É&amp;ire]]<!-- y -->, on the [[Lee]]s.\n"
+    "{|\n|z\n|}\n== More ==\n[[File:a.png|[[Cobh]]]] [http://a.example b] &#233;"
+)
+ITEM = "<http://www.wikidata.org/entity/Q{}>".format
+N_TRIPLES = (
+    f"{ITEM(1)} <http://www.wikidata.org/prop/direct/P2> {ITEM(3)} .\n"
+    f'{ITEM(1)} <http://www.w3.org/2000/01/rdf-schema#label> "K\\u00F6ln"@en .\n'
+    f"{ITEM(4)} <http://www.w3.org/2002/07/owl#sameAs> {ITEM(1)} .\n"
+)
+HTML = (
+    '<script>{"wgPageName":"Cork","wgArticleId":5,"wgWikibaseItemId":"Q1","wgRedirectedFrom":"C",'
+    '"wgInternalRedirectTargetUrl":"/wiki/Cork"}</script><link rel="canonical" href="/wiki/Cork">'
+    '<li id="t-wikibase"><a href="//www.wikidata.org/wiki/Q1"></a></li>'
+    '<script type="application/ld+json">{"sameAs":"http://www.wikidata.org/entity/Q1"}</script>'
+)
+OPENKE = {
+    "entity2id.txt": b"3\nQ1\t0\n007\t1\nAC/DC\t2\n",
+    "relation2id.txt": b"2\nP1\t0\nP2\t1\n",
+    "train2id.txt": b"2\n0 2 1\n1 2 0\n",
+}
+
+
+def openke(name):
+    others = tuple(pair for pair in OPENKE.items() if pair[0] != name)
+    return Format(name, OPENKE[name], lambda path, intake: graph(path.parent, intake), others)
+
+
+def zipped(files):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return out.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return out.getvalue().rstrip(b"\0") + bytes(512)
+
+
+WNED_FILES = {"a.xml": WNED.encode(), "RawText/a": b"In Cork."}
+FORMATS = {
+    "mappings": Format(
+        "a.tsv",
+        'title\tqid\n"Heroes"\tQ1\nNULL\t\nhttps://en.wikipedia.org/wiki/K%C3%B6ln\twd:Q3\n',
+        lambda path, intake: read_known(path, "en", intake),
+    ),
+    "aliases": Format(
+        "a.csv",
+        'alias,entity,prior,count\n"Paris, TX",Paris,25%,3\n"""Heroes""",007,"0,5",1\n',
+        lambda path, intake: stored(read_aliases(path, intake)),
+    ),
+    "records": Format(
+        "a.csv",
+        '007,"A spy,\nof sorts",PER|ORG,Q1,Bond,a;b\nNaN,,,,,\nNULL,,,,,\n',
+        lambda path, intake: stored(*read_records(path, intake)),
+    ),
+    "JSON records": Format("kb", RECORD, lambda path, intake: stored(*read_records(path, intake))),
+    "people": Format("a.txt", "Ann Lee\nNULL\n", read_people),
+    "triples": Format("a.txt", "Q1 P1 Q2\nQ2 P2 Q3\n", graph),
+    "OpenKE's names": openke("entity2id.txt"),
+    "OpenKE's triples": openke("train2id.txt"),
+    "JSON lines": Format("a", DOCUMENT, corpus),
+    "requests": Format("a", DOCUMENT + CCKS, requests),
+    "CCKS": Format("a", CCKS, lambda path, intake: [corpus(path, intake), ccks.score(path, path)]),
+    "CoNLL": Format("a", CONLL, corpus),
+    "deep-ed": Format("a", DEEP_ED, corpus),
+    "deep-ed's lists": Format(
+        "a",
+        DEEP_ED,
+        lambda path, intake: corpus(path.with_name("b"), intake, path),
+        (("b", f"{CONLL}Cork\tB\tCork\tCork\n".encode()),),
+    ),
+    "WNED": Format(
+        "a.xml",
+        WNED,
+        lambda path, intake: corpus(path.parent, intake),
+        (("RawText/a", b"In Cork."),),
+    ),
+    "WNED's zip": Format("a.zip", zipped(WNED_FILES), corpus),
+    "WNED's tar": Format("a.tar", tarred(WNED_FILES), corpus),
+    "OpenKE's zip": Format("a.zip", zipped(OPENKE), graph),
+    "text vectors": Format("a.txt", "2 2\nthe 0.5 -1e-3\n. . . 1 2\n", vectors),
+    "binary vectors": Format("a.bin", b"1 2\nthe " + struct.pack("<2f", 1, 2) + b"\n", vectors),
+    "SQL": Format(
+        "a.sql",
+        sql_dump("t", [(1, "it's", None), (2, "),(", 0.5)], "a b c"),
+        lambda path, intake: stored(*read_rows(path, ["b", "a"])),
+    ),
+    "XML": Format(
+        "a.xml",
+        xml_dump({"Cork": "{{a}} On the [[lee]].", "C": "#REDIRECT [[Cork#x]]", "Vorlage:A": ""}),
+        lambda path, intake: stored(*(t for batch in read_pages(path, intake) for t in batch)),
+    ),
+    "wikitext": Format("a", WIKITEXT, wikitext),
+    "Wikidata's JSON": Format(
+        "a", json_dump(item(1, [(2, 3, "normal")], labels={"en": {"value": "Cork"}})), wikidata
+    ),
+    "N-Triples": Format("a", N_TRIPLES, wikidata),
+    "HTML": Format("Cork.html", HTML, article),
+    "titles": Format(
+        "a",
+        "https://en.wikipedia.org/wiki/K%C3%B6ln?a=b\n:AC/DC &amp;&#233;#x\n",
+        lambda path, intake: [normalise(tidy(line)) for line in lines(path)],
+    ),
+}
+
+PIECES = [
+    *(bytes([byte]) for byte in b"\0\t\n\r \"'#%&(),-./0:;<>[\\]{|}\xff"),
+    *b'null true 1e999 NaN -1 [] {} "" {{ }} [[ ]] \\ud800 \\U00110000 &#0; ``` Q P'.split(),
+    *(text.encode() for text in "\u0662\u00b2\u00a0\u2028\ufeff\U0001f600"),
+    *(b"9" * digits for digits in (10, 20, 5000)),
+    b"&#" + b"9" * 5000 + b";",
+    b"[" * 2000,
+    b'"x":' + b"[" * 2000,
+]
+"""What has meaning to some parser, or lies past the range of a type."""
