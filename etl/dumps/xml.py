@@ -18,7 +18,7 @@ from etl.errors import InputError
 from etl.files import open_bytes
 from etl.intake import Intake
 from etl.threads import ahead, in_threads
-from etl.titles import capitalise, normalise, respell
+from etl.titles import LONGEST_TITLE, capitalise, normalise, respell
 from warehouse.tables import PAGES
 
 BLOCK_BYTES = 1 << 20
@@ -59,11 +59,8 @@ def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str,
             site.language = element.xpath("string(../@xml:lang)") or site.language
             site.capitalises = element.findtext("{*}case") != "case-sensitive"
             spaces = element.iterfind("{*}namespaces/{*}namespace")
-            site.unseen += [
-                space.text
-                for space in spaces
-                if space.get("key") in (FILES, CATEGORIES) and space.text
-            ]
+            names = (space.text for space in spaces if space.get("key") in (FILES, CATEGORIES))
+            site.unseen += [name for name in names if name and len(name) <= LONGEST_TITLE]
             continue
         intake.count(path)
         if (namespace := element.findtext("{*}ns")) is None or not element.findtext("{*}title"):

@@ -79,3 +79,8 @@ def test_the_real_files_of_2019_and_the_types_of_2020(data):
     assert len(read_type_names(folder / "ccks2020_nil_types.tsv", intake)) == 24
     assert not intake.rejects
     assert ccks.score(*[folder / "ccks2019/train.json.gz"] * 2)["f1"] == 1
+
+
+def test_an_empty_gold_file_gets_no_score(write):
+    with pytest.raises(InputError, match=r"gold\.json has no labelled mentions"):
+        ccks.score(write("gold.json", "\n"), write("answers.json", text(1, "7")))

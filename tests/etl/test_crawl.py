@@ -164,7 +164,9 @@ def test_a_killed_crawl_resumes(wiki):
 
 def test_the_map_command(wiki, write):
     url = "https://en.wikipedia.org/wiki/AC%2FDC"
-    done = kgel("map", "douglas Adams", "-", "Nowhere", "--pages", wiki.url, input=f"{url}\n\n")
+    done = kgel(
+        "map", "douglas Adams", "-", "Nowhere", "--pages", wiki.url, input=f"```\n{url}\n\n```"
+    )
     assert done.stdout == f"douglas Adams\tQ42\n{url}\tQ27593\nNowhere\t\n"
     known = write("known.csv", "Title;QID\nStub;q5\n")
     done = kgel("map", "Stub", "Chain", "--api", wiki.api, "--file", known, "--status")

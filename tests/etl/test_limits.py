@@ -104,6 +104,7 @@ WITHIN = {
     "a text": ("requests", lambda: request("a" * 20_000_000), 1),
     "mentions": ("requests", lambda: request("a", [{"start": 0, "end": 1}] * 200_000), 200_001),
     "candidates": ("requests", lambda: listing(*range(10_000)), 10_002),
+    "a namespace": ("XML", lambda: xml_dump({"A": "[[B]]"}).replace(b"Datei", b"a " * MB), 2),
     "a page's history": ("XML", lambda: history(40, MB), 2),
     "dimensions": ("text vectors", lambda: "a" + " 1" * 8192, 1),
     "deep templates": ("wikitext", lambda: nested(100_000, "{{", "}}") + "[[A]]", 1),
