@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from etl.errors import InputError
-from etl.files import numbered, open_bytes, plain_name
+from etl.files import filled, numbered, open_bytes, plain_name
 from etl.intake import Intake
 
 MOST_DIMENSIONS = 8192
 LONGEST_WORD = 4096
 BATCH_LINES = 4096
-_HEADER = re.compile(r"\s*([0-9]+)\s+([0-9]+)\s*$")
+_HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*$")
+_NUMBER_OR_NOTHING = re.compile(r"[-+]?(?:[0-9]*\.)?[0-9]+([eE][-+]?[0-9]+)?|").fullmatch
 
 Batch = tuple[list[int], list[str], np.ndarray]
 """Line numbers, names and their rows."""
@@ -53,14 +54,14 @@ def _check_dimensions(path: Path, dim: int) -> None:
 
 
 def _text(path: Path, intake: Intake) -> Iterator[Batch]:
-    rows = ((n, line.replace("\t", " ").rstrip(" ")) for n, line in numbered(path) if line.strip())
+    rows = ((n, line.replace("\t", " ").rstrip(" ")) for n, line in filled(path))
     first = list(islice(rows, 1))
     if not first:
         return
     if header := _HEADER.match(first[0][1]):
         promised, dim = map(int, header.groups())
     else:
-        promised, dim, rows = None, len(first[0][1].split(" ")) - 1, chain(first, rows)  # type: ignore[assignment]
+        promised, dim, rows = None, first[0][1].count(" "), chain(first, rows)  # type: ignore[assignment]
     _check_dimensions(path, dim)
 
     count = 0
@@ -94,7 +95,7 @@ def _split_name(line: str, dim: int) -> tuple[str, str]:
     name, _, numbers = line.partition(" ")
     if numbers.count(" ") >= dim:
         longer = line.rsplit(" ", dim)[0]
-        if not re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?|", longer.rpartition(" ")[2]):
+        if not _NUMBER_OR_NOTHING(longer.rpartition(" ")[2]):
             return longer, line[len(longer) + 1 :]
     return name, numbers
 
@@ -136,7 +137,7 @@ def read_npy(path: Path) -> np.ndarray:
     try:
         with open_bytes(path) as stream:
             rows = np.load(io.BytesIO(stream.read()), allow_pickle=False).astype(np.float32)
-    except (ValueError, EOFError, AttributeError) as error:
+    except (ValueError, EOFError, AttributeError, MemoryError) as error:
         raise InputError(f"{path} is not an array of numbers in .npy format: {error}") from None
     if rows.ndim != 2:
         raise InputError(f"{path} must hold a matrix, and has the shape {rows.shape}")

@@ -8,11 +8,14 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from etl.corpora.documents import Candidates, Document, Mention
-from etl.files import numbered
+from etl.errors import InputError
+from etl.files import filled
 from etl.intake import Intake
 
 UNKNOWN = "[unknown]"
 """The gold of a mention whose title deep-ed could not resolve. No title can be spelt so."""
+LONGEST_WINDOW = 2000
+"""Words of a mention with its context, where documents are pieced together."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,15 @@ class Row:
 def read_rows(path: Path, intake: Intake) -> dict[str, list[Row]]:
     """Each document's rows."""
     documents = defaultdict(list)
-    for number, line in numbered(path):
-        if line.strip():
-            intake.count(path)
-            fields = line.rstrip().split("\t")
-            try:
-                row = _parse(number, fields)
-            except ValueError as error:
-                intake.reject(path, number, str(error))
-            else:
-                documents[fields[0].strip()].append(row)
+    for number, line in filled(path):
+        intake.count(path)
+        fields = line.rstrip().split("\t")
+        try:
+            row = _parse(number, fields)
+        except ValueError as error:
+            intake.reject(path, number, str(error))
+        else:
+            documents[fields[0].strip()].append(row)
     return documents
 
 
@@ -72,6 +74,8 @@ def read(path: Path, intake: Intake) -> Iterator[Document]:
         for at, row in enumerate(rows):
             left, own = row.left.split(), _as_in_context(row.mention, rows[max(at - 1, 0) : at + 2])
             window = left + own + row.right.split()
+            if len(window) > LONGEST_WINDOW:
+                raise InputError(f"{path}, line {row.line}: over {LONGEST_WINDOW:,} words long")
             window_start = _overlap(words, window, max(window_start, previous + 1 - len(left)))
             words += window[len(words) - window_start :]
             previous = window_start + len(left)

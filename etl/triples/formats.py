@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from etl.errors import InputError
-from etl.files import Source, plain_name
+from etl.files import ZIP_ERRORS, Source, plain_name
 from etl.intake import Intake
 from etl.triples import openke, plain
 from etl.triples.graph import SPLITS, SourceGraph
+
+TABLES = (".txt", ".tsv", ".csv", ".parquet")
 
 
 def read_graph(path: Path, intake: Intake) -> SourceGraph:
@@ -18,7 +20,8 @@ def read_graph(path: Path, intake: Intake) -> SourceGraph:
         return plain.read({"train": path}, intake)
     if files := openke_files(path):
         return openke.read(files, intake)
-    named = {plain_name(file).partition(".")[0]: file for file in sorted(path.glob("*.*"))}
+    tables_last = sorted(path.glob("*.*"), key=lambda f: (plain_name(f).endswith(TABLES), f))
+    named = {plain_name(file).partition(".")[0]: file for file in tables_last}
     if "dev" in named:
         named.setdefault("valid", named["dev"])
     if "train" not in named:
@@ -32,7 +35,7 @@ def openke_files(path: Path) -> dict[str, Source]:
     if not path.is_dir():
         try:
             archive = zipfile.ZipFile(path)
-        except zipfile.BadZipFile as error:
+        except (OSError, *ZIP_ERRORS) as error:
             raise InputError(f"{path} is damaged or cut off: {error}") from None
         found = (zipfile.Path(archive, name) for name in archive.namelist())
     folders: dict[str, dict[str, Source]] = defaultdict(dict)
