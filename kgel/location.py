@@ -14,6 +14,8 @@ from kgel.errors import ProjectError
 from warehouse.workspace import Workspace
 
 DEFAULT_FILE = "kgel.toml"
+DEEPEST = 20
+"""Tables and lists within each other, and the parts of a key."""
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 _KEY_PART = re.compile(r'"([^"]*)"|([^."]+)')
 
@@ -63,8 +65,10 @@ class Location:
             ) from None
         except UnicodeDecodeError:
             raise ProjectError(f"{self.file} is not UTF-8; save it as UTF-8") from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise ProjectError(f"{self.file}: {error}") from None
+        if _is_deeper(document, DEEPEST):
+            raise ProjectError(f"{self.file}: tables or lists are nested over {DEEPEST} deep")
         return with_changes(document, self.changes)
 
     @property
@@ -117,11 +121,18 @@ def parse_change(change: str) -> tuple[list[str], Any]:
         raise ProjectError(f"--set takes section.key=value, not {change!r}")
     try:
         return split_key(key), tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return split_key(key), text.strip()
 
 
+def _is_deeper(value: Any, most: int) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return isinstance(items, list) and (not most or any(_is_deeper(i, most - 1) for i in items))
+
+
 def split_key(key: str) -> list[str]:
+    if key.count(".") >= DEEPEST:
+        raise ProjectError(f"the key {key[:60]}... has over {DEEPEST} parts")
     return [quoted or bare for quoted, bare in _KEY_PART.findall(key.strip())]
 
 

@@ -25,6 +25,6 @@ def _tidied(nodes: pa.Table) -> pa.Table:
     names = nodes["name"]
     is_tidy = (
         pc.all(pc.ascii_is_alnum(names)).as_py()
-        or not pc.any(pc.match_substring_regex(names, r"[^!-~]|/wiki/")).as_py()
+        or not pc.any(pc.match_substring_regex(names, r"[^!-~]|/w")).as_py()
     )
     return nodes if is_tidy else nodes.set_column(1, "name", respell(names))
