@@ -162,8 +162,8 @@ def _params(is_first: bool) -> Json:
         "force": Param(
             False,
             type="boolean",
-            title="Rebuild everything",
-            description="Rebuild this DAG's stages even if nothing that they read has changed.",
+            title="Rebuild every stage",
+            description="Of this DAG, even if nothing that it reads has changed.",
         ),
         "set": Param(
             [],
@@ -179,7 +179,7 @@ def _params(is_first: bool) -> Json:
             type=["string", "null"],
             pattern="^[0-9]{8}-[0-9]{6}-[0-9a-f]{6}$",
             title="Take the inputs from this run",
-            description="A run_id from the view `runs`. Left empty, what was last published.",
+            description="A run_id of the warehouse. Left empty, what was last published.",
         )
     return params
 

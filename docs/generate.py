@@ -48,7 +48,7 @@ setting for one run.
 - A model's `sweep` turns it into one model for each combination of values:
   `sweep = { alpha = [0.5, 0.9], "transe.dim" = [100, 300] }` makes `NAME_alpha-0.5_dim-100` and
   three more. It takes any of a model's keys, with those under its `transe`, `entity_vectors` and
-  `type_words`, and may make up to 500 models.
+  `type_words`.
 """
 VIEWS = """# Views
 

@@ -5,6 +5,7 @@ import threading
 import pytest
 import requests
 
+from kgel.lineage import ABOUT_THE_DEFAULT
 from tests.browser import new_page
 from tests.dags.running import family_of, listeners, up, wait_for
 from tests.projects import Project, refusal
@@ -39,7 +40,10 @@ def test_from_cron_to_a_promoted_model_and_on_through_overlapping_runs(tmp_path)
         _look_at_the_web_ui(server, tmp_path)
 
     _, unchanged, changed = project.column("SELECT run_id FROM runs ORDER BY started_at")
-    assert not project.sql(f"FROM stage_runs WHERE run_id = '{unchanged}' AND NOT reused")
+    built = project.column(
+        f"SELECT stage FROM stage_runs WHERE run_id = '{unchanged}' AND NOT reused"
+    )
+    assert set(built) <= set(ABOUT_THE_DEFAULT)  # Which has the next run's knowledge base by then.
     assert project.sql(f"FROM stage_runs WHERE run_id = '{changed}' AND NOT reused")
     assert project.one(f"""
         SELECT min(started_at) FILTER (run_id = '{changed}')
@@ -60,15 +64,15 @@ def _look_at_the_web_ui(server, folder):
         page.wait_for_url(f"{server.url}/")
         page.goto(f"{server.url}/dags/kgel_linking")
         page.get_by_text("train_kgel").first.wait_for()
-        page.screenshot(path=folder / "dag.png")
+        page.screenshot(path=folder / "dag.png", animations="disabled")
         page.get_by_role("button", name="Dag Docs").click()
         page.get_by_text("Nothing shows in the warehouse until").wait_for()
-        page.screenshot(path=folder / "docs.png")
+        page.screenshot(path=folder / "docs.png", animations="disabled")
         page.goto(f"{server.url}/dags/kgel_linking")
         page.get_by_role("button", name="Trigger").first.click()
-        for title in ("Rebuild everything", "Changes to the settings", "Take the inputs from"):
+        for title in ("Rebuild every stage", "Changes to the settings", "Take the inputs from"):
             page.get_by_text(title).wait_for()
-        page.screenshot(path=folder / "form.png")
+        page.screenshot(path=folder / "form.png", animations="disabled")
 
 
 def test_a_stop_interrupts_a_task_and_the_next_start_takes_it_up(tmp_path):
