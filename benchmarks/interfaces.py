@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.common import timed
@@ -44,7 +45,7 @@ def kgel(*arguments, what=None, text=""):
     times.append(time.perf_counter())
     if process.returncode:
         sys.exit("".join(lines[-20:]))
-    silence = max(later - earlier for earlier, later in zip(times, times[1:], strict=False))
+    silence = max(later - earlier for earlier, later in pairwise(times))
     say(what or f"kgel {' '.join(arguments)}", times[-1] - times[0], f"silent for {silence:.1f} s")
 
 

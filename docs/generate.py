@@ -97,7 +97,7 @@ def settings_page():
 
 
 def views_page():
-    shown = [(view, view.columns) for view in (*ct.RECORDED, ct.RUN_REJECTS)]
+    shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
     shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
     return VIEWS + "".join(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kgel.builder import whole
 from kgel.errors import ProjectError
+from kgel.progress import lines
 from kgel.run import Run
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact
@@ -29,7 +30,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
     last = {s: Artifact(run.workspace.artifacts / entry["artifact"]) for s, entry in shown.items()}
 
     findings: list[Finding] = []
-    with scratch(beside(run.workspace.work / "spill")) as db:
+    with lines("checks"), scratch(beside(run.workspace.work / "spill")) as db:
         for dag, some in groupby(stages, lambda stage: stage.dag):
             own = [
                 _find(db, run, stage, check, files, known)

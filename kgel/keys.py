@@ -12,6 +12,7 @@ import grimp
 
 from etl.errors import InputError
 from etl.files import visible_files
+from kgel.progress import lines
 from kgel.stage import Stage
 from warehouse.files import digest, file_hash
 
@@ -35,7 +36,8 @@ def source_paths(value: Any) -> Iterator[Path]:
 
 def hash_sources(stages: Iterable[Stage], memory: Path | None) -> dict[str, Files]:
     paths = {path for stage in stages for path in source_paths(stage.settings)}
-    return {str(path): hash_source(path, memory) for path in sorted(paths)}
+    with lines("hashing the sources"):
+        return {str(path): hash_source(path, memory) for path in sorted(paths)}
 
 
 def hash_source(path: Path, memory: Path | None) -> Files:

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ class Report(Protocol):
 
 @contextmanager
 def progress(title: str) -> Iterator[Report]:
-    with (_bar if sys.stderr.isatty() else _lines)(title) as report:
+    with (_bar if sys.stderr.isatty() else lines)(title) as report:
         yield report
 
 
@@ -42,14 +43,24 @@ def _bar(title: str) -> Iterator[Report]:
 
 
 @contextmanager
-def _lines(title: str) -> Iterator[Report]:
-    last = time.monotonic()
+def lines(title: str) -> Iterator[Report]:
+    """For a command that prints as it goes. A step that reports nothing still shows its time."""
+    started, has_ended = time.monotonic(), threading.Event()
+    latest: tuple[int, int, str] = 0, 0, ""
 
     def report(done: int, total: int, detail: str = "") -> None:
-        nonlocal last
-        if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
-            last = time.monotonic()
-            count = f"{done:,} of {total:,}" if total else f"{done:,}"
-            log.info("%s: %s%s", title, count, detail and f", {detail}")
+        nonlocal latest
+        latest = done, total, detail
 
-    yield report
+    def keep_saying() -> None:
+        while not has_ended.wait(SECONDS_BETWEEN_LINES):
+            done, total, detail = latest
+            count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else "at work"
+            seconds = time.monotonic() - started
+            log.info("%s: %s%s (%.0f s)", title, count, detail and f", {detail}", seconds)
+
+    threading.Thread(target=keep_saying, daemon=True).start()
+    try:
+        yield report
+    finally:
+        has_ended.set()

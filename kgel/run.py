@@ -15,10 +15,10 @@ from kgel.inbox import with_inbox
 from kgel.inheritance import as_input, inherit
 from kgel.parts import split
 from kgel.plan import plan_of
+from kgel.progress import lines
 from kgel.project import freeze, thaw
 from kgel.settings import Project
 from kgel.stage import Dag, Stage
-from warehouse import catalog
 from warehouse.artifacts import Artifact
 from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord
 from warehouse.workspace import Workspace
@@ -72,7 +72,14 @@ class Run:
 
     def fail(self, cause: str) -> None:
         self.records.end(Ending(self.id, {}, {}, cause))
-        catalog.refresh(self.workspace)
+        self.show()
+
+    def show(self) -> None:
+        """Bring the catalog up to date. A task that only reuses need not even import DuckDB."""
+        from warehouse import catalog
+
+        with lines("the catalog"):
+            catalog.refresh(self.workspace)
 
     def artifact(self, stage: str) -> Artifact:
         return Artifact(self.workspace.artifacts / self.finished(stage)["artifact"])
@@ -135,7 +142,7 @@ class Run:
         if decision:
             self.records.decide(decision)
         self.records.end(Ending(self.id, published, planned))
-        catalog.refresh(self.workspace)
+        self.show()
 
     def finished(self, stage: str) -> dict[str, str]:
         if (result := self.records.result(self.record, stage)) is None:

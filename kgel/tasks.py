@@ -1,4 +1,7 @@
-"""What the DAGs' tasks do, in terms that need no Airflow."""
+"""What the DAGs' tasks do, in terms that need no Airflow.
+
+Each task is a new process, so it imports only what it needs.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -6,13 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from kgel import checks, make, promotion
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import load_project
 from kgel.run import Run
 from kgel.stage import Dag
-from warehouse import catalog
 from warehouse.records import Records, first_failure
 from warehouse.workspace import Workspace
 
@@ -43,6 +44,8 @@ class Call:
     def run(self, target: str | None = None) -> Iterator[Run]:
         """The run that the task belongs to. A trial is its own, and first builds the target."""
         if self.is_trial:
+            from kgel import make
+
             force = self.force and target == self.stage
             with make.trial(load_project(self.location), target, force, self.airflow_ids) as run:
                 yield run
@@ -67,7 +70,7 @@ def start(call: Call) -> Done:
     onward = plan.onward(call.dag)
     run = Run.prepare(project, "dag", [s for s in plan if s.dag in onward], call.from_run)
     run.begin()
-    catalog.refresh(run.workspace)
+    run.show()
     return Done(run.id)
 
 
@@ -85,10 +88,12 @@ def execute(call: Call) -> Done:
             return Done()
         if not call.is_trial:
             stage = stage if call.part is None else run.parts(stage)[0][call.part]
+            is_reused = False
             try:
-                run.execute(stage, call.force, airflow_ids=call.airflow_ids)
+                is_reused = run.execute(stage, call.force, airflow_ids=call.airflow_ids).reused
             finally:
-                catalog.refresh(run.workspace)
+                if not is_reused:
+                    run.show()
         record = run.records.attempts(run.id, stage.name)[-1]
         read = [str(run.workspace.artifacts / one["artifact"]) for one in record.inputs.values()]
         read += [source["file"] for source in record.sources]
@@ -96,6 +101,8 @@ def execute(call: Call) -> Done:
 
 
 def check(call: Call) -> Done:
+    from kgel import checks
+
     with call.run(call.dag) as run, run.failing_with_it():
         stages = run.plan.of_dag(call.dag)
         checks.require(run, stages)
@@ -103,6 +110,8 @@ def check(call: Call) -> Done:
 
 
 def publish(call: Call) -> Done:
+    from kgel import promotion
+
     with call.run() as run, run.failing_with_it():
         if call.is_trial:
             return Done()

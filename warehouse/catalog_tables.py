@@ -134,6 +134,14 @@ def as_shown(stored: Table) -> Table:
     return Table(stored.name, stored.doc, (*stored.columns, RUN_ID, *EXTENDED.get(stored, ())))
 
 
+VIEW_FILES = table(
+    "view_files",
+    "The Parquet files behind each view. A file that several runs share is read once.",
+    Column("view_name", "VARCHAR", "The view."),
+    Column("filename", "VARCHAR", "The file."),
+    RUN_ID,
+    STAGE,
+)
 RUN_REJECTS = table(REJECTS.name, REJECTS.doc, RUN_ID, STAGE, *REJECTS.columns)
 LINEAGE = table(
     "lineage",

@@ -1,5 +1,6 @@
 """What a catalog holds: tables of the records, views over the Parquet, and their comments."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,12 +9,12 @@ from pathlib import Path
 from warehouse import catalog_tables as ct
 from warehouse import tables
 from warehouse.artifacts import Artifact
-from warehouse.history import History, Shown
+from warehouse.history import History, Row, Shown
 from warehouse.schema import Column, Table
 from warehouse.sql import Connection, literal, parquet
 
-Labelled = list[tuple[Sequence[str], Path]]
-"""Files, each with the values that are added to its rows."""
+Users = dict[Path, list[tuple[str, str]]]
+"""For each file, the `run_id` and `stage` of each use of it."""
 
 
 @dataclass
@@ -24,22 +25,20 @@ class Contents:
     """Those that the views read."""
     current: set[Path] = field(default_factory=set)
     """Those that were last published, even if they are damaged."""
+    _uses: list[Row] = field(default_factory=list)
 
     def create(self) -> None:
         db, workspace = self.db, self.history.workspace
         for table, rows in self.history.rows.items():
-            db.register("records", table.of(rows))
-            self.add(table, "FROM records", kind="TABLE")
-            db.unregister("records")
+            self.add(table, f"SELECT {nulls(table.columns)} LIMIT 0", kind="TABLE")
+            self._insert(table, rows)
+        self.add(ct.VIEW_FILES, f"SELECT {nulls(ct.VIEW_FILES.columns)} LIMIT 0", kind="TABLE")
 
-        rejects: Labelled = [
-            ((row["run_id"], row["stage"]), workspace.rejects(row["key"]))
-            for row in self.history.rejects
-        ]
-        union = self._union(tables.REJECTS, [ct.RUN_ID, ct.STAGE], rejects)
-        self.add(ct.RUN_REJECTS, f"SELECT {', '.join(ct.RUN_REJECTS.names)} FROM ({union})")
+        rejects = {workspace.rejects(key): users for key, users in self.history.rejects.items()}
+        self.add(ct.RUN_REJECTS, self._union("rejects", tables.REJECTS, ct.RUN_REJECTS, rejects))
         for stored in tables.VIEWS:
             self._create_published(stored)
+        self._insert(ct.VIEW_FILES, self._uses)
         for table in ct.DERIVED_WITH_HISTORY:
             self.add(table, _sql(table.name).format(history=""))
             self.add(table, _sql(table.name).format(history="_history"), history=True)
@@ -64,50 +63,61 @@ class Contents:
             f"CREATE {kind} {name} AS {query};COMMENT ON {kind} {name} IS {literal(doc)};{comments}"
         )
 
+    def _insert(self, table: Table, rows: list[Row]) -> None:
+        if rows:
+            self.db.register("records", table.of(rows))
+            self.db.execute(f"INSERT INTO {table.name} FROM records")
+            self.db.unregister("records")
+
     def _create_published(self, stored: Table) -> None:
         """The view of what was last published, and that of every run."""
         workspace, table = self.history.workspace, ct.as_shown(stored)
 
-        def file(one: Shown) -> Path:
-            folder = workspace.summaries if one.is_pruned else workspace.artifacts
-            return folder / one.artifact / stored.file
+        @cache
+        def file(artifact: str, is_pruned: bool = False) -> Path:
+            folder = workspace.summaries if is_pruned else workspace.artifacts
+            return folder / artifact / stored.file
 
-        def query(some: list[Shown]) -> str:
-            rows = self._union(stored, [ct.RUN_ID], [((one.run_id,), file(one)) for one in some])
+        def query(view: str, some: list[Shown]) -> str:
+            users: Users = defaultdict(list)
+            for one in some:
+                users[file(one.artifact, one.is_pruned)].append((one.run_id, one.stage))
+            labelled = Table(stored.name, stored.doc, (*stored.columns, ct.RUN_ID))
+            rows = self._union(view, stored, labelled, users)
             return _sql(stored.name).format(rows=rows) if stored in ct.EXTENDED else rows
 
-        shown = [one for one in self.history.shown if stored.name in one.views]
+        name, shown = stored.name, [one for one in self.history.shown if stored.name in one.views]
         latest = [one for one in shown if one.is_current]
-        self.current.update(map(file, latest))
+        self.current.update(file(one.artifact) for one in latest)
         damaged = {
             one.artifact: one.stage
             for one in latest
-            if not Artifact(file(one).parent).is_intact(workspace, stored.file)
+            if not Artifact(file(one.artifact).parent).is_intact(workspace, stored.file)
         }
-        self.add(table, query([o for o in shown if o.artifact not in damaged]), history=True)
+        sound = [one for one in shown if one.artifact not in damaged]
+        self.add(table, query(f"{name}_history", sound), history=True)
         if damaged:
             stages = ", ".join(damaged.values())
             cause = f"{stored.file} of {stages} is damaged or gone: a new run rebuilds it"
             self.add(table, f"SELECT {nulls(table.columns)} WHERE error({literal(cause)})")
         else:
-            self.add(table, _sql(stored.name) if stored in ct.CUMULATIVE else query(latest))
+            self.add(table, _sql(name) if stored in ct.CUMULATIVE else query(name, latest))
 
-    def _union(self, table: Table, labels: list[Column], files: Labelled) -> str:
-        """A file that several runs share is read once. Columns that an older one lacks are null."""
-        columns = [*table.columns, *labels]
-        empty = f"SELECT {nulls(columns)} WHERE false"
-        paths = set(filter(_is_parquet, {file for _, file in files}))
-        if not paths:
+    def _union(self, view: str, stored: Table, labelled: Table, users: Users) -> str:
+        """Each file's rows, once for each use. Columns that an older file lacks are null."""
+        empty = f"SELECT {nulls(labelled.columns)} WHERE false"
+        if not (files := sorted(filter(_is_parquet, users))):
             return empty
-        self.files |= paths
-        values = ", ".join(
-            f"({', '.join(map(literal, [str(file), *own]))})"
-            for own, file in files
-            if file in paths
-        )
+        self.files.update(files)
+        self._uses += [
+            {"view_name": view, "filename": str(file), "run_id": run_id, "stage": stage}
+            for file in files
+            for run_id, stage in users[file]
+        ]
+        labels = ", ".join(name for name in labelled.names if name not in stored.names)
         return f"""{empty} UNION ALL BY NAME
-            SELECT * EXCLUDE (filename) FROM ({self.read(table, sorted(paths))})
-            JOIN (VALUES {values}) AS labels(filename, {", ".join(label.name for label in labels)})
+            SELECT * EXCLUDE (filename) FROM ({self.read(stored, files)})
+            JOIN (SELECT filename, {labels} FROM view_files WHERE view_name = '{view}')
             USING (filename)"""
 
 

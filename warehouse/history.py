@@ -1,6 +1,7 @@
 """Turn run records into the rows of the catalog's own tables."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -45,7 +46,8 @@ class History:
         self.workspace, self.records = workspace, Records(workspace)
         self.rows: dict[Table, list[Row]] = {table: [] for table in ct.RECORDED}
         self.shown: list[Shown] = []
-        self.rejects: list[Row] = []
+        self.rejects: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        """By key, the `run_id` and `stage` that have its rejects."""
         self.held: list[Path] = []
         """The locks of the processes at work, which could die without writing a record."""
         self._pruned: set[str] = set()
@@ -95,7 +97,7 @@ class History:
         ]
         for record in {record.stage: record for record in attempts}.values():
             if record.rows_rejected and record.key and not is_pruned:
-                self.rejects.append({"run_id": run_id, "stage": record.stage, "key": record.key})
+                self.rejects[record.key].append((run_id, record.stage))
         for record in {r.stage: r for r in attempts if r.status == "succeeded"}.values():
             self._add_success(record)
         return endings

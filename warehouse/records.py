@@ -246,8 +246,8 @@ class Records:
         records = []
         for path in (self.root / run_id / "stages").glob(f"{stage}.*.json"):
             record = StageRecord(**read_json(path))
-            lock = self.stage_lock(run_id, record.stage)
-            if probe and record.status == "running" and not is_held(lock):
+            may_be_dead = probe and record.status == "running"
+            if may_be_dead and not is_held(self.stage_lock(run_id, record.stage)):
                 record = StageRecord(**read_json(path))  # It may have ended just now.
                 if record.status == "running":
                     record.status, record.error = "failed", KILLED

@@ -18,7 +18,7 @@ class Column:
     doc: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     doc: str

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from kgel.errors import ProjectError
 from kgel.location import Location
+from kgel.progress import lines
 from kgel.project import load_project
 from warehouse.files import digest
 from warehouse.workspace import Workspace
@@ -41,6 +42,7 @@ def set_up(location: Location) -> dict[str, str]:
     defaults = {
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
         "AIRFLOW__CORE__PARALLELISM": "2",
+        "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.25",  # Each task waits for a turn.
         "AIRFLOW__API__HOST": "127.0.0.1",
     }
     ours = {
@@ -62,7 +64,8 @@ def set_up(location: Location) -> dict[str, str]:
     with FileLock(home / "migrate.lock"):
         if not migrated.exists() or (is_own and not (home / "airflow.db").exists()):
             log.info("setting up Airflow in %s", home)
-            run_logged([*AIRFLOW, "db", "migrate"], environment, home / "migrate.log")
+            with lines("setting up"):
+                run_logged([*AIRFLOW, "db", "migrate"], environment, home / "migrate.log")
             migrated.touch()
     return environment
 

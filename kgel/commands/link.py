@@ -4,11 +4,13 @@ import json
 import select
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from etl.files import decoded, visible_files
 from etl.requests import Request, read_requests, requests_in
 from kgel.linker import Linker, batches
+from kgel.progress import lines
 
 
 def run_link(
@@ -16,13 +18,19 @@ def run_link(
 ) -> None:
     """What came before a bad line is written, and then the command stops."""
 
-    def is_idle() -> bool:
-        return Path("-") in files and not select.select([0], [], [], 0)[0]
+    is_piped, count = Path("-") in files, 0
 
-    for batch in batches((r for file in files for r in _requests(file, by_line)), is_idle):
-        for reply in linker.answer(batch, explain, min_confidence):
-            sys.stdout.write(json.dumps(reply, ensure_ascii=False) + "\n")
-        sys.stdout.flush()
+    def is_idle() -> bool:
+        return is_piped and not select.select([0], [], [], 0)[0]
+
+    with ExitStack() as stack:  # A pipe may be quiet for long, and that is no work.
+        report = None if is_piped else stack.enter_context(lines("link"))
+        for batch in batches((r for file in files for r in _requests(file, by_line)), is_idle):
+            for reply in linker.answer(batch, explain, min_confidence):
+                sys.stdout.write(json.dumps(reply, ensure_ascii=False) + "\n")
+            sys.stdout.flush()
+            if report:
+                report(count := count + len(batch), 0, "documents")
 
 
 def _requests(given: Path, by_line: bool) -> Iterator[Request]:

@@ -7,13 +7,15 @@ from pathlib import Path
 import typer
 
 from kgel.commands.sql import print_table
+from kgel.progress import lines
 from kgel.pruning import Survey, bytes_freed, prune, survey
 from kgel.retention import Policy
 from warehouse.workspace import Workspace
 
 
 def run_prune(workspace: Workspace, policy: Policy, is_agreed: bool, is_dry_run: bool) -> None:
-    found = survey(workspace, policy)
+    with lines("prune"):
+        found = survey(workspace, policy)
     reasons = list(found.kept.values())
     print_table(["kept runs", "why"], [(reasons.count(why), why) for why in dict.fromkeys(reasons)])
     if not (found.runs or found.artifacts or found.leftovers):
@@ -23,7 +25,8 @@ def run_prune(workspace: Workspace, policy: Policy, is_agreed: bool, is_dry_run:
     if is_dry_run or not (is_agreed or (sys.stdin.isatty() and typer.confirm("Delete these?"))):
         print("Nothing was deleted. `kgel prune --yes` deletes these.")
         return
-    freed, in_use = prune(workspace, policy, found)
+    with lines("prune"):
+        freed, in_use = prune(workspace, policy, found)
     print(f"Freed {freed / 1e6:,.1f} MB.")
     if in_use:
         print(

@@ -14,6 +14,7 @@ from typing import Any
 import duckdb
 
 from kgel.errors import ProjectError
+from kgel.progress import lines
 from warehouse import catalog
 from warehouse.workspace import Workspace
 
@@ -24,7 +25,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def run_query(workspace: Workspace, query: str, output: str) -> None:
-    with catalog.connect(workspace) as db:
+    with lines("sql"), catalog.connect(workspace) as db:
         try:
             result = db.execute(query)
             if result is None or not result.description:

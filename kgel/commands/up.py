@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 from kgel.commands.airflow import AIRFLOW, set_up
 from kgel.errors import ProjectError
 from kgel.location import Location
+from kgel.progress import lines
 
 log = logging.getLogger("kgel")
 HOST, USER = "127.0.0.1", "admin"
@@ -49,8 +50,9 @@ def run_up(location: Location, port: int) -> None:
         log.info("starting Airflow; its logs are in %s", home)
         api, *others = SERVICES
         running = {api[0]: stack.enter_context(_service(api, environment, home))}
-        while not _is_listening(port):  # A task that starts before it would fail.
-            _watch(running, home)
+        with lines("starting"):
+            while not _is_listening(port):  # A task that starts before it would fail.
+                _watch(running, home)
         running |= {o[0]: stack.enter_context(_service(o, environment, home)) for o in others}
         stack.callback(_stop_heeding_signals)
         print(f"Airflow is at {url}, until Ctrl-C.\n{login}", flush=True)

@@ -6,6 +6,7 @@ import jinja2
 
 from kgel.errors import ProjectError
 from kgel.lineage import behind, ends_of
+from kgel.progress import lines
 from kgel.report import figures
 from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
@@ -34,13 +35,13 @@ def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> 
         return file
 
     stages = behind(records, ends_of(records, run_id))
-    facts = facts_of(workspace, run_id, stages)
     template = jinja2.Template(
         Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    with figures.style():
+    with lines("report"), figures.style():
+        facts = facts_of(workspace, run_id, stages)
         drawn = {
             "scores": figures.scores(facts["scores"]),
             "curves": figures.curves(facts["curves"], facts["embedding_curves"]),

@@ -29,7 +29,10 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
     for view, *column in built.sql(query):
         found.setdefault(view, []).append(tuple(column))
     derived = catalog_tables.RECORDED + catalog_tables.DERIVED + catalog_tables.DERIVED_WITH_HISTORY
-    declared = {table.name: table.columns for table in (*derived, catalog_tables.RUN_REJECTS)}
+    declared = {
+        table.name: table.columns
+        for table in (*derived, catalog_tables.RUN_REJECTS, catalog_tables.VIEW_FILES)
+    }
     declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
     assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")
     for view, columns in found.items():
