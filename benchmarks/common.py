@@ -58,7 +58,8 @@ def show(measure, ours, peer, unit, more_is_better=False):
 def published(folder):
     """A workspace's folder, and its current artifacts by stage."""
     from warehouse.artifacts import Artifact
-    from warehouse.records import Records, current
+    from warehouse.events import current
+    from warehouse.records import Records
     from warehouse.workspace import Workspace
 
     workspace = Workspace.open(Path(folder))

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.common import published, show, timed
-from kgel import machine
+from kgel.runs import machine
 from kgel.stages._tables import corpus_in
 from modelling import package
 from modelling.corpus import Corpus
 from modelling.crf import formula
 from modelling.crf.config import CrfConfig
-from modelling.kinds import new_model
 from modelling.model import Lesson
+from modelling.package import new_model
 
 
 def as_one_document(corpus, mentions):

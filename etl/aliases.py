@@ -9,7 +9,7 @@ from etl.columns import Field, optional
 from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
-from warehouse.tables import NAMES
+from warehouse.interim import NAMES
 
 FIELDS = (
     Field("alias", "mention surface surfaceform anchor name"),

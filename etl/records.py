@@ -14,7 +14,7 @@ from etl.errors import InputError
 from etl.files import first_line, is_json, json_objects
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, tidy, wikidata_ids
-from warehouse.tables import RECORDS, TYPE_NAMES
+from warehouse.interim import RECORDS, TYPE_NAMES
 
 FIELDS = (
     Field("entity", "title id entityid subjectid"),

@@ -218,7 +218,7 @@ def prune(
 ) -> None:
     """Show what no kept run needs, and then delete it."""
     from kgel.commands.prune import run_prune
-    from kgel.retention import Policy
+    from kgel.runs.retention import Policy
 
     run_prune(location.open(), Policy(keep, days), yes, dry_run)
 

@@ -10,8 +10,9 @@ from kgel.errors import ProjectError
 from kgel.settings import Annotate
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact
+from warehouse.events import current
 from warehouse.files import digest, file_hash
-from warehouse.records import Records, current
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 

@@ -24,7 +24,7 @@ from modelling.arrays import offsets_of, with_columns
 from modelling.corpus import Corpus
 from modelling.explain import explain as explanations
 from modelling.spotting import Span, find_mentions
-from warehouse.tables import REDIRECTS
+from warehouse.interim import REDIRECTS
 
 Json = dict[str, Any]
 BATCH_MENTIONS = 5000

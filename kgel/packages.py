@@ -6,7 +6,8 @@ from kgel.errors import ProjectError
 from kgel.location import Location
 from warehouse.artifacts import Artifact
 from warehouse.errors import WorkspaceError
-from warehouse.records import Records, current
+from warehouse.events import current
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 PREFIX = "package_"

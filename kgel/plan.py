@@ -10,6 +10,7 @@ from kgel.settings import BestModel, CrfModel, Model, Project, TransE
 from kgel.stage import Plan, Stage, each, part
 from modelling.config import LinkerConfig
 from modelling.crf.config import CrfConfig
+from modelling.kinds import CONFIGS
 from modelling.vectors.config import EntityVectorConfig
 from warehouse import tables as t
 
@@ -140,7 +141,7 @@ def _config(model: Model) -> LinkerConfig:
         return CrfConfig(kind="prior")
     if isinstance(model, CrfModel) and "triples" in model.needs and model.related_sources is None:
         model = replace(model, related_sources=model.transe.sources)
-    return part(type(model).__bases__[-1], model)
+    return part(CONFIGS[model.kind], model)
 
 
 def _linking(project: Project, name: str, model: Model, vectors: list[str]) -> Iterator[Stage]:

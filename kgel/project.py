@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,13 +17,16 @@ from kgel import settings
 from kgel.errors import ProjectError
 from kgel.location import Location, merged, nested, split_key, with_changes
 from kgel.settings import Project
+from kgel.settings.models import MODELS
+from modelling.kinds import CONFIGS
 
 T = TypeVar("T")
 MOST_SWEPT = 500
 KINDS: dict[str, set[str]] = {
     kind: {field.name for field in fields(model)} | {"sweep"}
-    for model in get_args(settings.Model)
-    for kind in get_args(model.__annotations__["kind"])
+    for kind, config in CONFIGS.items()
+    for model in MODELS
+    if issubclass(model, config)
 }
 """The keys that each kind of model takes."""
 

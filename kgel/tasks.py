@@ -12,9 +12,10 @@ from typing import Any
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import load_project
-from kgel.run import Run
+from kgel.runs.run import Run
 from kgel.stage import Dag
-from warehouse.records import Records, first_failure
+from warehouse.events import first_failure
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -44,7 +45,7 @@ class Call:
     def run(self, target: str | None = None) -> Iterator[Run]:
         """The run that the task belongs to. A trial is its own, and first builds the target."""
         if self.is_trial:
-            from kgel import make
+            from kgel.runs import make
 
             force = self.force and target == self.stage
             with make.trial(load_project(self.location), target, force, self.airflow_ids) as run:
@@ -101,7 +102,7 @@ def execute(call: Call) -> Done:
 
 
 def check(call: Call) -> Done:
-    from kgel import checks
+    from kgel.runs import checks
 
     with call.run(call.dag) as run, run.failing_with_it():
         stages = run.plan.of_dag(call.dag)
@@ -110,7 +111,7 @@ def check(call: Call) -> Done:
 
 
 def publish(call: Call) -> Done:
-    from kgel import promotion
+    from kgel.runs import promotion
 
     with call.run() as run, run.failing_with_it():
         if call.is_trial:

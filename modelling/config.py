@@ -11,6 +11,9 @@ class LinkerConfig:
     kind: str
     """prior, best, kgel, ment-norm, rel-norm or rsvn. Left out, it is the model's name."""
 
+    def __post_init__(self) -> None:
+        """Where a kind checks its settings."""
+
     @property
     def is_trained(self) -> bool:
         return self.kind != "prior"

@@ -47,6 +47,8 @@ class Lesson:
 
 
 class Model(Protocol):
+    """It is made from its settings, a `Knowledge`, a seed and a device."""
+
     def fit(self, lesson: Lesson) -> Fit:
         """Train, and leave the model with the best weights."""
 

@@ -13,6 +13,8 @@ UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000
 MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
 WORD = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++|[{UNSPACED}]")
 """A run of letters and digits, or one character of a script written without spaces."""
+QUALIFIED = r"^(.+?)( \(.*\)|, .*)$"
+"""Its first group is the name without its qualifier."""
 STEM = 6
 """Words that agree in this many letters are one term."""
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -43,7 +45,7 @@ def capitals(names: Texts) -> pa.ChunkedArray:
 
 def unqualified(names: Texts) -> Texts:
     """`Mercury (planet)` as `Mercury`, and `Paris, Texas` as `Paris`."""
-    return pc.replace_substring_regex(names, r"^(.+?)( \(.*\)|, .*)$", r"\1")
+    return pc.replace_substring_regex(names, QUALIFIED, r"\1")
 
 
 def initials(words: list[str]) -> str:

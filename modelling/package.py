@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from kg.errors import ModelError
 from modelling.config import LinkerConfig
-from modelling.kinds import config_class, new_model
+from modelling.kinds import CONFIGS, LINKERS, UNTRAINED
 from modelling.knowledge import Knowledge
 from modelling.model import Fit, Model
 
@@ -19,6 +20,12 @@ FORMAT = 2
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 FACTS = "facts.json"
+
+
+def new_model(config: LinkerConfig, knowledge: Knowledge, seed: int, device: str = "auto") -> Model:
+    """Only the kind in use is imported, since some need torch."""
+    name = LINKERS[CONFIGS[config.kind]] if config.is_trained else UNTRAINED
+    return resolve_name(name)(config, knowledge, seed, device)
 
 
 def save(folder: Path, config: LinkerConfig, seed: int, fit: Fit) -> None:
@@ -51,10 +58,9 @@ def load(folder: Path, device: str = "auto") -> tuple[Model, Knowledge]:
             pq.read_schema(folder / f"{name}.parquet")
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
-    knowledge, config = (
-        Knowledge.in_files(files),
-        config_class(card["config"]["kind"])(**card["config"]),
-    )
+    if (kind := card["config"]["kind"]) not in CONFIGS:
+        raise ModelError(f"{folder} has a model of the kind {kind!r}, which this kgel lacks")
+    knowledge, config = Knowledge.in_files(files), CONFIGS[kind](**card["config"])
     model = new_model(config, knowledge, card["seed"], device)
     model.load(weights, facts)
     return model, knowledge

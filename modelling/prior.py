@@ -6,13 +6,14 @@ import numpy as np
 
 from modelling.answers import Answers
 from modelling.arrays import maxima
+from modelling.config import LinkerConfig
 from modelling.corpus import Corpus, Lists
 from modelling.knowledge import Knowledge
 from modelling.model import Facts, Fit, Lesson, Weights
 
 
 class Prior:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, config: LinkerConfig, knowledge: Knowledge, seed: int, device: str) -> None:
         self.knowledge = knowledge
 
     def fit(self, lesson: Lesson) -> Fit:

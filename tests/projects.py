@@ -8,10 +8,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgel import make
 from kgel.commands.init import write_project
 from kgel.location import Location
 from kgel.project import load_project
+from kgel.runs import make
+from kgel.runs.keys import PACKAGES
 from warehouse import catalog
 
 ROOT = Path(__file__).parent.parent
@@ -30,6 +31,12 @@ def refusal(*arguments, **options):
     assert "Traceback" not in done.stderr
     assert done.stderr.splitlines()[-1].startswith("kgel: ")
     return done.stderr.splitlines()[-1]
+
+
+def copy_of_the_code(folder):
+    for package in ("dags", *PACKAGES):
+        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__py*"))
+    return folder
 
 
 @dataclass

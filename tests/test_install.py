@@ -9,15 +9,13 @@ import sys
 import pytest
 
 from tests.environments import new_environment, pip, without_kgel
-from tests.projects import ROOT
+from tests.projects import ROOT, copy_of_the_code
 
 
 @pytest.fixture
 def source(tmp_path):
     """A repository of the checkout's files, as they are now."""
-    folder = tmp_path / "source"
-    for name in ("dags", "etl", "kg", "kgel", "modelling", "warehouse"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    folder = copy_of_the_code(tmp_path / "source")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org"]

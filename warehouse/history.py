@@ -10,17 +10,9 @@ from typing import Any
 from warehouse import catalog_tables as ct
 from warehouse.artifacts import Artifact
 from warehouse.errors import WorkspaceError
+from warehouse.events import KILLED, Ending, RunRecord, StageRecord, Status, current, first_failure
 from warehouse.files import is_held
-from warehouse.records import (
-    KILLED,
-    Ending,
-    Records,
-    RunRecord,
-    StageRecord,
-    Status,
-    current,
-    first_failure,
-)
+from warehouse.records import Records
 from warehouse.schema import Table
 from warehouse.workspace import Workspace
 

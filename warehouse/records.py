@@ -12,119 +12,16 @@ import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
+from warehouse.events import KILLED, Decision, Ending, Finding, RunRecord, StageRecord, now
 from warehouse.files import beside, is_held, read_json, write_json
 from warehouse.workspace import Workspace
-
-RunKind = Literal["build", "dag", "trial"]
-Status = Literal["running", "succeeded", "failed"]
-KILLED = "the process was killed"
-
-
-def now() -> str:
-    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    kind: RunKind
-    settings: dict[str, Any]
-    sources: dict[str, list[dict[str, Any]]]
-    """For each path in the settings, the `name`, `sha256` and `bytes` of its files."""
-    inherited: dict[str, dict[str, str]]
-    """For each stage taken over from an earlier run, its `run_id` and `artifact`."""
-    started_at: str = field(default_factory=now)
-    run_id: str = field(
-        default_factory=lambda: f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
-    )
-
-
-@dataclass
-class StageRecord:
-    """A row of `stage_runs`, with the rows that go to `stage_inputs` and `sources`."""
-
-    run_id: str
-    stage: str
-    attempt: int
-    model: str | None = None
-    status: Status = "running"
-    reused: bool = False
-    artifact: str | None = None
-    key: str | None = None
-    key_parts: dict[str, Any] = field(default_factory=dict)
-    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
-    sources: list[dict[str, Any]] = field(default_factory=list)
-    started_at: str = field(default_factory=now)
-    seconds: float | None = None
-    peak_memory_mb: float | None = None
-    rows_in: int | None = None
-    rows_out: int | None = None
-    rows_rejected: int = 0
-    device: str | None = None
-    notes: dict[str, Any] = field(default_factory=dict)
-    versions: dict[str, str] = field(default_factory=dict)
-    dag_id: str | None = None
-    dag_run_id: str | None = None
-    task_id: str | None = None
-    error: str | None = None
-
-
-@dataclass(frozen=True)
-class Ending:
-    run_id: str
-    published: dict[str, dict[str, Any]]
-    """For each stage, its `artifact`, its `dag` and the `views` that show it."""
-    planned: dict[str, list[str]]
-    """For each DAG that was published whole, its stages. Any others it once had are retired."""
-    error: str | None = None
-    at: str = field(default_factory=now)
-
-
-@dataclass(frozen=True)
-class Decision:
-    """A row of `promotions`."""
-
-    decision: str
-    reason: str
-    model: str
-    model_run_id: str
-    stage_run_id: str
-    stage: str
-    """The stage that made `artifact`, in the run `stage_run_id`."""
-    artifact: str
-    is_held: bool = False
-    run_id: str | None = None
-    challenger: str | None = None
-    challenger_score: float | None = None
-    default_score: float | None = None
-    decided_at: str = field(default_factory=now)
-
-    @property
-    def as_input(self) -> dict[str, dict[str, str]]:
-        return {self.stage: {"run_id": self.stage_run_id, "artifact": self.artifact}}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A row of `checks`."""
-
-    run_id: str
-    stage: str
-    table_name: str
-    check_name: str
-    level: Literal["fail", "warn"]
-    status: Literal["passed", "warned", "failed"]
-    failures: int
-    detail: str | None
-    key: str
-    """A hash of the check and of what it read."""
 
 
 class Records:
@@ -269,23 +166,3 @@ class Records:
     def endings(self, run_id: str = "[!.]*") -> list[Ending]:
         endings = (Ending(**read_json(p)) for p in self.root.glob(f"{run_id}/endings/*.json"))
         return sorted(endings, key=lambda ending: ending.at)
-
-
-def first_failure(attempts: list[StageRecord]) -> str | None:
-    """The first stage whose last attempt failed, and why."""
-    last = {record.stage: record for record in attempts}.values()
-    return next((f"{one.stage}: {one.error}" for one in last if one.status == "failed"), None)
-
-
-def current(endings: list[Ending]) -> dict[str, dict[str, Any]]:
-    """What was last published for each stage, with the `run_id` that published it."""
-    shown: dict[str, dict[str, Any]] = {}
-    for ending in endings:
-        shown = {
-            stage: entry
-            for stage, entry in shown.items()
-            if stage in ending.planned.get(entry["dag"], [stage])
-        }
-        for stage, entry in ending.published.items():
-            shown[stage] = entry | {"run_id": ending.run_id}
-    return shown

@@ -16,7 +16,7 @@ from etl.files import open_bytes, whole_lines
 from etl.intake import Intake
 from etl.threads import ahead
 from etl.titles import whole_characters
-from warehouse.tables import FACTS, ITEMS
+from warehouse.interim import FACTS, ITEMS
 
 Batch = tuple[pa.Table, pa.Table]
 """ITEMS and FACTS."""

@@ -19,7 +19,7 @@ from etl.files import open_bytes
 from etl.intake import Intake
 from etl.threads import ahead, in_threads
 from etl.titles import LONGEST_TITLE, capitalise, normalise, respell
-from warehouse.tables import PAGES
+from warehouse.interim import PAGES
 
 BLOCK_BYTES = 1 << 20
 LONGEST_STRETCH = 16 << 20

@@ -1,9 +1,9 @@
 """`kgel build`"""
 
-from kgel import make
 from kgel.commands.results import print_results
 from kgel.location import Location
 from kgel.project import load_project
+from kgel.runs import make
 
 
 def run_build(location: Location, target: str | None, force: bool) -> None:

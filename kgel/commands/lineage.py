@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from kgel import packages
 from kgel.commands.sql import as_shown
 from kgel.errors import ProjectError
-from kgel.lineage import Node, behind, ends_of, inputs_of
+from kgel.runs.lineage import Node, behind, ends_of, inputs_of
 from warehouse import catalog
-from warehouse.records import Records, StageRecord, current
+from warehouse.events import StageRecord, current
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 Tree = tuple[str, list[Node]]

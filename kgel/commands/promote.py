@@ -1,7 +1,7 @@
 """`kgel promote`"""
 
-from kgel import promotion
 from kgel.errors import ProjectError
+from kgel.runs import promotion
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 

@@ -8,8 +8,8 @@ import typer
 
 from kgel.commands.sql import print_table
 from kgel.progress import lines
-from kgel.pruning import Survey, bytes_freed, prune, survey
-from kgel.retention import Policy
+from kgel.runs.pruning import Survey, bytes_freed, prune, survey
+from kgel.runs.retention import Policy
 from warehouse.workspace import Workspace
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import jinja2
 
 from kgel.errors import ProjectError
-from kgel.lineage import behind, ends_of
 from kgel.progress import lines
 from kgel.report import figures
 from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
+from kgel.runs.lineage import behind, ends_of
 from warehouse.files import write_text
 from warehouse.records import Records
 from warehouse.workspace import Workspace

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kgel.lineage import Node
+from kgel.runs.lineage import Node
 from warehouse import catalog
+from warehouse.events import StageRecord
 from warehouse.history import History
-from warehouse.records import StageRecord
 from warehouse.tables import BOOTSTRAP_METRICS, SEED_METRICS
 from warehouse.workspace import Workspace
 

@@ -1,7 +1,9 @@
 """The vectors and the linkers that a project makes."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field, make_dataclass
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
@@ -11,6 +13,7 @@ from kgel.settings.fields import Encoder, OptionalSource
 from modelling.best.config import BestConfig
 from modelling.config import LinkerConfig
 from modelling.crf.config import CrfConfig
+from modelling.kinds import LINKERS
 from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import EntityVectorConfig, TypeWordConfig
 
@@ -66,7 +69,7 @@ class AnyModel(LinkerConfig):
     swept: dict[str, Any] = field(default_factory=dict)  # Filled in from the model's `sweep`.
 
     def __post_init__(self) -> None:
-        super().__post_init__()  # type: ignore[misc]
+        super().__post_init__()
         distinct = len(set(self.seeds)) == len(self.seeds) > 0
         require(distinct, "seeds must be a list of different numbers")
         require(all(0 <= seed < 2**31 for seed in self.seeds), "seeds must be from 0 to 2^31")
@@ -96,4 +99,18 @@ class RsvnModel(AnyModel, RsvnConfig):
     encoder: Encoder = RsvnConfig.encoder
 
 
-Model = CrfModel | BestModel | RsvnModel
+def _in_a_project(config: type[LinkerConfig]) -> type:
+    for model in (CrfModel, BestModel, RsvnModel):
+        if issubclass(model, config):
+            return model
+    kind = "kind", config.__annotations__["kind"]
+    return make_dataclass("Model", [kind], bases=(AnyModel, config), frozen=True)
+
+
+MODELS = list(map(_in_a_project, LINKERS))
+"""Each linker's settings, with those that only a project has."""
+
+if TYPE_CHECKING:
+    Model = AnyModel
+else:
+    Model = reduce(or_, MODELS)

@@ -7,13 +7,16 @@ import pyarrow as pa
 
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
+from modelling.names import QUALIFIED
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact, Draft
 
-BASE = (t.ENTITIES, t.REDIRECTS, t.TYPE_NAMES, t.ALIASES, t.USAGE, t.TRIPLES)
+UNQUALIFIED = f"CREATE MACRO unqualified(name) AS regexp_replace(name, '{QUALIFIED}', '\\1')"
+BASE = (t.ENTITIES, interim.REDIRECTS, interim.TYPE_NAMES, t.ALIASES, interim.USAGE, t.TRIPLES)
 """The knowledge that does not depend on a model."""
 KNOWLEDGE = (
-    *BASE, t.WORD_VECTORS, t.MENTION_WORD_VECTORS, t.ENTITY_VECTORS,
+    *BASE, t.WORD_VECTORS, interim.MENTION_WORD_VECTORS, t.ENTITY_VECTORS,
     t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS,
 )  # fmt: skip
 
@@ -33,7 +36,7 @@ def qids_in(artifacts: Iterable[Artifact]) -> pa.Array:
     columns = [
         chunk
         for artifact in artifacts
-        for table in (t.RECORDS, t.MAPPINGS)
+        for table in (interim.RECORDS, t.MAPPINGS)
         if table.file in artifact.files
         for chunk in artifact.read(table, "qid")["qid"].chunks
     ]
@@ -41,7 +44,7 @@ def qids_in(artifacts: Iterable[Artifact]) -> pa.Array:
 
 
 def described_in(wikidata: Artifact | None) -> pa.Table:
-    return wikidata.read(t.DESCRIBED) if wikidata else t.DESCRIBED.of([])
+    return wikidata.read(interim.DESCRIBED) if wikidata else interim.DESCRIBED.of([])
 
 
 def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:

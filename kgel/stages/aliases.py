@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from etl import resolve
 from kgel.job import Job
-from kgel.stages._tables import described_in
+from kgel.stages._tables import UNQUALIFIED, described_in
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
@@ -19,12 +20,13 @@ def build(
     entities: Artifact,
     training: list[Artifact],
 ) -> None:
-    redirects, names = entities.read(t.REDIRECTS), base.read(t.NAMES)
-    views = {"entities": entities.file(t.ENTITIES), "records": base.file(t.RECORDS)}
+    redirects, names = entities.read(interim.REDIRECTS), base.read(interim.NAMES)
+    views = {"entities": entities.file(t.ENTITIES), "records": base.file(interim.RECORDS)}
     with scratch(job.work / "spill", **views) as db:
         db.register("redirects", redirects)
         db.register("given", names)
         db.register("described", described_in(wikidata))
+        db.execute(UNQUALIFIED)
         db.execute(_IN_RECORDS)
         if len(names):
             more = db.sql("FROM uses ANTI JOIN given USING (alias)").to_arrow_table()

@@ -11,7 +11,7 @@ counts AS (
     UNION ALL
     SELECT name, title, 0.5 FROM titles
     UNION ALL
-    SELECT regexp_replace(name, '^(.+?)( \(.*\)|, .*)$', '\1') AS short, title, 0.25
+    SELECT unqualified(name) AS short, title, 0.25
     FROM titles
     WHERE short <> name
 )

@@ -6,6 +6,7 @@ from kgel.job import Job
 from kgel.stages._tables import knowledge_of, write_corpus
 from modelling.arrays import with_columns
 from modelling.corpus import Corpus
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
@@ -13,7 +14,7 @@ from warehouse.artifacts import Artifact
 def build(
     job: Job, corpus: Artifact, knowledge: list[Artifact], resolver: Artifact, dataset: str
 ) -> None:
-    redirects, mentions = resolver.read(t.REDIRECTS), corpus.read(t.MENTIONS)
+    redirects, mentions = resolver.read(interim.REDIRECTS), corpus.read(t.MENTIONS)
     lists = candidates_for(mentions, corpus.read(t.CANDIDATES), redirects, knowledge_of(knowledge))
     mentions = with_columns(mentions, gold=resolve(mentions["gold"], redirects))
     write_corpus(job.out, Corpus(corpus.read(t.DOCUMENTS), mentions, lists), dataset)

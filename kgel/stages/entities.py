@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from etl import resolve
 from kgel.job import Job
 from kgel.stages._tables import described_in
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
@@ -28,14 +29,14 @@ def build(
     mappings: Artifact | None,
     wikidata: Artifact | None,
 ) -> None:
-    views = {"records": base.file(t.RECORDS)}
-    views |= {"titles": titles.file(t.TITLES)} if titles else {}
+    views = {"records": base.file(interim.RECORDS)}
+    views |= {"titles": titles.file(interim.TITLES)} if titles else {}
     views |= {"answers": mappings.file(t.MAPPINGS)} if mappings else {}
     with scratch(job.work / "spill", **views) as db:
         query = _UNMAPPED if not mappings else "FROM answers" if titles else _OF_ARTICLES
         answers = db.sql(query).to_arrow_table()
-        entities = resolve.entities(db, answers, base.read(t.PEOPLE), described_in(wikidata))
-    records = base.read(t.RECORDS, "title", "description")
+        entities = resolve.entities(db, answers, base.read(interim.PEOPLE), described_in(wikidata))
+    records = base.read(interim.RECORDS, "title", "description")
     row = pc.index_in(entities["described_as"], records["title"].combine_chunks())
 
     def piece(at: int) -> pa.Table:
@@ -43,5 +44,5 @@ def build(
         return some.append_column("description", pc.coalesce(own, some["in_wikidata"]))
 
     job.out.stream(t.ENTITIES, map(piece, range(0, len(entities), PIECE)))
-    job.out.write(t.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
-    job.out.share(base, *{t.TYPE_NAMES.file} & base.files.keys())
+    job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
+    job.out.share(base, *{interim.TYPE_NAMES.file} & base.files.keys())

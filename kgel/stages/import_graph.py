@@ -9,16 +9,16 @@ import pyarrow.compute as pc
 from etl.titles import respell
 from etl.triples.formats import read_graph
 from kgel.job import Job
-from warehouse import tables as t
+from warehouse import interim
 
 
 def build(job: Job, path: Path) -> None:
     graph = read_graph(path, job.intake)
-    job.out.stream(t.NODES, (_tidied(pa.table(batch)) for batch in graph.nodes.to_batches()))
-    job.out.write(t.RELATIONS, graph.relations)
+    job.out.stream(interim.NODES, (_tidied(pa.table(batch)) for batch in graph.nodes.to_batches()))
+    job.out.write(interim.RELATIONS, graph.relations)
     edges = chain.from_iterable(graph.splits.values())
     del graph  # The names are most of the memory.
-    job.out.stream(t.EDGES, edges)
+    job.out.stream(interim.EDGES, edges)
 
 
 def _tidied(nodes: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """Put the tables of a stage's parts end to end."""
 
 from kgel.job import Job
-from warehouse import tables as t
+from warehouse import interim
 from warehouse.artifacts import Artifact
 
 
@@ -9,6 +9,6 @@ def build(job: Job, parts: list[Artifact]) -> None:
     if len(parts) == 1:
         job.out.share(parts[0], *parts[0].files)
         return
-    for table in (t.PAGES, t.ANCHORS, t.ITEMS, t.FACTS):
+    for table in (interim.PAGES, interim.ANCHORS, interim.ITEMS, interim.FACTS):
         if table.file in parts[0].files:
             job.out.stream(table, (rows for part in parts for rows in part.pieces(table)))

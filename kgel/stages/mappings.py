@@ -7,18 +7,19 @@ import pyarrow.compute as pc
 from kgel.job import Job
 from kgel.mapping import map_with
 from kgel.settings import Mapping
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.files import digest
 
 
 def build(job: Job, titles: Artifact, mapping: Mapping) -> None:
-    asked = titles.read(t.TITLES)
+    asked = titles.read(interim.TITLES)
     memory = job.shared / f"crawl-{digest([mapping.api, mapping.site])[:12]}.sqlite"
     answers = map_with(
         mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.intake, job.report
     )
     known = answers.filter(asked["known"])
     job.out.write(t.MAPPINGS, known)
-    job.out.write(t.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
+    job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
     job.notes |= Counter(known["status"].to_pylist())

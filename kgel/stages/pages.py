@@ -6,7 +6,7 @@ from etl.dumps.folder import xml_files
 from etl.dumps.xml import read_pages
 from etl.errors import InputError
 from kgel.job import Job
-from warehouse import tables as t
+from warehouse import interim
 from warehouse.artifacts import Artifact
 
 
@@ -16,7 +16,7 @@ def parts(download: Artifact | None, dumps: Path | None) -> list[str]:
 
 def build(job: Job, download: Artifact | None, dumps: Path | None, part: str) -> None:
     batches = read_pages(_files(download, dumps)[part], job.intake)
-    job.out.stream_together((t.PAGES, t.ANCHORS), job.counting(batches, "pages"))
+    job.out.stream_together((interim.PAGES, interim.ANCHORS), job.counting(batches, "pages"))
 
 
 def _files(download: Artifact | None, dumps: Path | None) -> dict[str, Path]:

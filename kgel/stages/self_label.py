@@ -7,6 +7,7 @@ from kgel.job import Job
 from kgel.stages._tables import knowledge_of, write_corpus
 from modelling.corpus import Corpus
 from modelling.self_labels import self_labelled
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
@@ -20,6 +21,6 @@ def build(job: Job, corpus: Artifact, knowledge: list[Artifact], dataset: str) -
     )
     if not len(mentions):
         raise InputError(f"the corpus {dataset} holds no alias that has only one meaning")
-    lists = candidates_for(mentions, listed, t.REDIRECTS.of([]), known)
+    lists = candidates_for(mentions, listed, interim.REDIRECTS.of([]), known)
     write_corpus(job.out, Corpus(documents, mentions, lists), dataset)
     job.notes["mentions"] = len(mentions)

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from etl.corpora.deep_ed import UNKNOWN
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
@@ -20,8 +21,8 @@ def build(
     training: list[Artifact],
 ) -> None:
     known = _distinct(
-        base.read(t.RECORDS, "title")["title"],
-        base.read(t.NAMES)["title"],
+        base.read(interim.RECORDS, "title")["title"],
+        base.read(interim.NAMES)["title"],
         *(corpus.read(t.CANDIDATES)["entity"] for corpus in inside),
         *(corpus.read(t.MENTIONS)["gold"] for corpus in training),
     )
@@ -30,7 +31,7 @@ def build(
         *(corpus.read(t.CANDIDATES)["entity"] for corpus in outside),
         *(corpus.read(t.MENTIONS)["gold"] for corpus in inside + outside),
     )
-    job.out.write(t.TITLES, {"title": titles, "known": pc.is_in(titles, known)})
+    job.out.write(interim.TITLES, {"title": titles, "known": pc.is_in(titles, known)})
 
 
 def _distinct(*columns: pa.ChunkedArray) -> pa.Array:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from etl.triples.filter import filter_triples
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
@@ -25,8 +26,11 @@ def build(
     kept, absent = [], entities.read(t.ENTITIES).filter(pc.field("qid").is_valid())
     mapped = len(absent)
     for source, graph in zip(sources, graphs, strict=True):
-        views = {table.name: graph.file(table) for table in (t.NODES, t.RELATIONS, t.EDGES)}
-        views |= {table.name: entities.file(table) for table in (t.ENTITIES, t.REDIRECTS)}
+        views = {
+            table.name: graph.file(table)
+            for table in (interim.NODES, interim.RELATIONS, interim.EDGES)
+        }
+        views |= {table.name: entities.file(table) for table in (t.ENTITIES, interim.REDIRECTS)}
         with scratch(job.work / "spill", **views) as db:
             triples, found = filter_triples(db, keep)
         kept.append(triples.append_column("source", pa.repeat(source, len(triples))))
@@ -39,7 +43,7 @@ def build(
 
     job.out.write(t.TRIPLES, pa.concat_tables(kept))
     job.out.write(t.ABSENT_QIDS, absent)
-    job.notes["triples_read"] = sum(graph.files[t.EDGES.file]["rows"] for graph in graphs)
+    job.notes["triples_read"] = sum(graph.files[interim.EDGES.file]["rows"] for graph in graphs)
     job.notes["absent_qids"] = len(absent)
     if len(absent):
         log.info(

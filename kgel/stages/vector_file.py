@@ -13,6 +13,7 @@ from etl.titles import respell
 from etl.vectors import read_vectors
 from kgel.job import Job
 from modelling.arrays import lists, places
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
@@ -26,12 +27,12 @@ def build(
 ) -> None:
     names, rows = read_vectors(path, keys, job.intake)
     if entities is None:
-        table = t.WORD_VECTORS if of == "word" else t.MENTION_WORD_VECTORS
+        table = t.WORD_VECTORS if of == "word" else interim.MENTION_WORD_VECTORS
         job.out.write(table, {"word": names, "vector": lists(rows)})
         return
 
     titles = respell(pa.array(names, pa.string()))
-    entity = pa.chunked_array(resolve(titles, entities.read(t.REDIRECTS)))
+    entity = pa.chunked_array(resolve(titles, entities.read(interim.REDIRECTS)))
     # An entity's own vector is preferred to that of a title that redirects to it.
     order = np.argsort(np.array(pc.not_equal(titles, entity)), kind="stable")
     chosen = np.sort(order[np.unique(places(entity, entity)[order], return_index=True)[1]])

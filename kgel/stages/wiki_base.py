@@ -3,16 +3,19 @@
 from pathlib import Path
 
 from kgel.job import Job
+from kgel.stages._tables import UNQUALIFIED
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import pieces, scratch
 
 
 def build(job: Job, pages: Artifact, mappings: Artifact, links: Artifact) -> None:
-    views = {"pages": pages.file(t.PAGES), "mappings": mappings.file(t.MAPPINGS)}
-    views |= {"roles": links.file(t.ROLES), "links": links.file(t.WIKI_LINKS)}
+    views = {"pages": pages.file(interim.PAGES), "mappings": mappings.file(t.MAPPINGS)}
+    views |= {"roles": links.file(t.ROLES), "links": links.file(interim.WIKI_LINKS)}
     with scratch(job.work / "spill", **views) as db:
+        db.execute(UNQUALIFIED)
         db.execute(Path(__file__).with_suffix(".sql").read_text())
-        job.out.stream(t.RECORDS, pieces(db, "FROM records ORDER BY title"))
-        job.out.stream(t.NAMES, pieces(db, "FROM names ORDER BY alias, title"))
-    job.out.stream(t.PEOPLE, [])
+        job.out.stream(interim.RECORDS, pieces(db, "FROM records ORDER BY title"))
+        job.out.stream(interim.NAMES, pieces(db, "FROM names ORDER BY alias, title"))
+    job.out.stream(interim.PEOPLE, [])

@@ -9,15 +9,15 @@ WHERE namespace = 0 AND role <> 'disambiguation';
 
 -- A link counts once. A title, a redirect or a line of a disambiguation page counts half.
 CREATE MACRO spelt(title) AS replace(title, '_', ' ');
-CREATE MACRO unqualified(title) AS regexp_replace(spelt(title), '^(.+?)( \(.*\)|, .*)$', '\1');
+CREATE MACRO short(title) AS unqualified(spelt(title));
 CREATE VIEW names AS
 WITH uses AS (
     SELECT anchor AS alias, entity, 1 AS count FROM links WHERE role IN ('train', 'other')
     UNION ALL
-    SELECT unnest(list_distinct([spelt(title), unqualified(title)])), entity, 0.5
+    SELECT unnest(list_distinct([spelt(title), short(title)])), entity, 0.5
     FROM mappings WHERE entity IN (SELECT title FROM roles WHERE role <> 'disambiguation')
     UNION ALL
-    SELECT DISTINCT unqualified(title), entity, 0.5
-    FROM links WHERE role = 'disambiguation' AND contains(lower(anchor), lower(unqualified(title)))
+    SELECT DISTINCT short(title), entity, 0.5
+    FROM links WHERE role = 'disambiguation' AND contains(lower(anchor), lower(short(title)))
 )
 SELECT alias, entity AS title, NULL AS prior, sum(count) AS count FROM uses GROUP BY alias, entity;

@@ -2,6 +2,7 @@
 
 from etl.errors import InputError
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import scratch
@@ -22,7 +23,7 @@ _DOCUMENTS = f"""
 
 def build(job: Job, pages: Artifact, links: Artifact, role: str) -> None:
     with scratch(
-        job.work / "spill", pages=pages.file(t.PAGES), links=links.file(t.WIKI_LINKS)
+        job.work / "spill", pages=pages.file(interim.PAGES), links=links.file(interim.WIKI_LINKS)
     ) as db:
         mentions = db.sql(_MENTIONS, params=[role]).to_arrow_table()
         if not len(mentions):

@@ -1,6 +1,7 @@
 """A wiki's page links as a graph. A held-out page has no links of its own in it."""
 
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import pieces, scratch
@@ -20,9 +21,9 @@ _EDGES = """
 
 def build(job: Job, links: Artifact) -> None:
     with scratch(
-        job.work / "spill", roles=links.file(t.ROLES), links=links.file(t.WIKI_LINKS)
+        job.work / "spill", roles=links.file(t.ROLES), links=links.file(interim.WIKI_LINKS)
     ) as db:
         db.execute(_NODES)
-        job.out.stream(t.NODES, pieces(db, "FROM nodes ORDER BY id"))
-        job.out.stream(t.EDGES, pieces(db, _EDGES))
-    job.out.write(t.RELATIONS, {"id": [0], "name": [RELATION]})
+        job.out.stream(interim.NODES, pieces(db, "FROM nodes ORDER BY id"))
+        job.out.stream(interim.EDGES, pieces(db, _EDGES))
+    job.out.write(interim.RELATIONS, {"id": [0], "name": [RELATION]})

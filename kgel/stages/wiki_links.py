@@ -4,6 +4,7 @@ from pathlib import Path
 
 from etl.errors import InputError
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import pieces, scratch
@@ -17,7 +18,7 @@ def build(
     most_held_out: int,
     most_training: int,
 ) -> None:
-    views = {"pages": pages.file(t.PAGES), "anchors": pages.file(t.ANCHORS)}
+    views = {"pages": pages.file(interim.PAGES), "anchors": pages.file(interim.ANCHORS)}
     with scratch(job.work / "spill", mappings=mappings.file(t.MAPPINGS), **views) as db:
         limits = {
             "held_out": held_out,
@@ -31,4 +32,4 @@ def build(
         if "train" not in job.notes:
             raise InputError("the dump has no articles to train on")
         job.out.stream(t.ROLES, pieces(db, "FROM roles ORDER BY title"))
-        job.out.stream(t.WIKI_LINKS, pieces(db, "FROM links ORDER BY title, start_offset"))
+        job.out.stream(interim.WIKI_LINKS, pieces(db, "FROM links ORDER BY title, start_offset"))

@@ -6,6 +6,7 @@ from etl.dumps import mappings
 from etl.dumps.folder import sql_files
 from etl.errors import InputError
 from kgel.job import Job
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 from warehouse.sql import parquet, pieces, scratch
@@ -13,7 +14,7 @@ from warehouse.sql import parquet, pieces, scratch
 
 def build(job: Job, pages: Artifact, download: Artifact | None, dumps: Path | None) -> None:
     place = download.path if download else dumps
-    with scratch(job.work / "spill", mappings.MEMORY, pages=pages.file(t.PAGES)) as db:
+    with scratch(job.work / "spill", mappings.MEMORY, pages=pages.file(interim.PAGES)) as db:
         twice = (
             "SELECT title FROM pages WHERE namespace = 0 GROUP BY title HAVING count(*) > 1 LIMIT 1"
         )
@@ -26,5 +27,7 @@ def build(job: Job, pages: Artifact, download: Artifact | None, dumps: Path | No
         mappings.map_listed(db)
         job.out.stream(t.MAPPINGS, pieces(db, "FROM mappings ORDER BY title"))
         db.execute(f"CREATE VIEW written AS FROM {parquet(job.out.path / t.MAPPINGS.file)}")
-        job.out.stream(t.REDIRECTS, pieces(db, "FROM written WHERE title <> entity ORDER BY title"))
+        job.out.stream(
+            interim.REDIRECTS, pieces(db, "FROM written WHERE title <> entity ORDER BY title")
+        )
         job.notes |= dict(db.sql("SELECT status, count(*) FROM written GROUP BY ALL").fetchall())

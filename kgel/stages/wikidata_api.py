@@ -6,7 +6,7 @@ from kgel.job import Job
 from kgel.mapping import manners_of
 from kgel.settings import Wikidata
 from kgel.stages._tables import qids_in
-from warehouse import tables as t
+from warehouse import interim
 from warehouse.artifacts import Artifact
 
 
@@ -14,4 +14,6 @@ def build(job: Job, sources: list[Artifact], wikidata: Wikidata, language: str) 
     assert wikidata.api
     api, qids = Api(wikidata.api, manners_of(wikidata.contact)), qids_in(sources).to_pylist()
     batches = fetch_items(api, qids, language, job.work / "answers")
-    job.out.stream_together((t.ITEMS, t.FACTS), job.counting(batches, "items", len(qids)))
+    job.out.stream_together(
+        (interim.ITEMS, interim.FACTS), job.counting(batches, "items", len(qids))
+    )

@@ -6,7 +6,7 @@ from etl.dumps.wikidata import read_dump
 from etl.errors import InputError
 from etl.files import visible_files
 from kgel.job import Job
-from warehouse import tables as t
+from warehouse import interim
 
 
 def parts(dump: Path, language: str) -> list[str]:
@@ -17,4 +17,4 @@ def parts(dump: Path, language: str) -> list[str]:
 
 def build(job: Job, dump: Path, language: str, part: str) -> None:
     batches = read_dump(visible_files(dump)[part], language, job.intake)
-    job.out.stream_together((t.ITEMS, t.FACTS), job.counting(batches, "rows"))
+    job.out.stream_together((interim.ITEMS, interim.FACTS), job.counting(batches, "rows"))

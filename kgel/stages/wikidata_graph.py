@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kgel.job import Job
 from kgel.stages._tables import qids_in
-from warehouse import tables as t
+from warehouse import interim
 from warehouse.artifacts import Artifact
 from warehouse.sql import pieces, scratch
 
@@ -15,9 +15,11 @@ from warehouse.sql import pieces, scratch
 def build(
     job: Job, read: Artifact, sources: list[Artifact], keep: Literal["both", "either"]
 ) -> None:
-    with scratch(job.work / "spill", items=read.file(t.ITEMS), facts=read.file(t.FACTS)) as db:
+    with scratch(
+        job.work / "spill", items=read.file(interim.ITEMS), facts=read.file(interim.FACTS)
+    ) as db:
         db.register("qids", pa.table({"qid": qids_in(sources)}))
         sql = Path(__file__).with_suffix(".sql").read_text()
         db.execute(sql.replace("{joined_by}", "AND" if keep == "both" else "OR"))
-        for table in (t.NODES, t.RELATIONS, t.EDGES, t.DESCRIBED):
+        for table in (interim.NODES, interim.RELATIONS, interim.EDGES, interim.DESCRIBED):
             job.out.stream(table, pieces(db, f"FROM {table.name} ORDER BY ALL"))

@@ -26,7 +26,10 @@ FOLDS = 3
 
 
 class Best:
-    def __init__(self, config: BestConfig, knowledge: Knowledge, seed: int) -> None:
+    def __init__(
+        self, config: BestConfig, knowledge: Knowledge, seed: int, device: str = "cpu"
+    ) -> None:
+        """It is small, so it runs on the CPU whatever the device."""
         self.config, self.seed = config, seed
         self.knowledge = (
             shuffled(knowledge, config.shuffled, seed) if config.shuffled else knowledge

@@ -5,7 +5,7 @@ import threading
 import pytest
 import requests
 
-from kgel.lineage import ABOUT_THE_DEFAULT
+from kgel.runs.lineage import ABOUT_THE_DEFAULT
 from tests.browser import new_page
 from tests.dags.running import family_of, listeners, up, wait_for
 from tests.projects import Project, refusal

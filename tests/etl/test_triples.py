@@ -11,6 +11,7 @@ from etl.intake import Intake
 from etl.triples.filter import filter_triples
 from etl.triples.formats import read_graph
 from etl.triples.integers import read_integers
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.sql import scratch
 
@@ -120,9 +121,11 @@ def filtered(tmp_path, nodes, edges, entities, keep, redirects=()):
     tables = {
         "nodes": pa.table({"id": range(len(nodes)), "name": nodes}),
         "relations": pa.table({"id": [0], "name": ["r"]}),
-        "edges": t.EDGES.of([{"head": h, "relation": 0, "tail": tail} for h, tail in edges]),
+        "edges": interim.EDGES.of([{"head": h, "relation": 0, "tail": tail} for h, tail in edges]),
         "entities": t.ENTITIES.of([{"entity": e, "qid": q, "node": q or e} for e, q in entities]),
-        "redirects": t.REDIRECTS.of([{"title": title, "entity": e} for title, e in redirects]),
+        "redirects": interim.REDIRECTS.of(
+            [{"title": title, "entity": e} for title, e in redirects]
+        ),
     }
     with scratch(tmp_path) as db:
         for name, table in tables.items():

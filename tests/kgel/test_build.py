@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from etl.errors import InputError
-from kgel import keys, make
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
-from tests.projects import KGEL, ROOT, kgel
+from kgel.runs import make
+from tests.projects import KGEL, copy_of_the_code, kgel
 from tests.wiki import Wiki, serving
 
 
@@ -46,10 +46,7 @@ def test_a_test_set_shapes_nothing_that_is_trained(project):
 
 
 def test_a_key_follows_the_code_and_sql_that_its_stage_imports(project, tmp_path):
-    for package in keys.PACKAGES:
-        shutil.copytree(
-            ROOT / package, tmp_path / "code" / package, ignore=shutil.ignore_patterns("__py*")
-        )
+    copy_of_the_code(tmp_path / "code")
     project.build(target="triples")
     with (tmp_path / "code/etl/triples/filter.sql").open("a") as file:
         file.write("-- changed\n")

@@ -6,7 +6,7 @@ import pytest
 from kgel import Linker
 from kgel.errors import ProjectError
 from kgel.plan import plan_of
-from kgel.run import Run
+from kgel.runs.run import Run
 from tests.projects import Project, refusal
 from warehouse import tables as t
 from warehouse.checks import CHECKS

@@ -12,7 +12,7 @@ import pytest
 from etl.errors import InputError
 from kgel import Linker, tasks
 from kgel.plan import plan_of
-from kgel.run import Run
+from kgel.runs.run import Run
 from kgel.stages import import_graph
 from tests.projects import KGEL, Project, kgel, refusal
 from warehouse.errors import WorkspaceError

@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from kgel.errors import ProjectError
-from kgel.keys import source_paths
 from kgel.location import Location
 from kgel.plan import plan_of
 from kgel.project import freeze, load_project, thaw
+from kgel.runs.keys import source_paths
 from tests.projects import ROOT
 
 

@@ -2,11 +2,12 @@ import subprocess
 
 import pytest
 
-from kgel import Linker, make, tasks
+from kgel import Linker, tasks
 from kgel.plan import plan_of
-from kgel.pruning import prune, survey
-from kgel.retention import Policy
-from kgel.run import Run
+from kgel.runs import make
+from kgel.runs.pruning import prune, survey
+from kgel.runs.retention import Policy
+from kgel.runs.run import Run
 from tests.analysts import analyst
 from tests.dags.running import wait_for
 from tests.projects import KGEL, Project, kgel, refusal

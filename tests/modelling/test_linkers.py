@@ -7,8 +7,8 @@ from kg.errors import ModelError
 from modelling import metrics
 from modelling.crf.config import CrfConfig
 from modelling.crf.model import next_rate
-from modelling.kinds import new_model
 from modelling.model import Epoch, Lesson
+from modelling.package import new_model
 from tests.modelling.toy import corpus, knowledge
 
 BY_WORDS = corpus(*["goal pitch [x|A|A .7 B .3]", "castle river [x|B|A .7 B .3]"] * 10)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from modelling.knowledge import Knowledge
 from modelling.self_labels import self_labelled
 from modelling.spotting import find_mentions
+from warehouse import interim
 from warehouse import tables as t
 
 ALIASES = [
@@ -88,7 +89,7 @@ def test_mentions_are_found_by_their_aliases(text, names):
 
 
 def test_a_name_that_training_seldom_marks_is_not_a_mention():
-    usage = t.USAGE.of([{"name": "Jordan", "found": 9, "marked": 1}])
+    usage = interim.USAGE.of([{"name": "Jordan", "found": 9, "marked": 1}])
     assert found("Jordan and US", knowing(usage=usage)) == ["US"]
 
 

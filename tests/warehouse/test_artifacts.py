@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from warehouse import files
-from warehouse import tables as t
+from warehouse import files, interim
 from warehouse.artifacts import Draft
 from warehouse.errors import WorkspaceError
 from warehouse.workspace import Workspace
@@ -16,13 +15,13 @@ def workspace(tmp_path):
 
 def publish(workspace, titles):
     draft = Draft(workspace.work / "draft")
-    draft.write(t.TITLES, {"title": titles}, known=True)
+    draft.write(interim.TITLES, {"title": titles}, known=True)
     return draft.publish(workspace)
 
 
 def test_an_artifact_is_sorted_and_named_by_its_content(workspace):
     first = publish(workspace, ["b", "a"])
-    assert first.read(t.TITLES)["title"].to_pylist() == ["a", "b"]
+    assert first.read(interim.TITLES)["title"].to_pylist() == ["a", "b"]
     assert publish(workspace, ["a", "b"]) == first
     assert publish(workspace, ["a", "c"]) != first
 
@@ -36,7 +35,7 @@ def test_a_broken_key_is_never_written(workspace, titles):
 
 def test_a_damaged_artifact_is_noticed_and_replaced(workspace):
     artifact = publish(workspace, ["a"])
-    file = artifact.file(t.TITLES)
+    file = artifact.file(interim.TITLES)
     file.chmod(0o644)
     file.write_bytes(file.read_bytes()[::-1])
     assert not artifact.is_intact(workspace)

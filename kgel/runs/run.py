@@ -8,19 +8,20 @@ from typing import get_args
 
 from filelock import FileLock
 
-from kgel import keys, machine
-from kgel.builder import Builder
 from kgel.errors import ProjectError, one_line
 from kgel.inbox import with_inbox
-from kgel.inheritance import as_input, inherit
-from kgel.parts import split
 from kgel.plan import plan_of
 from kgel.progress import lines
 from kgel.project import freeze, thaw
+from kgel.runs import keys, machine
+from kgel.runs.builder import Builder
+from kgel.runs.inheritance import as_input, inherit
+from kgel.runs.parts import split
 from kgel.settings import Project
 from kgel.stage import Dag, Stage
 from warehouse.artifacts import Artifact
-from warehouse.records import Decision, Ending, Records, RunKind, RunRecord, StageRecord
+from warehouse.events import Decision, Ending, RunKind, RunRecord, StageRecord
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")

@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from kgel.builder import whole
 from kgel.errors import ProjectError
 from kgel.progress import lines
-from kgel.run import Run
+from kgel.runs.builder import whole
+from kgel.runs.run import Run
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact
 from warehouse.checks import CHECKS, Drop, Rule
+from warehouse.events import Finding, current
 from warehouse.files import beside, digest
-from warehouse.records import Finding, current
 from warehouse.sql import Connection, parquet, scratch
 
 log = logging.getLogger("kgel")

@@ -10,14 +10,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from etl.errors import InputError
-from kgel import keys
 from kgel.job import Job
 from kgel.progress import progress
+from kgel.runs import keys
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact, Draft
 from warehouse.errors import WorkspaceError
+from warehouse.events import RunRecord, StageRecord
 from warehouse.files import digest, read_json, replacing, write_json
-from warehouse.records import RunRecord, StageRecord
 from warehouse.tables import REJECTS
 from warehouse.workspace import Workspace
 

@@ -14,6 +14,7 @@ from etl.errors import InputError
 from etl.files import visible_files
 from kgel.progress import lines
 from kgel.stage import Stage
+from modelling.kinds import LINKERS, UNTRAINED
 from warehouse.files import digest, file_hash
 
 PACKAGES = ("kgel", "etl", "kg", "modelling", "warehouse")
@@ -99,7 +100,10 @@ def _flatten(value: Any, name: str) -> Iterator[tuple[str, Any]]:
 
 @cache
 def _imports() -> grimp.ImportGraph:
-    return grimp.build_graph(*PACKAGES, cache_dir=None)
+    graph = grimp.build_graph(*PACKAGES, cache_dir=None)
+    for name in (*LINKERS.values(), UNTRAINED):  # These are imported by name.
+        graph.add_import(importer="modelling.package", imported=name.partition(":")[0])
+    return graph
 
 
 @cache

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from kgel import keys, promotion
-from kgel.builder import key_of, remembered
-from kgel.parts import split
 from kgel.plan import plan_of
-from kgel.run import Run
+from kgel.runs import keys, promotion
+from kgel.runs.builder import key_of, remembered
+from kgel.runs.parts import split
+from kgel.runs.run import Run
 from kgel.settings import Project
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact
-from warehouse.records import Records, now
+from warehouse.events import now
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kgel.builder import remembered
-from kgel.retention import Past, Policy, recent_defaults, runs_to_keep
+from kgel.runs.builder import remembered
+from kgel.runs.retention import Past, Policy, recent_defaults, runs_to_keep
 from warehouse import catalog
 from warehouse.catalog_tables import SUMMARIES
 from warehouse.files import beside, is_held, link_or_copy, replacing

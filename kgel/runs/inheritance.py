@@ -4,7 +4,8 @@ import logging
 from collections.abc import Collection, Mapping
 
 from kgel.errors import ProjectError
-from warehouse.records import Records, current
+from warehouse.events import current
+from warehouse.records import Records
 
 log = logging.getLogger("kgel")
 Result = dict[str, str]

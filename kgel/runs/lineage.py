@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from warehouse.records import Records, StageRecord
+from warehouse.events import StageRecord
+from warehouse.records import Records
 
 Node = tuple[str, str]
 """A run's id and a stage."""

@@ -7,15 +7,17 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgel import checks, packages
+from kgel import packages
 from kgel.errors import ProjectError
 from kgel.plan import base_stages
-from kgel.run import Run
+from kgel.runs import checks
+from kgel.runs.run import Run
 from kgel.stage import Stage
 from kgel.stages._tables import knowledge_files
 from warehouse import catalog
 from warehouse.artifacts import Artifact
-from warehouse.records import Decision, Records, current
+from warehouse.events import Decision, current
+from warehouse.records import Records
 from warehouse.tables import PREDICTIONS
 from warehouse.workspace import Workspace
 

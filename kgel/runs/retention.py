@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 from kgel.plan import plan_of
 from kgel.project import thaw
 from warehouse import catalog
+from warehouse.events import Ending, RunRecord, StageRecord, current
 from warehouse.files import is_held
-from warehouse.records import Ending, Records, RunRecord, StageRecord, current
+from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 _LINKS_IN_USE = """

@@ -1,0 +1,1 @@
+"""How stages are run: keys, building, checks, publishing, promotion and pruning."""
