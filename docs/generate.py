@@ -100,7 +100,8 @@ def views_page():
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
     shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
-    return VIEWS + "".join(
+    macros = table(["Macro", "Rows"], [[f"`{name}`", doc] for name, doc in ct.MACROS.items()])
+    return f"{VIEWS}\n{macros}" + "".join(
         f"\n## {view.name}\n\n{view.doc}\n\n"
         + table(["Column", "Type", "Meaning"], [[f"`{c.name}`", c.type, c.doc] for c in columns])
         for view, columns in shown

@@ -52,6 +52,7 @@ class Layout:
 
     It writes "Heroes" with three on each side, and no title has two in a row.
     """
+    headings: Sequence[str] = ()
 
 
 def find_layout(sample: list[str], fields: Sequence[Field], path: Path) -> Layout:
@@ -84,7 +85,7 @@ def _by_header(sample: list[str], fields: Sequence[Field], path: Path) -> Layout
                 if len(columns) == 1:
                     _refuse_a_row_as_header(sample[: at + 1], separator, path)
                 quoted = separator in ";,|" or (separator == "\t" and line.startswith('"'))
-                return Layout(separator, quoted, at + 1, columns, len(cells))
+                return Layout(separator, quoted, at + 1, columns, len(cells), headings=cells)
     return None
 
 
@@ -146,7 +147,11 @@ def _refuse_part_of_a_header(
     number, cells = next(((n, cells) for n, cells in rows if sum(map(bool, cells)) > 1), (0, []))
     named = [f for f in fields if any(len(cell) > 2 and f.answers_to(cell) for cell in cells)]
     if len(named) > 1:
-        lacking = needed_names([field for field in fields if field not in named])
+        lacking = ", ".join(
+            " or ".join([field.name, *field.also.split()[:2]])
+            for field in fields
+            if field.needed and field not in named
+        )
         raise InputError(f"{path}, line {number}: the header has no column named {lacking}")
 
 

@@ -4,6 +4,7 @@ Every cell is text, so `NULL`, `NaN` and `007` stay as they are.
 """
 
 import csv
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +19,7 @@ from etl.errors import InputError
 from etl.files import FENCE, lines, plain_name
 from etl.intake import Intake
 
+log = logging.getLogger("etl")
 SAMPLE_LINES = 200
 BATCH_LINES = 1 << 17
 BATCH_CHARACTERS = 32 << 20
@@ -65,6 +67,7 @@ def _from_parquet(path: Path, fields: Sequence[Field], intake: Intake) -> Iterat
         columns = match(file.schema_arrow.names, fields, path)
         if columns is None:
             raise InputError(f"{path} needs the columns {needed_names(fields)}")
+        _tell_of_unread(file.schema_arrow.names, columns, fields, path)
         done = 0
         for batch in file.iter_batches(BATCH_LINES):
             cells = {name: _as_text(batch.column(at)) for name, at in columns.items()}
@@ -73,6 +76,16 @@ def _from_parquet(path: Path, fields: Sequence[Field], intake: Intake) -> Iterat
             done += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
+
+
+def _tell_of_unread(
+    headings: Sequence[str], columns: dict[str, int], fields: Sequence[Field], path: Path
+) -> None:
+    """One of them may be meant for a field that has no column."""
+    unread = [repr(h[:40]) for at, h in enumerate(headings) if h and at not in columns.values()]
+    if unread and (lacking := [field.name for field in fields if field.name not in columns]):
+        message = "%s: the columns %s are not read, and none is named %s"
+        log.warning(message, path, ", ".join(unread[:10]), " or ".join(lacking))
 
 
 def _as_text(column: pa.Array) -> pa.Array:
@@ -93,6 +106,7 @@ def _from_text(path: Path, fields: Sequence[Field], intake: Intake) -> Iterator[
     source = lines(path)
     sample = list(islice(source, SAMPLE_LINES))
     layout = find_layout(sample, fields, path)
+    _tell_of_unread(layout.headings, layout.columns, fields, path)
     fewest = 1 + max(layout.columns[field.name] for field in fields if not field.may_be_empty)
     split = _split_quoted if layout.quoted else _split_plain
     most = min(BATCH_LINES, 1 + BATCH_CHARACTERS * len(sample) // (1 + sum(map(len, sample))))

@@ -133,8 +133,10 @@ def parse_object(line: str) -> dict[str, Any]:
         if "\\ud" in line or "\\uD" in line:
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        hint = "; each object must be whole on one line" if line.strip() in ("[", "{") else ""
-        raise ValueError(f"not JSON: {error.msg} at column {error.colno}{hint}") from None
+        is_cut = line.strip() == "{" or line.lstrip().startswith("[")
+        hint = "; each object must be whole on one line, with no array round them" if is_cut else ""
+        cause = error.msg.removesuffix(" at")
+        raise ValueError(f"not JSON: {cause} at column {error.colno}{hint}") from None
     except UnicodeEncodeError:
         raise ValueError("a string holds half of a surrogate pair") from None
     except RecursionError:

@@ -19,6 +19,8 @@ _ILLEGAL = re.compile(
     r"[<>\[\]{}|\x00-\x1f\x7f\ufffd\ud800-\udfff]|%[0-9A-Fa-f]{2}|&[A-Za-z0-9\x80-\U0010ffff]+;|~~~"
     r"|(?:^|/)\.\.?(?:/|$)|^:"
 )
+_IS_PLAIN = re.compile(r"[A-Za-z0-9(](?:_?[-A-Za-z0-9(),.'!]++)*+").fullmatch
+"""Most titles, which need no change."""
 _DOTTED_I = ("tr", "az", "kk", "kaa")
 LONGEST_TITLE = 255
 """Bytes."""
@@ -56,6 +58,8 @@ def whole_characters(text: str) -> str:
 
 def normalise(title: str) -> str | None:
     """MediaWiki's spelling of a title, short of its capital letter. None if it is invalid."""
+    if _IS_PLAIN(title) and len(title) <= LONGEST_TITLE:
+        return title
     title = _nfc(_REFERENCE.sub(lambda found: unescape(found[0]), title))
     title = _SPACES.sub("_", _DIRECTION_MARKS.sub("", title)).strip("_")
     title = title.removeprefix(":").partition("#")[0].strip("_")
@@ -66,6 +70,8 @@ def normalise(title: str) -> str | None:
 
 def capitalise(title: str, language: str) -> str:
     """The first letter in upper case, by the rule of the wiki's language."""
+    if "A" <= title < "[":
+        return title
     first = "\u0130" if title[:1] == "i" and language in _DOTTED_I else title[:1].upper()
     is_georgian = "\u10d0" <= title[:1] <= "\u10ff"
     return title if len(first) != 1 or is_georgian else first + title[1:]

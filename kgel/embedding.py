@@ -27,7 +27,7 @@ def train_and_rank(
     trained = train(graph, config, backend, checkpoint, report=after)
     split = trained.graph
     if not len(split.valid):
-        why = "the graph is too small or sparse to split" if config.holdout else "holdout is 0"
+        why = f"transe.holdout = {config.holdout:g} of this graph is too few triples"
         log.info("TransE has no validation figure, and ran every epoch: %s", why)
     ranked = split.test if len(split.test) else split.valid
     return trained, evaluate(trained.vectors, split, ranked, backend) if len(ranked) else {}

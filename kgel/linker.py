@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etl.corpora import ccks
 from etl.corpora.documents import Document, Mention, as_tables
 from etl.requests import Request
-from etl.titles import respell
+from etl.titles import QID_PATTERN, respell
 from kg.errors import require
 from kgel.candidates import candidates_for
 from kgel.packages import find_package
@@ -53,8 +54,9 @@ class Linker:
         ner: str | None = None,
         device: str = "auto",
     ) -> "Linker":
-        """The workspace's default model, or the one named; or a folder from `kgel export model`.
+        """The workspace's default model, or the one named.
 
+        `workspace` may also be a project's file or folder, or a folder from `kgel export model`.
         `ner` names a Hugging Face model that finds mentions, in place of the aliases.
         """
         return cls(find_package(Path(workspace).expanduser(), model), ner, device)
@@ -101,7 +103,7 @@ class Linker:
         texts, mentions, listed = as_tables(documents)
         if not len(mentions):
             return []
-        listed = with_columns(listed, entity=respell(listed["entity"]))
+        listed = with_columns(listed, entity=self._entities_of(respell(listed["entity"])))
         lists = candidates_for(mentions, listed, self._redirects, self._knowledge)
         corpus = Corpus(texts, mentions, lists)
         answers = self._model.answer(corpus)
@@ -109,9 +111,11 @@ class Linker:
             answers = replace(answers, least=min_confidence)
         entities = answers.entity.to_pylist()
         rows = self._knowledge.rows(entities)
+        known = self._knowledge.entities.select(["name", "qid"]).take(pa.array(rows, mask=rows < 0))
         columns = {
             "entity": entities,
-            "qid": self._knowledge.entities["qid"].take(pa.array(rows, mask=rows < 0)).to_pylist(),
+            "entity_name": known["name"].to_pylist(),
+            "qid": known["qid"].to_pylist(),
             "confidence": answers.confidence.round(6).tolist(),
             "nil_type": answers.nil_type.to_pylist(),
             "candidates": _candidates(corpus, answers),
@@ -119,6 +123,16 @@ class Linker:
         if explain:
             columns["explanation"] = explanations(corpus, answers, self._knowledge)
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _entities_of(self, names: pa.Array) -> pa.Array:
+        """A candidate may be given by its QID, unless an entity goes by that very name."""
+        if not pc.any(pc.match_substring_regex(names, QID_PATTERN)).as_py():
+            return names
+        known = self._knowledge.entities
+        row = pc.coalesce(
+            *(pc.index_in(names, known[c].combine_chunks()) for c in ("entity", "qid"))
+        )
+        return pc.coalesce(known["entity"].take(row), names)
 
 
 def batches(

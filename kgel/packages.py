@@ -36,7 +36,8 @@ def named(workspace: Workspace, model: str, run_id: str | None = None) -> dict[s
 
 def model_folder(location: Location, model: str | None) -> Path:
     """A model is a name in the workspace, or a path to a model's folder."""
-    if model and "/" in model:
+    has_names = location.workspace or location.file.exists()
+    if model and ("/" in model or (not has_names and is_model(Path(model)))):
         return find_package(Path(model), None)
     if location.workspace and is_model(location.workspace):
         return location.workspace
@@ -44,10 +45,12 @@ def model_folder(location: Location, model: str | None) -> Path:
 
 
 def find_package(root: Path, model: str | None) -> Path:
-    """`root` is a workspace, or else already a model's folder."""
+    """`root` is a workspace or a project, or else already a model's folder."""
     if is_model(root):
         return root
-    workspace = Workspace.open(root)
+    project = Location(root)
+    is_project = project.file.is_file() and not Workspace(root).exists
+    workspace = project.open() if is_project else Workspace.open(root)
     if model is not None:
         name = named(workspace, model)["artifact"]
     elif default := Records(workspace).default():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -112,8 +112,9 @@ def validate(
         del key[2]  # pydantic names the kind, which the file does not.
     message = first["msg"].removeprefix("Value error, ")
     if first["type"] == "unexpected_keyword_argument":
-        close = difflib.get_close_matches(key[-1].lower(), _setting_names(), 1)
-        message = "no such setting" + (f" here; did you mean {close[0]}?" if close else "")
+        message = "no such setting" + _suggestion(key[-1].lower())
+    elif first["type"] == "tuple_type":
+        message = f"expected a list in [brackets], not {first['input']!r}"
     elif first["type"] == "string_pattern_mismatch":
         message = "a name may hold only letters, digits, and `-`, `_` or `.` after the first"
     elif first["type"] not in ("value_error", "missing"):
@@ -121,9 +122,23 @@ def validate(
     raise ProjectError(f"{place}{'.'.join(key)}{': ' if key else ''}{message}")
 
 
-def _setting_names() -> set[str]:
-    sections = (value for value in vars(settings).values() if is_dataclass(value))
-    return {field.name for section in sections for field in fields(section)}
+def _suggestion(key: str) -> str:
+    """A name like it; or, if the name itself is known, the tables that have it."""
+    owners = {
+        section.name: {field.name for field in fields(kind)}
+        for section in fields(Project)
+        for kind in (section.type, *get_args(section.type))
+        if is_dataclass(kind)
+    }
+    names = {
+        *owners,
+        *(field.name for field in fields(Project)),
+        *(field.name for field in fields(settings.Corpus)),
+    }
+    names = names.union(*owners.values(), *KINDS.values())
+    options = difflib.get_close_matches(key, names - {key}, 1, 0.8 if key in names else 0.6)
+    options += [f"{section}.{key}" for section, own in owners.items() if key in own]
+    return f" here; did you mean {' or '.join(options)}?" if options else " here"
 
 
 def _with_recipe(transe: Any) -> Any:

@@ -1,8 +1,9 @@
 """What a linker knows of words and entities: everything but its own weights."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +113,13 @@ class Knowledge:
             name = pc.coalesce(entities["name"], name)
         return with_columns(entities, name=name)
 
+    def read_ahead(self, *parts: str) -> None:
+        """Make these properties side by side, since Arrow and numpy let go of the GIL."""
+        if missing := [part for part in parts if part not in vars(self)]:
+            _ = self.entities  # Most of them need it.
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(partial(getattr, self), missing))
+
     def rows(self, entities: Iterable[str | None]) -> Ints:
         """Each entity's row in `entities`, or -1."""
         return np.array([self._row_of.get(entity, -1) for entity in entities], np.int64)
@@ -180,11 +188,12 @@ class Knowledge:
 
     def graph_vectors(self, rows: Ints) -> Floats:
         """TransE's, as directions from their mean, for rows of `entities`; or else zero."""
-        node, vectors = self._nodes
+        node, vectors = self.nodes
         return unit(vectors.centred(node[rows]))
 
     @cached_property
-    def _nodes(self) -> tuple[Ints, Embeddings]:
+    def nodes(self) -> tuple[Ints, Embeddings]:
+        """For each row of `entities` and for -1, its row in TransE's vectors; and those."""
         if not self.has("node_vectors"):
             return np.full(len(self.entities) + 1, -1), Embeddings([], np.zeros((0, 1), np.float32))
         nodes = self._read("node_vectors")

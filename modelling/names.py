@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 from unicodedata import normalize
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,6 +19,7 @@ QUALIFIED = r"^(.+?)( \(.*\)|, .*)$"
 STEM = 6
 """Words that agree in this many letters are one term."""
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae"})
 """Letters that Unicode does not take apart."""
 
@@ -34,7 +36,21 @@ def folded(names: Iterable[str]) -> list[str]:
 
 
 def fold(names: Texts) -> pa.ChunkedArray:
-    return pa.chunked_array([folded(names.to_pylist())], pa.string())
+    """As `folded`, for a knowledge base's worth. ASCII is folded as one run of bytes."""
+    pieces = names.chunks if isinstance(names, pa.ChunkedArray) else [names]
+    return pa.chunked_array([_fold_piece(piece) for piece in pieces if len(piece)], pa.string())
+
+
+def _fold_piece(names: pa.Array) -> pa.Array:
+    lower = pc.ascii_lower(pa.concat_arrays([names]))  # A slice's buffers hold more than it.
+    offsets = np.frombuffer(lower.buffers()[1], np.int32, len(names) + 1)
+    letters = np.frombuffer(lower.buffers()[2] or b"", np.uint8, offsets[-1])
+    kept = _IS_ALPHANUMERIC[letters]
+    ends = np.append(np.int32(0), kept.cumsum(dtype=np.int32))[offsets]
+    plain = pa.StringArray.from_buffers(len(names), pa.py_buffer(ends), pa.py_buffer(letters[kept]))
+    is_other = pc.invert(pc.string_is_ascii(names))
+    others = pa.array(folded(names.filter(is_other).to_pylist()), pa.string())
+    return pc.replace_with_mask(plain, is_other, others)
 
 
 def capitals(names: Texts) -> pa.ChunkedArray:

@@ -10,11 +10,13 @@ from modelling.aliases import short_forms
 from modelling.knowledge import Knowledge
 from modelling.names import UNSPACED, WORD, folded
 from modelling.stop_words import STOP_WORDS
-from modelling.usage import Place
+from modelling.usage import Sighting
 
 Span = tuple[int, int]
 LIKELY = 0.45
 """The share of its uses in which a name must be a mention, to be taken for one."""
+PART = 0.3
+"""The guess for one word of what looks like a longer name."""
 LONGEST_GAP = 3
 """Characters between two words of a name."""
 _SPLIT = re.compile(f"({WORD.pattern})").split
@@ -37,7 +39,7 @@ def find_mentions(texts: Sequence[str], knowledge: Knowledge) -> list[list[Span]
     usage, found = knowledge.usage, []
     for text, guesses in zip(texts, find_aliases(texts, knowledge), strict=True):
         likely = [
-            s for s, g in guesses.items() if usage.mention_rate(text[s[0] : s[1]], g) > LIKELY
+            s for s, g in guesses.items() if usage.mention_rate(_counted_as(text, s, g), g) > LIKELY
         ]
         found.append(longest(likely))
     names = [{text[a:b] for a, b in spans} for text, spans in zip(texts, found, strict=True)]
@@ -70,14 +72,19 @@ def find_aliases(texts: Sequence[str], knowledge: Knowledge) -> list[dict[Span, 
     ]
 
 
-def aliases_in(documents: pa.Table, knowledge: Knowledge) -> Iterator[tuple[Place, bool]]:
-    """Each with whether it looks likely to be a mention."""
+def aliases_in(documents: pa.Table, knowledge: Knowledge) -> Iterator[Sighting]:
     for batch in documents.to_batches(1024):
         ids, texts = batch["doc_id"].to_pylist(), batch["text"].to_pylist()
-        for doc_id, text, spans in zip(ids, texts, find_aliases(texts, knowledge), strict=True):
-            yield from (
-                ((doc_id, text[a:b]), guess > LIKELY) for (a, b), guess in spans.items() if guess
-            )
+        for doc_id, text, guesses in zip(ids, texts, find_aliases(texts, knowledge), strict=True):
+            spans = [span for span, guess in guesses.items() if guess]
+            yield from (Sighting(doc_id, s, text[s[0] : s[1]], guesses[s] > LIKELY) for s in spans)
+            parts = (span for span in longest(spans) if guesses[span] == PART)
+            yield from (Sighting(doc_id, s, _counted_as(text, s, PART), False) for s in parts)
+
+
+def _counted_as(text: str, span: Span, guess: float) -> str:
+    """`Chelsea` in `Chelsea Clinton` has counts of its own."""
+    return text[span[0] : span[1]] + (" \u2026" if guess == PART else "")
 
 
 def longest(spans: Sequence[Span]) -> list[Span]:
@@ -127,7 +134,7 @@ def _judged(text: str, match: _Match, aliases: set[str], has_case: bool) -> tupl
         is_plain = is_exact or len(words) > 1 or not has_case or _IS_UNSPACED(name)
         return (start, end), 0.6 if is_plain else 0.1
     is_part = len(words) == 1 and any(map(_is_name, (match.before, match.after)))
-    return (start, end), 0.3 if is_part else 0.9
+    return (start, end), PART if is_part else 0.9
 
 
 def _is_name(word: str) -> bool:

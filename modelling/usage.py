@@ -2,17 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from modelling.corpus import Corpus
 from modelling.names import Texts
 
-Place = tuple[str, str]
-"""A document's id, and a name in it."""
 ANY_NAME = ""
 """The row that sums up all names."""
+
+
+class Sighting(NamedTuple):
+    """An alias in a text."""
+
+    doc_id: str
+    span: tuple[int, int]
+    name: str
+    is_plain: bool
+    """Whether it looks likely to be a mention."""
 
 
 class Usage:
@@ -43,21 +51,33 @@ class Usage:
 
 
 def count_uses(
-    corpora: Sequence[Corpus], found: Sequence[dict[Place, bool]]
+    corpora: Sequence[Corpus], found: Iterable[Iterable[Sighting]]
 ) -> list[dict[str, Any]]:
-    """The rows of a `Usage`. `found` has the aliases in each corpus, and which look plain."""
+    """The rows of a `Usage`. `found` has the aliases in each corpus."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     types: dict[str, Counter[str]] = defaultdict(Counter)
-    for corpus, seen in zip(corpora, found, strict=True):
-        ids, names = (corpus.mentions[column].to_pylist() for column in ("doc_id", "mention"))
-        marked = set(zip(ids, names, strict=True))
+    for corpus, sightings in zip(corpora, found, strict=True):
+        columns = "doc_id", "mention", "start_offset", "end_offset"
+        ids, names, *ends = (corpus.mentions[column].to_pylist() for column in columns)
+        marked, spans, seen = (
+            set(zip(ids, names, strict=True)),
+            set(zip(ids, *ends, strict=True)),
+            {},
+        )
+        for doc_id, span, name, is_plain in sightings:
+            seen[doc_id, name] = is_plain
+            if (doc_id, *span) in spans:
+                marked.add((doc_id, name))
         for place in seen.keys() | marked:
             for name in (place[1], ANY_NAME) if seen.get(place) else (place[1],):
-                counts[name].update(found=1, marked=int(place in marked))
+                counts[name]["found"] += 1
+                counts[name]["marked"] += place in marked
         for row in corpus.mentions.select(["mention", "gold", "nil_types"]).to_pylist():
             for name in (row["mention"], ANY_NAME):
-                counts[name].update(uses=1, nil=int(row["gold"] is None))
-                types[name].update(row["nil_types"] or ())
+                counts[name]["uses"] += 1
+                counts[name]["nil"] += row["gold"] is None
+                if row["nil_types"]:
+                    types[name].update(row["nil_types"])
     return [
         {
             "name": name,

@@ -33,7 +33,7 @@ from warehouse.records import Records
 from warehouse.sql import OFFLINE, Connection, literal
 from warehouse.workspace import Workspace
 
-KEEP_SECONDS = 60
+KEEP_SECONDS = 10
 """How long a replaced catalog stays, for a reader who followed the link just before the swap."""
 STAMP = "stamp.json"
 _HERE = Path(__file__).parent
@@ -44,7 +44,7 @@ def connect(workspace: Workspace) -> Connection:
     try:
         refresh(workspace)
         return duckdb.connect(workspace.database.resolve(), read_only=True, config=OFFLINE)
-    except (OSError, duckdb.OperationalError):  # No right to write, or no room.
+    except (OSError, duckdb.Error):  # No right to write, or no room.
         return in_memory(History(workspace))
 
 

@@ -9,7 +9,7 @@ from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.titles import QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
-from etl.wiki.answer import Answer, Page
+from etl.wiki.answer import Answer
 
 FIELDS = (
     Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),
@@ -30,7 +30,7 @@ def read_known(path: Path, language: str, intake: Intake) -> dict[str, Answer]:
             intake.reject(path, line, f"{spelling!r} is not a valid title")
             continue
         title = capitalise(title, language)
-        first = answers.setdefault(title, Page(title, qid).answer())
+        first = answers.setdefault(title, Answer("mapped" if qid else "no item", title, qid))
         if first.qid != qid:
             intake.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
     intake.check()

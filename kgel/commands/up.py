@@ -21,6 +21,8 @@ from kgel.commands.airflow import AIRFLOW, set_up
 from kgel.errors import ProjectError
 from kgel.location import Location
 from kgel.progress import lines
+from warehouse.events import Ending, now
+from warehouse.records import Records
 
 log = logging.getLogger("kgel")
 HOST, USER = "127.0.0.1", "admin"
@@ -56,7 +58,11 @@ def run_up(location: Location, port: int) -> None:
         running |= {o[0]: stack.enter_context(_service(o, environment, home)) for o in others}
         stack.callback(_stop_heeding_signals)
         print(f"Airflow is at {url}, until Ctrl-C.\n{login}", flush=True)
-        while True:
+        for endings in _news(Records(location.open())):
+            for one in endings:
+                if one.error or one.planned:
+                    outcome = one.error or f"published {', '.join(one.planned)}"
+                    log.info("run %s: %s", one.run_id, outcome)
             _watch(running, home)
 
 
@@ -88,6 +94,16 @@ def _watch(running: dict[str, psutil.Popen], home: Path) -> None:
     for name, process in running.items():
         if process.poll() is not None:
             raise ChildProcessError(f"Airflow's {name} has stopped: see {home / name}.log")
+
+
+def _news(records: Records) -> Iterator[list[Ending]]:
+    """Without end: what has ended since the last look."""
+    version, since = records.version, now()
+    while True:
+        has_changed = version != (version := records.version)
+        endings = [one for one in records.endings() if one.at > since] if has_changed else []
+        since = endings[-1].at if endings else since
+        yield endings
 
 
 def _stop_heeding_signals() -> None:

@@ -41,7 +41,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
             findings += own
 
     for found in findings:
-        if found.status == "warned":
+        if found.status == "warned" and found.key not in known:
             log.warning("%s", _said(found))
     if failed := [found for found in findings if found.status == "failed"]:
         names = " and ".join(dict.fromkeys(f"checks.{found.check_name}=warn" for found in failed))
@@ -74,7 +74,7 @@ def _find(
     db: Connection, run: Run, stage: Stage, check: Rule, files: Files, known: Mapping[str, Finding]
 ) -> Finding:
     settings = run.project.checks
-    level = "warn" if stage.is_test and isinstance(check, Drop) else getattr(settings, check.name)
+    level = "warn" if stage.is_test and check.judges_labels else getattr(settings, check.name)
     read = {view: [file.parent.name for file in some] for view, some in files.items()}
     key = digest([check.query, read, level, settings.most_drop])[:20]
     if key in known:

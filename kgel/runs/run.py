@@ -119,9 +119,7 @@ class Run:
                 record.seconds = round(time.perf_counter() - started, 3)
                 record.peak_memory_mb = machine.peak_memory_mb()
         outcome = "reused" if record.reused else f"built in {record.seconds:.1f} s"
-        rejected = (
-            f"; {record.rows_rejected:,} rows went to `rejects`" if record.rows_rejected else ""
-        )
+        rejected = f"; rows in `rejects`: {record.rows_rejected:,}" if record.rows_rejected else ""
         log.info("%s: %s%s", stage.name, outcome, rejected)
         return record
 

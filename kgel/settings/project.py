@@ -46,8 +46,14 @@ class Checks:
     """The share of titles with a QID has not dropped since the last published run."""
     candidate_recall: Level = "fail"
     """Nor has that of mentions with their entity among the candidates. A test set only warns."""
+    known_labels: Level = "warn"
+    """Each label is an entity of the knowledge base. A test set only warns."""
+    unique_qids: Level = "warn"
+    """No two entities have one QID."""
+    unique_ids: Level = "warn"
+    """No two of the inbox's new files have a document with the same id."""
     most_drop: float = 0.05
-    """How far those two shares may drop."""
+    """How far coverage and recall may drop."""
 
     def __post_init__(self) -> None:
         require(0 <= self.most_drop <= 1, "most_drop must be from 0 to 1")

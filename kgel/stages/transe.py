@@ -51,8 +51,8 @@ def _numbered(
         triples = triples.filter(pc.field("source").isin(pa.array(sources, pa.string())))
     if not len(triples):
         raise ModelError(
-            "no triple is left to train TransE on: see the views `mappings` and `absent_qids`, "
-            'or set graph.keep = "either"'
+            "no triple is left to train TransE on: a graph's nodes must be the entities or their "
+            'QIDs. To keep triples with just one such end, set graph.keep = "either"'
         )
     ends = pa.chunked_array(triples["head"].chunks + triples["tail"].chunks)
     nodes, relations = (pa.chunked_array([c.unique().sort()]) for c in (ends, triples["relation"]))

@@ -34,7 +34,7 @@ def build(
         with scratch(job.work / "spill", **views) as db:
             triples, found = filter_triples(db, keep)
         kept.append(triples.append_column("source", pa.repeat(source, len(triples))))
-        absent = absent.filter(~pc.field("node").isin(found["node"]))
+        absent = absent.filter(~pc.field("node").isin(found["node"].combine_chunks()))
         job.notes[f"triples_from_{source}"] = len(triples)
         if not len(triples):
             log.warning(

@@ -10,5 +10,5 @@ from warehouse.artifacts import Artifact
 
 def build(job: Job, knowledge: list[Artifact], training: list[Artifact]) -> None:
     known, corpora = knowledge_of(knowledge), list(map(corpus_in, training))
-    found = [dict(aliases_in(corpus.documents, known)) for corpus in corpora]
+    found = [aliases_in(corpus.documents, known) for corpus in corpora]
     job.out.write(interim.USAGE, interim.USAGE.of(count_uses(corpora, found)))

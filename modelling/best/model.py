@@ -51,6 +51,7 @@ class Best:
         fold: Ints | int = 0,
     ) -> Case:
         """In training: with only a `share` of the graph's edges, and each fold's own kinds."""
+        self.knowledge.read_ahead("nodes", "edges", "words")
         reading = Reading(corpus, self.knowledge, self.rarity)
         share = 0.0 if "graph" in self.config.without else share
         fits = from_kind(reading, kinds or [self.networks["kind"]], fold)

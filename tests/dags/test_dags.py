@@ -1,6 +1,7 @@
 """The real DAGs, under Airflow's own commands."""
 
 import json
+import re
 
 import pytest
 
@@ -10,7 +11,8 @@ from tests.projects import Project, kgel
 from tests.wiki import Wiki, serving
 
 
-def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(project):
+def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(tmp_path):
+    project = Project.sample(tmp_path / "sample", ("kgel",))
     done = kgel("airflow", *project.options, "tasks", "test", "kgel_embeddings", "transe")
     assert "building the missing inputs first: corpus_train" in done.stdout + done.stderr
 
@@ -68,15 +70,20 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
     ]
 
 
-@pytest.mark.parametrize(("reply", "state"), [((403, {}, ""), "failed"), ("error", "up_for_retry")])
-def test_only_passing_faults_are_retried(project, reply, state):
-    with serving(Wiki(trouble=lambda _: reply)) as wiki:
-        project.changes += ("mapping.pages=", f"mapping.api={wiki.api}")
-        output = airflow(project, ["tasks", "test", "kgel_graph", "mappings"])
-    assert f"new_state={state}" in output
-    assert wiki.api in project.one("SELECT error FROM stage_runs WHERE status = 'failed'")
+def test_only_passing_faults_are_retried(project):
+    def trial(wiki):
+        params = json.dumps({"set": ["mapping.pages=", f"mapping.api={wiki.api}"]})
+        return ["tasks", "test", "kgel_graph", "mappings", "-t", params]
+
+    refusing, failing = Wiki(trouble=lambda _: (403, {}, "")), Wiki(trouble=lambda _: "error")
+    with serving(refusing), serving(failing):
+        output = airflow(project, trial(refusing), trial(failing))
+    assert re.findall(r"new_state=(failed|up_for_retry)", output) == ["failed", "up_for_retry"]
+    errors = project.column("SELECT error FROM stage_runs WHERE error > '' ORDER BY started_at")
+    assert [refusing.api in errors[0], failing.api in errors[1]] == [True, True]
 
 
+@pytest.mark.slow
 def test_a_short_text_project_is_one_dag_from_its_files_to_a_promoted_model(tmp_path):
     project = Project.sample(tmp_path / "sample", ("prior", "rsvn"))
     project.changes += ("models.rsvn.epochs=1",)

@@ -224,3 +224,8 @@ def test_towns_with_their_states_are_one_column(write):
 def test_unclear_records_are_refused(write, name, text, cause):
     with pytest.raises(InputError, match=cause):
         records(write(name, text), Intake())
+
+
+def test_a_column_that_may_be_a_misspelt_field_is_named(write, caplog):
+    list(read_records(write("kb.csv", "Title;Descripton\nParis;A city\n"), Intake()))
+    assert "the columns 'Descripton' are not read, and none is named description" in caplog.text

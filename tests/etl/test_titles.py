@@ -47,3 +47,8 @@ def test_capitals_follow_the_language():
 def test_wikidata_ids():
     typed = ["q5", "wd:Q5", "<http://www.wikidata.org/prop/direct/P31>", "quark", None]
     assert wikidata_ids(pa.array(typed)).to_pylist() == ["Q5", "Q5", "P31", "quark", None]
+
+
+@given(st.text("aZ0(),.'!-_/: "))
+def test_a_plain_title_is_normalised_as_any_other(title):
+    assert normalise(title) == normalise(f"{title} ")

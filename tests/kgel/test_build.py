@@ -10,7 +10,7 @@ from etl.errors import InputError
 from kgel.plan import plan_of
 from kgel.project import freeze, thaw
 from kgel.runs import make
-from tests.projects import KGEL, copy_of_the_code, kgel
+from tests.projects import KGEL, copy_of_the_code, kgel, refusal
 from tests.wiki import Wiki, serving
 
 
@@ -201,3 +201,8 @@ def test_a_run_resumed_from_its_frozen_settings_has_the_same_keys(project):
     project.build()
     again = make.build(thaw(freeze(project.load())))
     assert all(record.reused for record in again.records.attempts(again.id))
+
+
+def test_a_graph_that_shares_no_node_with_the_entities_is_refused_by_its_cause(project):
+    (project.folder / "triples.tsv").write_text("Q1\tP1\tQ2\nQ2\tP1\tQ3\n")
+    assert "nodes must be the entities or their QIDs" in refusal("build", *project.options)

@@ -103,3 +103,16 @@ def test_each_rule_finds_the_one_row_that_breaks_it(tmp_path, name, table, chang
             table.name, pa.concat_tables(table.of([GOOD[table][0] | c]) for c in ({}, change))
         )
         assert check.run(db, 0)[:2] == ("firm", 1)
+
+
+def test_likely_slips_in_the_users_files_warn_once(project, caplog):
+    mention = {"start": 0, "end": 5, "entity": "Venuss"}
+    project.append("train.jsonl", json.dumps({"text": "Venus", "mentions": [mention]}))
+    project.append("entities.jsonl", '{"title": "Twin", "qid": "Q41421"}\n')
+    (inbox := project.folder / "inbox").mkdir()
+    for name in "ab":
+        (inbox / f"{name}.jsonl").write_text('{"id": 1, "text": "Venus"}')
+    for target in (None, "annotate", None):
+        project.build(f"annotate.inbox={inbox}", target=target)
+    examples = [line.partition("such as ")[2] for line in caplog.messages if "warned" in line]
+    assert examples == ["Q41421: Michael_Jordan and Twin", "Venuss", "1: a.jsonl and b.jsonl"]

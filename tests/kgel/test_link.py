@@ -212,3 +212,17 @@ def test_the_models_of_the_second_release_answer_as_they_did(tmp_path, model):
     query = f"SELECT confidence FROM predictions WHERE model = '{model}' AND dataset = 'test'"
     found = [sure for reply in replies for sure in said(reply, "confidence")]
     assert found == pytest.approx(project.column(f"{query} ORDER BY mention_id"), abs=0.05)
+
+
+def test_a_candidate_may_be_a_qid_and_a_project_stands_for_its_workspace(built):
+    mention = {"start": 0, "end": 6, "candidates": ["Q41421"]}
+    for place in (built.file, built.folder):
+        [reply] = Linker.load(place).link({"text": "Jordan dunked.", "mentions": [mention]})
+        assert [said(reply, field) for field in ("entity", "entity_name", "qid")] == [
+            ["Michael_Jordan"], ["Michael Jordan"], ["Q41421"],
+        ]  # fmt: skip
+
+
+def test_a_name_that_is_always_a_mention_alone_is_still_none_within_a_longer_name(built):
+    reply = Linker.load(built.root).link("We met Jordan Zorblatt, who flew to Jordan.")[0]
+    assert said(reply, "start") == [36]

@@ -14,6 +14,10 @@ from tests.projects import ROOT
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ("dim=3", "did you mean transe.dim or word_vectors.dim?"),
+        ("models.kgel.seed=3", "did you mean seeds or transe.seed"),
+        ("models.kgel.seeds=1,2", "expected a list in"),
+        ("a" + ".a" * 30 + "=1", "has over 20 parts"),
         ("transe.dims=3", "transe.dims: no such setting here; did you mean dim?"),
         ("transe.dim=0", "transe: dim must be above 0"),
         ("transe.dim=many", "transe.dim: input should be a valid integer.*'many'"),

@@ -53,6 +53,7 @@ def test_aida_through_the_dags_reaches_mulrel_nels_score(aida):
     assert aida.build() == set()
 
 
+@pytest.mark.slow
 def test_a_project_from_mulrel_nels_download(data, tmp_path):
     assert "it has no basic_data" in refusal("init", tmp_path / "mine", "--mulrel", tmp_path)
     mulrel_layout.rebuild(data / "english", tmp_path / "download/data")

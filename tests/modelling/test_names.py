@@ -1,10 +1,12 @@
 """Candidates for a name, and finding names in text."""
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from modelling.knowledge import Knowledge
+from modelling.names import fold, folded
 from modelling.self_labels import self_labelled
 from modelling.spotting import find_mentions
 from warehouse import interim
@@ -119,3 +121,9 @@ def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_lab
         )
         for name in ("Jordan River", "Jordan")
     }
+
+
+@given(st.lists(st.text() | st.text("aZ0 _-.é")), st.integers(0, 3))
+def test_a_column_folds_as_its_names_do(names, skipped):
+    column = pa.chunked_array([names, names], pa.string())[skipped:]
+    assert fold(column).to_pylist() == folded((names * 2)[skipped:])

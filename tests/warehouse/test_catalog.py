@@ -3,6 +3,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pytest
 
@@ -110,6 +111,18 @@ def test_the_macros_agree_with_numpy(built):
     )
     tails = built.sql("SELECT node, known FROM likely_tails('Q23436', 'capital_of', k := 99)")
     assert tails == [(node, node == "Q22") for node in nearest(vector["Q23436"] + move)]
+
+
+def test_a_macro_refuses_a_name_or_a_run_that_is_not_there(built):
+    assert built.sql("SELECT direction, relation, entity FROM neighbours('Q22')") == built.sql(
+        "SELECT direction, relation, entity FROM neighbours('Scotland')"
+    )
+    assert ("in", "capital_of", "Q23436", "Edinburgh", "facts") in built.sql(
+        "FROM neighbours('Q22')"
+    )
+    for query in ("FROM neighbours('scotland')", "FROM run_differences('2027', '2028')"):
+        with pytest.raises(duckdb.Error, match="no "):
+            built.sql(query)
 
 
 def test_a_copied_workspace_reads_its_own_files(built, tmp_path):

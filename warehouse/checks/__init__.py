@@ -25,12 +25,14 @@ class Rule:
     """Besides `table`. They are in the same artifact, or in the stage's inputs."""
     query: str
     meaning: str
+    judges_labels: bool = False
+    """If so, it only warns on a test set, whose labels must not decide on a model."""
 
     def run(self, db: Connection, most_drop: float) -> Outcome:
         [(count, example)] = db.sql(f"SELECT count(*), min(example) FROM ({self.query})").fetchall()
         if not count:
             return Outcome(None, 0, None)
-        return Outcome("firm", count, f"{count:,} {self.meaning}, such as {example}")
+        return Outcome("firm", count, f"{self.meaning} ({count:,}), such as {example}")
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,15 @@ def _offsets(table: Table, texts: Table) -> Rule:
     return Rule("offsets", table, (texts,), query, "mentions differ from the text at their offsets")
 
 
+def _shared(name: str, table: Table, column: str, owner: str, meaning: str) -> Rule:
+    query = f"""
+        SELECT concat({column}, ': ', min({owner}), ' and ', max({owner})) AS example
+        FROM {table.name} WHERE {column} IS NOT NULL
+        GROUP BY {column} HAVING min({owner}) <> max({owner})
+    """
+    return Rule(name, table, (), query, meaning)
+
+
 CHECKS = (
     *(_unique(table) for table in t.VIEWS if table.key),
     *(_reference(table, t.ENTITIES) for table in (t.ALIASES, t.ENTITY_VECTORS, t.ABSENT_QIDS)),
@@ -102,9 +113,16 @@ CHECKS = (
     Rule("references", t.TRIPLES, (t.ENTITIES,), _sql("triples"), "triples touch no entity"),
     _offsets(t.MENTIONS, t.DOCUMENTS),
     _offsets(t.LINKS, t.LINKED_DOCUMENTS),
+    Rule(
+        "known_labels", t.MENTIONS, (t.ENTITIES,),
+        "SELECT gold AS example FROM mentions ANTI JOIN entities ON entity = gold WHERE gold > ''",
+        "labels name no entity of the knowledge base", judges_labels=True,
+    ),
+    _shared("unique_qids", t.ENTITIES, "qid", "entity", "QIDs belong to several entities"),
+    _shared("unique_ids", t.LINKED_DOCUMENTS, "doc_id", "file", "ids are in several new files"),
     Drop("mapping_coverage", t.MAPPINGS, (), _sql("mapping_coverage"), "the titles with a QID"),
     Drop(
         "candidate_recall", t.CANDIDATES, (t.MENTIONS,), _sql("candidate_recall"),
-        "the mentions with their entity among the candidates",
+        "the mentions with their entity among the candidates", judges_labels=True,
     ),
 )  # fmt: skip

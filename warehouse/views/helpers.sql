@@ -5,4 +5,8 @@ CASE norm
 END;
 
 CREATE MACRO node_of(wanted) AS
-coalesce((SELECT node FROM entities WHERE entity IN (wanted, replace(wanted, ' ', '_'))), wanted);
+coalesce(
+    (SELECT min(node) FROM entities WHERE entity IN (wanted, replace(wanted, ' ', '_'))),
+    (SELECT min(node) FROM entities e WHERE e.name = wanted HAVING count(*) = 1),
+    wanted
+);

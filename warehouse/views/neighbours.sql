@@ -1,6 +1,12 @@
 CREATE MACRO neighbours(name) AS TABLE
 WITH asked AS (SELECT name AS asked_name),
-own AS (SELECT node_of(asked_name) AS own_node FROM asked),
+own AS MATERIALIZED (
+    SELECT CASE
+        WHEN found IN (SELECT node FROM entities UNION ALL SELECT unnest([head, tail]) FROM triples)
+        THEN found ELSE error('no one entity or node is called ' || found)
+    END AS own_node
+    FROM (SELECT node_of(asked_name) AS found FROM asked)
+),
 around AS (
     SELECT 'out' AS direction, relation, tail AS node, source FROM triples JOIN own ON head = own_node
     UNION ALL

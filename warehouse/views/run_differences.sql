@@ -1,6 +1,9 @@
 CREATE MACRO run_differences(old_run, new_run) AS TABLE
 WITH RECURSIVE asked AS (SELECT old_run AS old_id, new_run AS new_id),
-both_runs AS (SELECT unnest([old_id, new_id]) AS run_id FROM asked),
+both_runs AS MATERIALIZED (
+    SELECT coalesce(run_id, error('there is no run ' || given)) AS run_id
+    FROM (SELECT unnest([old_id, new_id]) AS given FROM asked) LEFT JOIN runs ON run_id = given
+),
 settings (run_id, item, value) AS (
     SELECT run_id, '', r.settings::JSON FROM runs r SEMI JOIN both_runs USING (run_id)
     UNION ALL
