@@ -304,6 +304,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     log_to_standard_error()
+    # Torch's threads spin while they wait, which slows two tasks on the same cores severalfold.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         sys.exit(app(prog_name="kgel", standalone_mode=False))
     except typer.Abort:

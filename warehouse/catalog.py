@@ -27,6 +27,7 @@ from warehouse.files import (
     read_json,
     sync,
     write_json,
+    write_text,
 )
 from warehouse.history import History
 from warehouse.records import Records
@@ -55,7 +56,7 @@ def in_memory(history: History) -> Connection:
 
 
 def rebuilding(workspace: Workspace) -> FileLock:
-    return FileLock(workspace.catalogs / ".lock", is_singleton=True)
+    return FileLock(workspace.catalogs / ".lock")
 
 
 def refresh(workspace: Workspace) -> None:
@@ -120,7 +121,7 @@ def _build(workspace: Workspace, folder: Path) -> Path:
         "files": names(contents.files),
     }
     write_json(folder / STAMP, stamp)
-    write_json(workspace.place, str(workspace.root))
+    write_text(workspace.place, str(workspace.root))
     return file
 
 

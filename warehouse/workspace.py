@@ -93,12 +93,12 @@ class Workspace:
     @property
     def place(self) -> Path:
         """Says where the workspace lay when the catalog was built."""
-        return self.catalogs / "place.json"
+        return self.catalogs / "place"
 
     @property
     def has_moved(self) -> bool:
-        known = self.place.exists() and read_json(self.place)
-        return self.database.exists() and known != str(self.root)
+        known = self.place.exists() and self.place.read_bytes()
+        return self.database.exists() and known != bytes(self.root)
 
     @property
     def hashes(self) -> Path:

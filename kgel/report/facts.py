@@ -27,8 +27,10 @@ def facts_of(
     """
     history = History(workspace)
     own = [replace(s, is_current=True) for s in history.shown if (s.run_id, s.stage) in stages]
-    first = next((at for at, s in enumerate(history.shown) if s.run_id == run_id), 0)
-    earlier = [s for s in history.shown[:first] if SEED_METRICS.name in s.views]
+    last = max((at for at, s in enumerate(history.shown) if s.run_id == run_id), default=0)
+    earlier = [
+        s for s in history.shown[:last] if SEED_METRICS.name in s.views and s.run_id != run_id
+    ]
     last_run = {shown.stage: shown.run_id for shown in earlier}
     history.shown = [shown for shown in own if not shown.is_pruned] + [
         replace(shown, is_current=False, views=_SCORES)

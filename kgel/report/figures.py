@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -76,10 +77,14 @@ def scores(rows: Rows) -> str | None:
 
 
 def curves(linkers: Rows, embeddings: Rows) -> str | None:
+    largest: dict[str, float] = defaultdict(float)  # Each kind has a loss of its own scale.
+    for row in linkers:
+        largest[row["model"]] = max(largest[row["model"]], abs(row["loss"]))
+    linkers = [row | {"loss": row["loss"] / (largest[row["model"]] or 1)} for row in linkers]
     plots = [
         (title, name, column, some)
         for title, name, column, rows in (
-            ("Linkers: loss", "model", "loss", linkers),
+            ("Linkers: relative loss", "model", "loss", linkers),
             ("Linkers: validation F1", "model", "micro_f1", linkers),
             ("TransE: loss", "embedding", "loss", embeddings),
             ("TransE: held-out MRR", "embedding", "mrr", embeddings),

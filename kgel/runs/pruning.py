@@ -118,19 +118,17 @@ def _unneeded(
         for path in sorted(workspace.artifacts.glob(HASH))
         if path.name not in needed and _changed(path) < busy_since
     }
-    keys = {attempt.key for attempt in attempts}
+    keys, since = {attempt.key for attempt in attempts}, policy.since.timestamp()
 
     def leftovers() -> Iterator[Path]:
         for file in workspace.keys.glob(f"{HASH}.*"):
             known = remembered(workspace, key := file.name.partition(".")[0])
-            is_useful = key in keys or (
-                known and known[0].path.exists() and known[0].path not in artifacts
-            )
-            if not is_useful and _changed(file) < busy_since:
+            stays = known and known[0].path.exists() and known[0].path not in artifacts
+            if not (stays or key in keys) and _changed(file) < busy_since:
                 yield file
         for folder in workspace.work.glob(HASH):
-            last = max(map(_changed, [folder, *folder.iterdir()]))
-            if last < policy.since.timestamp() and not is_held(folder.with_suffix(".lock")):
+            is_free = not is_held(folder.with_suffix(".lock"))
+            if is_free and max(map(_changed, [folder, *folder.glob("*")])) < since:
                 yield folder
         for place in ("", "*/", "runs/*/*/"):
             partial = workspace.root.glob(f"{place}.*.partial")

@@ -86,15 +86,13 @@ def _reasons(
 ) -> Iterator[tuple[str, str]]:
     yield from ((run_id, "running") for run_id, past in pasts.items() if past.is_alive)
     if default := Records(workspace).default():
-        yield from (
-            (one, "the default model") for one in (default.model_run_id, default.stage_run_id)
-        )
+        yield default.model_run_id, "the default model"
+        yield default.stage_run_id, "the default model"
     endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)
     yield from ((entry["run_id"], "in the views") for entry in current(endings).values())
     with catalog.connect(workspace) as db:
-        yield from (
-            (run_id, "in the view `links`") for (run_id,) in db.sql(_LINKS_IN_USE).fetchall()
-        )
+        linking = db.sql(_LINKS_IN_USE).fetchall()
+    yield from ((run_id, "in the view `links`") for (run_id,) in linking)
 
     published_later: set[str] = set()
     count = 0

@@ -1,5 +1,7 @@
 """The DAGs under `kgel up`: a real scheduler on loopback."""
 
+import json
+import os
 import threading
 
 import pytest
@@ -84,8 +86,14 @@ def test_a_stop_interrupts_a_task_and_the_next_start_takes_it_up(tmp_path):
             wait_for(lambda: wiki.requests)
         assert project.column(status) == ["failed"]
         may_answer.set()
-        with up(project) as server:
+        events = tmp_path / "events.jsonl"
+        transport = json.dumps({"type": "file", "log_file_path": str(events), "append": True})
+        with up(project, env=os.environ | {"AIRFLOW__OPENLINEAGE__TRANSPORT": transport}) as server:
             wait_for(lambda: project.one("SELECT count(*) FROM triples"), pause=3)
+            assert (
+                project.one("SELECT path FROM artifacts WHERE stage = 'triples'")
+                in events.read_text()
+            )
             assert project.column(status) == ["failed", "succeeded"]
 
             wait_for(lambda: server.states("kgel_embeddings") == ["success"], pause=3)
