@@ -31,8 +31,9 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
     if not path.exists():
         raise InputError(f"{path} does not exist")
     backend = open_backend(settings.device)
-    source = read_graph(path, intake)
-    graph = as_graph(source)
+    with progress("reading"):
+        source = read_graph(path, intake)
+        graph = as_graph(source)
     intake.check()
     for reject in intake.rejects:
         log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)

@@ -1,4 +1,5 @@
 import subprocess
+import tarfile
 
 import pytest
 
@@ -10,7 +11,7 @@ from kgel.runs.retention import Policy
 from kgel.runs.run import Run
 from tests.analysts import analyst
 from tests.dags.running import wait_for
-from tests.projects import KGEL, Project, kgel, refusal
+from tests.projects import KGEL, ROOT, Project, kgel, refusal
 from tests.wiki import Wiki, serving
 from warehouse.artifacts import Artifact
 
@@ -136,3 +137,19 @@ def test_every_link_stays_while_the_inbox_runs_that_hold_none_go(project):
     prune_all(project)
     assert project.sql("FROM links ORDER BY doc_id") == links
     assert project.one("SELECT count(*) FROM stage_runs WHERE stage = 'annotate'") == 3
+
+
+def test_a_pruned_workspace_of_the_third_release_keeps_its_scores_checks_and_default(tmp_path):
+    project = Project.sample(tmp_path / "sample", ("prior",))
+    with tarfile.open(ROOT / "tests/released/0.3.0.tar.xz") as archive:
+        archive.extractall(project.folder, filter="data")
+    scores = """
+        SELECT is_pruned, model, round(value, 3) FROM metrics_history JOIN runs USING (run_id)
+        WHERE dataset = 'test' AND metric = 'accuracy' ORDER BY ALL
+    """
+    assert project.sql(scores) == [
+        (False, "prior", 0.676), (True, "old", 0.676), (True, "prior", 0.676),
+    ]  # fmt: skip
+    assert project.sql("SELECT DISTINCT status FROM checks") == [("passed",)]
+    assert Linker.load(project.root).link("Mars")[0]["mentions"][0]["entity"] == "Mars"
+    project.build()
