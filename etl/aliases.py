@@ -48,7 +48,7 @@ def read_aliases(path: Path, intake: Intake) -> pa.Table:
     intake.check()
     if not len(rows):
         raise InputError(f"{path} has no aliases")
-    return rows.select(["alias", "entity", "p", "n"]).rename_columns(NAMES.names)
+    return rows.select(["alias", "entity", "p", "n", "line"]).rename_columns(NAMES.names)
 
 
 def _numbers(text: pa.ChunkedArray) -> pa.ChunkedArray:

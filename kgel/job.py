@@ -25,6 +25,8 @@ class Job:
     wanted_device: str
     report: Report
     intake: Intake = field(default_factory=Intake)
+    rejects: list[dict[str, Any]] = field(default_factory=list)
+    """Further rows for the view `rejects`. Unlike the intake's, their number fails no stage."""
     device: str | None = None
     """The device that the stage used, for the record."""
     notes: dict[str, Any] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kgel.settings import Dump, Project, Wiki, Wikidata
 from kgel.stage import Stage, each, part
+from warehouse import interim
 from warehouse import tables as t
 
 
@@ -12,7 +13,11 @@ def graph_stages(project: Project) -> Iterator[Stage]:
     for name, corpus in project.corpora.items():
         yield Stage(
             "corpus", f"corpus_{name}", "graph", f"Read the corpus {name}.",
-            settings={"corpus": corpus, "labelled": corpus.role != "unlabelled"},
+            settings={
+                "corpus": corpus,
+                "labelled": corpus.role != "unlabelled",
+                "holds_out": name in project.training and name in project.promotion_corpora,
+            },
         )  # fmt: skip
     yield from _from_wiki(project, project.wiki) if project.wiki else _from_files(project)
     mappings = "mappings" if project.wiki or project.mapping.has_source else None
@@ -26,11 +31,13 @@ def graph_stages(project: Project) -> Iterator[Stage]:
         inputs={**base, "titles": None if project.wiki else "titles", "mappings": mappings},
         views=(t.ENTITIES,),
     )  # fmt: skip
-    is_given = project.wiki or project.knowledge_base.aliases
+    alias_file = project.knowledge_base.aliases
+    is_given = project.wiki or alias_file
     teachers = [] if is_given else each("corpus", project.corpora_for("train"))
     yield Stage(
         "aliases", "aliases", "graph", "Resolve the alias table, or learn one.",
         inputs={**base, "entities": "entities", "training": teachers}, views=(t.ALIASES,),
+        settings={"file": alias_file and alias_file.name}, checked=(interim.ALIAS_TARGETS,),
     )  # fmt: skip
     yield from _candidates(project, mappings or "entities")
 

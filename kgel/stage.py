@@ -25,6 +25,8 @@ class Stage:
     settings: Mapping[str, Any] = field(default_factory=dict)
     views: tuple[Table, ...] = ()
     """The tables of its artifact that analysts see."""
+    checked: tuple[Table, ...] = ()
+    """Other tables of its artifact that a check reads."""
     model: str | None = None
     refresh_days: float | None = None
     """For a live source, how long an artifact stays good."""

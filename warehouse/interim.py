@@ -3,6 +3,7 @@
 from warehouse.schema import Column, table
 from warehouse.tables import (
     ALIASES,
+    DOC_ID,
     ENTITIES,
     ENTITY,
     MENTIONS,
@@ -48,6 +49,19 @@ NAMES = table(
     _TITLE,
     PRIOR,
     Column("count", "DOUBLE", "How often the name links to the title, if no prior is given."),
+    Column("line", "BIGINT", "Its line in the file. Null for a wiki's."),
+)
+ALIAS_TARGETS = table(
+    "alias_targets",
+    "Each row of the alias table as given, and whether the knowledge base has its entity.",
+    _TITLE,
+    Column("is_known", "BOOLEAN", "If not, the row is a reject."),
+)
+HELD_OUT = table(
+    "held_out",
+    "The documents of a training corpus that no linker trains on, so that promotion can score it.",
+    DOC_ID,
+    key="doc_id",
 )
 PEOPLE = table("people", "Titles of people.", _TITLE, key="title")
 TITLES = table(
@@ -55,6 +69,7 @@ TITLES = table(
     "The titles to map.",
     _TITLE,
     Column("known", "BOOLEAN", "In the knowledge base, and not just a label or a test candidate."),
+    Column("has_alias", "BOOLEAN", "Whether a row of the alias table points to it."),
     key="title",
 )
 REDIRECTS = table("redirects", "Titles that mean another entity.", _TITLE, ENTITY, key="title")

@@ -108,7 +108,7 @@ class Builder:
                 shutil.rmtree(job.out.path, ignore_errors=True)
                 record.rows_in = job.intake.rows.total() or sum(a.rows for a in inputs.values())
                 record.device, record.notes = job.device, {**+job.intake.notes, **job.notes}
-                self._save_rejects(key, job.intake.rejects)
+                self._save_rejects(key, job.intake.rejects + job.rejects)
 
         record.artifact, record.rows_out = artifact.id, artifact.rows
         entry = {name: getattr(record, name) for name in REMEMBERED}

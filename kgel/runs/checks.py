@@ -55,7 +55,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
 def _checks_of(run: Run, stage: Stage, last: Artifact | None) -> Iterator[tuple[Rule, Files]]:
     own = whole(run.workspace, stage.name, run.artifact(stage.name).id)
     inputs = [run.artifact(name) for name in stage.upstream] if stage.views else []
-    for check in (check for check in CHECKS if check.table in stage.views):
+    for check in (check for check in CHECKS if check.table in stage.views + stage.checked):
         tables = (check.table, *check.reads)
         files = {
             table.name: [own.file(table)]

@@ -46,6 +46,8 @@ class Checks:
     """The share of titles with a QID has not dropped since the last published run."""
     candidate_recall: Level = "fail"
     """Nor has that of mentions with their entity among the candidates. A test set only warns."""
+    known_aliases: Level = "fail"
+    """At most 5% of the alias table's rows name an entity that the knowledge base lacks."""
     known_labels: Level = "warn"
     """Each label is an entity of the knowledge base. A test set only warns."""
     unique_qids: Level = "warn"
@@ -179,6 +181,11 @@ class Project:
     @property
     def training(self) -> list[str]:
         return self.corpora_for("train", "unlabelled")
+
+    @property
+    def promotion_corpora(self) -> list[str]:
+        """The corpora that promotion scores on: validation, or else part of the training ones."""
+        return self.corpora_for("validation") or self.training
 
     @property
     def challenger(self) -> str | None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
@@ -23,6 +25,20 @@ KNOWLEDGE = (
 
 def corpus_in(artifact: Artifact) -> Corpus:
     return Corpus(*map(artifact.read, (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)))
+
+
+def held_out_of(artifact: Artifact, documents: pa.Table) -> np.ndarray:
+    """Return whether each of a corpus's documents is kept out of training."""
+    if interim.HELD_OUT.file not in artifact.files:
+        return np.zeros(len(documents), bool)
+    held_out = artifact.read(interim.HELD_OUT)["doc_id"].combine_chunks()
+    return np.array(pc.is_in(documents["doc_id"], held_out), bool)
+
+
+def share_held_out(out: Draft, corpus: Artifact) -> None:
+    """Pass on a corpus's list of held-out documents, if it has one."""
+    if interim.HELD_OUT.file in corpus.files:
+        out.share(corpus, interim.HELD_OUT.file)
 
 
 def write_corpus(out: Draft, corpus: Corpus, dataset: str) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etl import resolve
 from kgel.job import Job
@@ -19,8 +20,14 @@ def build(
     wikidata: Artifact | None,
     entities: Artifact,
     training: list[Artifact],
+    file: str | None,
 ) -> None:
-    redirects, names = entities.read(interim.REDIRECTS), base.read(interim.NAMES)
+    """`file` is the name of the alias table's file, by which its rejects are named."""
+    redirects = entities.read(interim.REDIRECTS)
+    names = base.read(interim.NAMES)
+    if file:
+        names = _of_known_entities(job, names, entities, file)
+    names = names.drop_columns("line")
     views = {"entities": entities.file(t.ENTITIES), "records": base.file(interim.RECORDS)}
     with scratch(job.work / "spill", **views) as db:
         db.register("redirects", redirects)
@@ -28,7 +35,7 @@ def build(
         db.register("described", described_in(wikidata))
         db.execute(UNQUALIFIED)
         db.execute(_IN_RECORDS)
-        if len(names):
+        if file or len(names):
             more = db.sql("FROM uses ANTI JOIN given USING (alias)").to_arrow_table()
             names = pa.concat_tables([names, more], promote_options="default")
         else:
@@ -38,6 +45,17 @@ def build(
                 db.execute(_IN_CORPUS)
             names = db.sql(Path(__file__).with_suffix(".sql").read_text()).to_arrow_table()
         job.out.write(t.ALIASES, resolve.aliases(db, resolve.resolved(names, "title", redirects)))
+
+
+def _of_known_entities(job: Job, names: pa.Table, entities: Artifact, file: str) -> pa.Table:
+    """Reject the aliases of ids that the knowledge base lacks, and return the others."""
+    targets = resolve.resolve(names["title"], entities.read(interim.REDIRECTS))
+    is_known = pc.is_in(targets, entities.read(t.ENTITIES, "entity")["entity"].combine_chunks())
+    job.out.write(interim.ALIAS_TARGETS, names, is_known=is_known)
+    for row in names.filter(pc.invert(is_known)).to_pylist():
+        reason = f"the knowledge base has no entity {row['title']!r}"
+        job.rejects.append({"file": file, "line": row["line"], "reason": reason})
+    return names.filter(is_known)
 
 
 _IN_RECORDS = """

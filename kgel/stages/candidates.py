@@ -3,7 +3,7 @@
 from etl.resolve import resolve
 from kgel.candidates import candidates_for
 from kgel.job import Job
-from kgel.stages._tables import knowledge_of, write_corpus
+from kgel.stages._tables import knowledge_of, share_held_out, write_corpus
 from modelling.arrays import with_columns
 from modelling.corpus import Corpus
 from warehouse import interim
@@ -18,5 +18,6 @@ def build(
     lists = candidates_for(mentions, corpus.read(t.CANDIDATES), redirects, knowledge_of(knowledge))
     mentions = with_columns(mentions, gold=resolve(mentions["gold"], redirects))
     write_corpus(job.out, Corpus(corpus.read(t.DOCUMENTS), mentions, lists), dataset)
+    share_held_out(job.out, corpus)
     listed = len(lists["mention_id"].unique())
     job.notes["mentions_without_candidates"] = len(mentions) - listed

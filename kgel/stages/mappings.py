@@ -19,7 +19,10 @@ def build(job: Job, titles: Artifact, mapping: Mapping) -> None:
     answers = map_with(
         mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.intake, job.report
     )
-    known = answers.filter(asked["known"])
+    # An alias may name its entity by a redirect, which the records do not list.
+    entities = answers["entity"].filter(asked["known"]).unique()
+    is_redirect = pc.and_(asked["has_alias"], pc.is_in(answers["entity"], entities))
+    known = answers.filter(pc.or_(asked["known"], is_redirect))
     job.out.write(t.MAPPINGS, known)
     job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
     job.notes |= Counter(known["status"].to_pylist())

@@ -4,7 +4,7 @@ from etl.corpora.documents import Document, Mention, as_tables
 from etl.errors import InputError
 from kgel.candidates import candidates_for
 from kgel.job import Job
-from kgel.stages._tables import knowledge_of, write_corpus
+from kgel.stages._tables import knowledge_of, share_held_out, write_corpus
 from modelling.corpus import Corpus
 from modelling.self_labels import self_labelled
 from warehouse import interim
@@ -23,4 +23,5 @@ def build(job: Job, corpus: Artifact, knowledge: list[Artifact], dataset: str) -
         raise InputError(f"the corpus {dataset} holds no alias that has only one meaning")
     lists = candidates_for(mentions, listed, interim.REDIRECTS.of([]), known)
     write_corpus(job.out, Corpus(documents, mentions, lists), dataset)
+    share_held_out(job.out, corpus)
     job.notes["mentions"] = len(mentions)

@@ -1,6 +1,7 @@
 """List every title to resolve, and say which make up the knowledge base.
 
-No label of a validation or test set is among those.
+No label of a validation or test set is among those. An alias's target is, only where there are no
+entity records.
 """
 
 import pyarrow as pa
@@ -20,18 +21,25 @@ def build(
     outside: list[Artifact],
     training: list[Artifact],
 ) -> None:
+    records = base.read(interim.RECORDS, "title")["title"]
+    alias_targets = base.read(interim.NAMES, "title")["title"]
     known = _distinct(
-        base.read(interim.RECORDS, "title")["title"],
-        base.read(interim.NAMES)["title"],
+        records if len(records) else alias_targets,
         *(corpus.read(t.CANDIDATES)["entity"] for corpus in inside),
         *(corpus.read(t.MENTIONS)["gold"] for corpus in training),
     )
     titles = _distinct(
         pa.chunked_array([known]),
+        alias_targets,
         *(corpus.read(t.CANDIDATES)["entity"] for corpus in outside),
         *(corpus.read(t.MENTIONS)["gold"] for corpus in inside + outside),
     )
-    job.out.write(interim.TITLES, {"title": titles, "known": pc.is_in(titles, known)})
+    job.out.write(
+        interim.TITLES,
+        {"title": titles},
+        known=pc.is_in(titles, known),
+        has_alias=pc.is_in(titles, alias_targets.unique()),
+    )
 
 
 def _distinct(*columns: pa.ChunkedArray) -> pa.Array:

@@ -4,9 +4,10 @@ from dataclasses import asdict
 
 from kg.backend import pick_device
 from kgel.job import Job
-from kgel.stages._tables import corpus_in, knowledge_of
+from kgel.stages._tables import corpus_in, held_out_of, knowledge_of
 from modelling import package
 from modelling.config import LinkerConfig
+from modelling.corpus import Corpus
 from modelling.model import Lesson
 from warehouse import interim
 from warehouse.artifacts import Artifact
@@ -22,7 +23,8 @@ def build(
 ) -> None:
     job.device = pick_device(job.wanted_device)
     model = package.new_model(config, knowledge_of(knowledge), seed, job.device)
-    taught, checked = [list(map(corpus_in, artifacts)) for artifacts in (training, validation)]
+    taught = [_without_held_out(artifact) for artifact in training]
+    checked = [corpus_in(artifact) for artifact in validation]
     fit = model.fit(Lesson(taught, checked, job.work / "checkpoint.npz", report=job.report))
 
     package.save(job.out.path, config, seed, fit)
@@ -30,3 +32,9 @@ def build(
     job.notes |= fit.notes
     if fit.curve:
         job.notes["epoch_seconds"] = sum(epoch.seconds for epoch in fit.curve) / len(fit.curve)
+
+
+def _without_held_out(artifact: Artifact) -> Corpus:
+    corpus = corpus_in(artifact)
+    is_held_out = held_out_of(artifact, corpus.documents)
+    return corpus.of_documents(~is_held_out) if is_held_out.any() else corpus

@@ -20,4 +20,5 @@ WITH uses AS (
     SELECT DISTINCT short(title), entity, 0.5
     FROM links WHERE role = 'disambiguation' AND contains(lower(anchor), lower(short(title)))
 )
-SELECT alias, entity AS title, NULL AS prior, sum(count) AS count FROM uses GROUP BY alias, entity;
+SELECT alias, entity AS title, NULL AS prior, sum(count) AS count, NULL AS line
+FROM uses GROUP BY alias, entity;

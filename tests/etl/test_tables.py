@@ -113,7 +113,7 @@ def test_other_encodings_and_open_quotes_are_refused_by_line(write):
     ],
 )
 def test_aliases(write, text, priors, counts):
-    table = read_aliases(write("aliases.txt", text), Intake()).to_pydict()
+    table = read_aliases(write("aliases.txt", text), Intake()).drop_columns("line").to_pydict()
     assert table == {"alias": ["a", "a"], "title": ["X", "Y"], "prior": priors, "count": counts}
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pyarrow as pa
 import pytest
@@ -116,3 +117,33 @@ def test_likely_slips_in_the_users_files_warn_once(project, caplog):
         project.build(f"annotate.inbox={inbox}", target=target)
     examples = [line.partition("such as ")[2] for line in caplog.messages if "warned" in line]
     assert examples == ["Q41421: Michael_Jordan and Twin", "Venuss", "1: a.jsonl and b.jsonl"]
+
+
+def test_an_alias_of_an_unknown_id_is_a_reject_and_many_fail_a_check(tmp_path):
+    company = Project.company(tmp_path)
+    aliases = company.folder / "company/aliases.csv"
+    company.append("company/aliases.csv", "Dodo,9999,1\n")
+    company.build(target="aliases")
+    assert company.sql("SELECT file, line, reason FROM rejects") == [
+        ("aliases.csv", 80, "the knowledge base has no entity '9999'")
+    ]
+    assert company.sql("FROM entities WHERE entity = '9999'") == []
+
+    aliases.write_text(re.sub(",0+", ",", aliases.read_text()))
+    with pytest.raises(ProjectError, match="known_aliases failed on aliases"):
+        company.build(target="aliases")
+    assert company.one("SELECT count(*) FROM aliases WHERE entity = '0002'") > 0
+
+
+def test_an_alias_may_name_its_entity_by_a_redirect(project):
+    project.append("aliases.csv", "The comet,Halley,1\n")
+    project.append("entities.jsonl", '{"title": "Halley_comet"}\n')
+    project.append("mappings.tsv", "Halley_comet\tQ23054\n")
+    page = (project.folder / "pages/NBA.html").read_text()
+    page = re.sub("National[_ ]Basketball[_ ]Association", "Halley_comet", page)
+    (project.folder / "pages/Halley.html").write_text(page.replace("NBA", "Halley"))
+    project.build()
+    assert project.sql("FROM rejects") == []
+    assert project.column("SELECT entity FROM aliases WHERE alias = 'The comet'") == [
+        "Halley_comet"
+    ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from warehouse import interim
 from warehouse import tables as t
 from warehouse.schema import Table
 from warehouse.sql import Connection
@@ -117,6 +118,10 @@ CHECKS = (
         "known_labels", t.MENTIONS, (t.ENTITIES,),
         "SELECT gold AS example FROM mentions ANTI JOIN entities ON entity = gold WHERE gold > ''",
         "labels name no entity of the knowledge base", judges_labels=True,
+    ),
+    Rule(
+        "known_aliases", interim.ALIAS_TARGETS, (), _sql("known_aliases"),
+        "aliases name no entity of the knowledge base",
     ),
     _shared("unique_qids", t.ENTITIES, "qid", "entity", "QIDs belong to several entities"),
     _shared("unique_ids", t.LINKED_DOCUMENTS, "doc_id", "file", "ids are in several new files"),
