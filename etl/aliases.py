@@ -1,28 +1,37 @@
 """Alias tables: a name, an entity, and a prior or a count."""
 
+from collections.abc import Container
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.columns import Field, optional
-from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
+from etl.tabular.options import NO_OPTIONS, TableOptions
+from etl.tabular.reader import drop, read_table
+from etl.tabular.schema import Field, TableFile, optional
 from warehouse.interim import NAMES
 
-FIELDS = (
-    Field("alias", "mention surface surfaceform anchor name"),
-    Field("entity", "title id entityid target"),
-    optional("prior", "probability prob p pem"),
-    optional("count", "frequency freq links n"),
-)
 _NUMBER = r"^([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
+_LIKE_A_NUMBER = r"[0-9.,]+([eE][-+]?[0-9]+)? ?%?"
 
 
-def read_aliases(path: Path, intake: Intake) -> pa.Table:
-    """The columns of NAMES. A third column of whole numbers, some above 1, holds counts."""
-    rows = read_table(path, FIELDS, intake)
+def read_aliases(
+    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
+) -> pa.Table:
+    """Read an alias table into the columns of NAMES.
+
+    A third column of whole numbers, some above 1, holds counts. A first row that names one of
+    `entities` is no header.
+    """
+    fields = (
+        Field("alias", "mention surface surfaceform anchor name"),
+        Field("entity", "title id entityid target", repeats=True, known=entities),
+        optional("prior", "probability prob p pem", _LIKE_A_NUMBER),
+        optional("count", "frequency freq links n", _LIKE_A_NUMBER),
+    )
+    rows = read_table(TableFile(path, fields, "knowledge_base.tables.aliases", options), intake)
     whole = pc.all(pc.match_substring_regex(rows["prior"], "^[0-9]+$")).as_py()
     if whole and rows["count"].null_count == len(rows):
         rows = (

@@ -1,26 +1,33 @@
-"""Entity records: JSON lines, CCKS's knowledge bases, a delimited table or Parquet."""
+"""Entity records: JSON lines, a JSON array, CCKS's knowledge bases, or a table."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Container, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from etl.columns import Field, optional
-from etl.delimited import is_parquet, read_batches, read_table
 from etl.errors import InputError
 from etl.files import first_line, is_json, json_objects
+from etl.formats import require_format
 from etl.intake import Intake
-from etl.titles import QID_PATTERN, tidy, wikidata_ids
+from etl.tabular.header import shown
+from etl.tabular.options import NO_OPTIONS, TableOptions
+from etl.tabular.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
+from etl.tabular.schema import Field, TableFile, optional
+from etl.titles import ANY_QID, QID_PATTERN, tidy, wikidata_ids
 from warehouse.interim import RECORDS, TYPE_NAMES
 
+_SENTENCE = r"(?s)(?:\S+\s+){2}.*[.!]|.{80,}|.+\u3002"
+"""Three words and a full stop, a long text, or a Chinese sentence: a description, not a heading."""
+_USUAL_TYPE = r"(?:PER|ORG|LOC|GPE|MISC)(?:[|;,].*)?"
+_USUAL_NIL_TYPE = r"(?i)(?:NIL_)?(?:event|person|work|location|organi[sz]ation|other|per|org|loc)"
 FIELDS = (
     Field("entity", "title id entityid subjectid"),
-    optional("description", "abstract text summary"),
-    optional("types", "type"),
-    optional("qid", "wikidata wikidataid wikidataqid"),
+    optional("description", "abstract text summary", _SENTENCE),
+    optional("types", "type", _USUAL_TYPE, repeats=True),
+    optional("qid", "wikidata wikidataid wikidataqid", ANY_QID),
     optional("name", "label subject"),
     optional("aliases", "alias synonyms"),
 )
@@ -34,9 +41,12 @@ LONGEST_DESCRIPTION = 320
 _CONTROL = re.compile(r"[\x00-\x1f]").search
 
 
-def read_records(path: Path, intake: Intake) -> Iterator[pa.Table]:
-    """The columns of RECORDS. A second record for an entity is rejected unless it is the same."""
-    rows, seen = _rows(path, intake), dict[str, int]()
+def read_records(
+    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS
+) -> Iterator[pa.Table]:
+    """Yield batches of RECORDS. A second record for an entity is rejected unless it is the same."""
+    rows = _rows(TableFile(path, FIELDS, "knowledge_base.tables.entities", options), intake)
+    seen: dict[str, int] = {}
     while batch := list(islice(rows, BATCH)):
         qids = pa.array([str(row["qid"]) if row["qid"] else None for row in batch], pa.string())
         records = []
@@ -56,29 +66,64 @@ def read_records(path: Path, intake: Intake) -> Iterator[pa.Table]:
         raise InputError(f"{path} has no entity records")
 
 
-def read_people(path: Path, intake: Intake) -> list[str]:
-    """A list of titles, one on each line."""
-    return read_table(path, [Field("title", "entity person")], intake)["title"].to_pylist()
+def read_people(
+    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
+) -> list[str]:
+    """Read a list of titles, one on each line. A first line among `entities` is no header."""
+    fields = [Field("title", "entity person", known=entities)]
+    file = TableFile(path, fields, "knowledge_base.tables.people", options)
+    return read_table(file, intake)["title"].to_pylist()
 
 
-def read_type_names(path: Path, intake: Intake) -> pa.Table:
-    fields = Field("type", "niltype 概念体系"), Field("name", "words label 类型定义")
-    rows = read_table(path, fields, intake).to_pylist()
+def read_type_names(path: Path, intake: Intake, options: TableOptions = NO_OPTIONS) -> pa.Table:
+    """Read each NIL type and its name into the columns of TYPE_NAMES."""
+    fields = [
+        Field("type", "niltype 概念体系", pattern=_USUAL_NIL_TYPE),
+        Field("name", "words label 类型定义"),
+    ]
+    file = TableFile(path, fields, "knowledge_base.tables.type_names", options)
+    rows = read_table(file, intake).to_pylist()
     return TYPE_NAMES.of(list({row["type"]: row for row in rows}.values()))
 
 
-def _rows(path: Path, intake: Intake) -> Iterator[dict[str, Any]]:
-    if not is_parquet(path) and is_json(first_line(path)[1], path):
-        return (_from_object(value) | {"line": n} for n, value in json_objects(path, intake))
-    return (row for batch in read_batches(path, FIELDS, intake) for row in batch.to_pylist())
+def _rows(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
+    """Yield each record as a value for each field, and its `line`."""
+    found = require_format(file.path, TABLE_FORMATS, f"JSON lines, a JSON array, or {A_TABLE}")
+    if found is None and is_json(first_line(file.path)[1], file.path):
+        return _from_json(file, intake)
+    return (row for batch in read_batches(file, intake) for row in batch.to_pylist())
 
 
-def _from_object(value: dict[str, Any]) -> dict[str, Any]:
-    lowered = {key.lower().replace("_", ""): item for key, item in value.items()}
-    row = {
-        field.name: next(
-            (lowered[n] for n in (field.name, *field.also.split()) if n in lowered), None
+def _from_json(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
+    """Yield the records of JSON, whose keys stand for a table's headings."""
+    given = {name: _json_key(heading) for name, heading in file.options.headings.items()}
+    keys = {
+        field.name: [key for key in field.headings if key not in given.values()]
+        for field in FIELDS
+        if field.name not in file.options.columns
+    }
+    keys |= {name: [key] for name, key in given.items()}
+    records = json_objects(file.path, intake)
+    opening = list(islice(records, BATCH))
+    if opening and all(_from_object(record.value, keys)["entity"] is None for record in opening):
+        raise InputError(
+            f"{file.path}, line {opening[0].line}: none of the keys "
+            f"{shown(list(opening[0].value))} gives the {' or '.join(keys['entity'][:3])}. "
+            f'Name the key with {file.setting}.columns = {{ entity = "KEY" }}'
         )
+    for record in chain(opening, records):
+        yield _from_object(record.value, keys) | {"line": record.line}
+
+
+def _json_key(key: str) -> str:
+    return key.lower().replace("_", "")
+
+
+def _from_object(value: dict[str, Any], keys: dict[str, list[str]]) -> dict[str, Any]:
+    """Return each field's value, from the first of its `keys` that the object has."""
+    lowered = {_json_key(key): item for key, item in value.items()}
+    row = {
+        field.name: next((lowered[key] for key in keys.get(field.name, ()) if key in lowered), None)
         for field in FIELDS
     }
     if row["description"] is None and isinstance(value.get("data"), list):

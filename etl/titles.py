@@ -26,6 +26,8 @@ LONGEST_TITLE = 255
 """Bytes."""
 
 QID_PATTERN = r"^Q[1-9][0-9]*$"
+ANY_QID = r"(?:.*[:/])?[Qq][0-9]+>?"
+"""A QID in any of the spellings that `wikidata_ids` takes."""
 
 
 def tidy(name: str) -> str:
@@ -84,6 +86,21 @@ def respell(
     distinct = column.unique().drop_null()
     spelt = pa.array([spell(name) for name in distinct.to_pylist()], pa.string())
     return spelt.take(pc.index_in(column, distinct))
+
+
+class TitleSet:
+    """Tidy titles, kept as Arrow columns, among which a few in any spelling are looked up."""
+
+    def __init__(self) -> None:
+        self.columns: list[pa.Array | pa.ChunkedArray] = []
+
+    def add(self, titles: pa.Array | pa.ChunkedArray) -> None:
+        """Add a column of titles."""
+        self.columns.append(titles)
+
+    def __contains__(self, title: object) -> bool:
+        wanted = tidy(str(title))
+        return any(pc.any(pc.equal(titles, wanted)).as_py() for titles in self.columns)
 
 
 def wikidata_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -45,6 +45,29 @@ def distinct(graph: Graph) -> Ints:
     return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape), axis=1)
 
 
+def _are_among(triples: Ints, others: Ints, graph: Graph) -> np.ndarray:
+    """Return whether each of a graph's `triples` is also one of `others`."""
+    shape = graph.entities, graph.relations, graph.entities
+    keys = np.ravel_multi_index(tuple(triples.T), shape)
+    return np.isin(keys, np.ravel_multi_index(tuple(others.T), shape))
+
+
+def without_leaks(graph: Graph) -> Graph:
+    """Return the graph with each triple in one split only: test, or else valid, or else train.
+
+    A model that has learnt a triple ranks it well, which would inflate the score.
+    """
+    held_out = np.concatenate([graph.valid, graph.test])
+    if not len(held_out):
+        return graph
+    train = graph.train[~_are_among(graph.train, held_out, graph)]
+    if not len(train):
+        raise ModelError("every training triple is also a test or validation triple")
+    return replace(
+        graph, train=train, valid=graph.valid[~_are_among(graph.valid, graph.test, graph)]
+    )
+
+
 def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
     """Split off up to `count` triples, leaving every entity and relation one to learn from.
 

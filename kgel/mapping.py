@@ -32,7 +32,7 @@ def map_with(
     """A live wiki's answers are kept in `memory`, and reused if they are newer than `since`."""
     language = mapping.language
     manners = manners_of(mapping.contact, mapping.requests_per_minute)
-    known = read_known(mapping.file, language, intake) if mapping.file else {}
+    known = read_known(mapping.file, language, intake, mapping.table) if mapping.file else {}
     mapper: Mapper | None = None
     if mapping.api:
         mapper = remembering(ApiMapper(mapping.api, manners), memory, since)

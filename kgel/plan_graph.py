@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from etl.tabular.options import NO_OPTIONS
 from kgel.settings import Dump, Project, Wiki, Wikidata
 from kgel.stage import Stage, each, part
 from warehouse import interim
@@ -42,9 +43,10 @@ def graph_stages(project: Project) -> Iterator[Stage]:
     yield from _candidates(project, mappings or "entities")
 
     for name, path in project.graph.sources.items():
+        options = project.graph.tables.get(name, NO_OPTIONS)
         yield Stage(
             "import_graph", f"import_{name}", "graph", f"Import the triples of {name} to Parquet.",
-            settings={"path": path},
+            settings={"path": path, "name": name, "options": options},
         )  # fmt: skip
     if sources := project.sources:
         yield Stage(

@@ -66,7 +66,7 @@ def load_project(location: Location) -> Project:
 
 
 def load_embedding(location: Location) -> settings.Embedding:
-    """`[transe]` and `device` alone: from the project, if one is named, and from `--set`."""
+    """Load `[transe]` and `device` from the project, if one is named, and `--set` with `table`."""
     document = _sections(location, "transe", "device")
     document["transe"] = _with_recipe(document.get("transe", {}))
     return validate(settings.Embedding, document, location.locate)

@@ -17,7 +17,10 @@ _NIL = re.compile(r"NIL(?:_(.*))?", re.IGNORECASE)
 
 
 def read(path: Path, intake: Intake) -> Iterator[Document]:
-    for number, value in json_objects(path, intake):
+    """Yield the labelled texts of JSON lines or of a JSON array."""
+    for number, position, value in json_objects(path, intake):
+        if value.get("text_id") is None:
+            value["text_id"] = position
         try:
             document = parse_document(value, number)
             for mention, given in zip(document.mentions, value["mention_data"], strict=True):

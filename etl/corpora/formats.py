@@ -4,13 +4,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from etl.corpora import ccks, conll, deep_ed, jsonl, wned
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import InputError
-from etl.files import first_line, is_json, plain_name
+from etl.files import filled, first_line, is_json, plain_name
+from etl.formats import require_format
 from etl.intake import Intake
+
+A_CORPUS = (
+    "CoNLL (-DOCSTART-), JSON lines, a JSON array or deep-ed's CSV, in UTF-8. "
+    "For WNED's XML, name the folder that holds it and RawText"
+)
+FIRST_OBJECT_WITHIN = 20
+"""Lines. In an indented JSON array, CCKS's `mention_data` is among the first object's few keys."""
 
 
 def read_corpus(
@@ -55,14 +64,13 @@ def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator
     """Each format shows itself in its first line."""
     if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
         return partial(wned.read, member=member)
+    require_format(path, (), A_CORPUS)
     number, line = first_line(path)
     if line.startswith("-DOCSTART-"):
         return conll.read
     if "\tCANDIDATES\t" in line:
         return deep_ed.read
     if not line or is_json(line, path):
-        return ccks.read if '"mention_data"' in line else jsonl.read
-    raise InputError(
-        f"{path}, line {number}: expected CoNLL (-DOCSTART-), JSON lines or deep-ed's CSV. "
-        "For WNED's XML, name the folder that holds it and RawText"
-    )
+        opening = islice(filled(path), FIRST_OBJECT_WITHIN if line.lstrip()[:1] == "[" else 1)
+        return ccks.read if any('"mention_data"' in text for _, text in opening) else jsonl.read
+    raise InputError(f"{path}, line {number}: expected {A_CORPUS}")

@@ -15,7 +15,10 @@ _DECIMAL = re.compile(r"(?:[0-9]*\.)?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
 
 
 def read(path: Path, intake: Intake) -> Iterator[Document]:
-    for number, value in json_objects(path, intake):
+    """Yield the documents of JSON lines or of a JSON array."""
+    for number, position, value in json_objects(path, intake):
+        if value.get("id") is None:
+            value["id"] = position
         try:
             document = parse_document(value, number)
             if not all("entity" in mention for mention in value.get("mentions") or []):

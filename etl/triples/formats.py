@@ -2,31 +2,72 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import pyarrow as pa
 
 from etl.errors import InputError
 from etl.files import ZIP_ERRORS, Source, plain_name
+from etl.formats import require_format
 from etl.intake import Intake
-from etl.triples import openke, plain
-from etl.triples.graph import SPLITS, SourceGraph
+from etl.tabular.options import NO_OPTIONS, TableOptions
+from etl.tabular.reader import A_TABLE, TABLE_FORMATS
+from etl.triples import id_maps, openke, plain, rdf
+from etl.triples.graph import SPLITS, SourceGraph, number_triples
 
-TABLES = (".txt", ".tsv", ".csv", ".parquet")
+SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx", ".parquet", ".dict", ".del", ".nt", ".ttl")
+"""Of the files in a folder that share a name, one with such a suffix is read, and not a backup."""
+ENTITY_MAPS = ("entities", "entity_ids")
+RELATION_MAPS = ("relations", "relation_ids")
+"""The names of id maps, as DGL-KE and LibKGE have them."""
+VALIDATION_FILES = ("dev", "val", "validation")
+"""Other names for `valid`."""
 
 
-def read_graph(path: Path, intake: Intake) -> SourceGraph:
-    """An OpenKE folder or zip, a folder of train, valid and test files, or one file of triples."""
+def read_graph(
+    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, setting: str = "table"
+) -> SourceGraph:
+    """Read an OpenKE folder or zip, a folder of train, valid and test files, or one file.
+
+    `options` say how to read tables of triples, and `setting` is their key, for messages.
+    """
     if not path.is_dir() and path.suffix.lower() != ".zip":
-        return plain.read({"train": path}, intake)
-    if files := openke_files(path):
+        named = {"train": path}
+    elif files := openke_files(path):
         return openke.read(files, intake)
-    tables_last = sorted(path.glob("*.*"), key=lambda f: (plain_name(f).endswith(TABLES), f))
-    named = {plain_name(file).partition(".")[0]: file for file in tables_last}
-    if "dev" in named:
-        named.setdefault("valid", named["dev"])
+    else:
+        named = _files_by_stem(path)
     if "train" not in named:
         raise InputError(f"{path} has no entity2id.txt (OpenKE's layout) and no train.txt")
-    return plain.read({split: named[split] for split in SPLITS if split in named}, intake)
+
+    splits = {
+        split: _triples(named[split], intake, options, setting)
+        for split in SPLITS
+        if split in named
+    }
+    entity_map = next((named[stem] for stem in ENTITY_MAPS if stem in named), None)
+    relation_map = next((named[stem] for stem in RELATION_MAPS if stem in named), None)
+    graph = number_triples(splits, named["train"], intake)
+    return id_maps.apply(graph, entity_map, relation_map, options.separator, intake)
+
+
+def _files_by_stem(folder: Path) -> dict[str, Path]:
+    """Return a folder's files by their names up to the first dot."""
+    usual_last = sorted(folder.glob("*.*"), key=lambda f: (plain_name(f).endswith(SUFFIXES), f))
+    named = {plain_name(file).partition(".")[0]: file for file in usual_last}
+    for stem in VALIDATION_FILES:
+        if stem in named:
+            named.setdefault("valid", named[stem])
+    return named
+
+
+def _triples(path: Path, intake: Intake, options: TableOptions, setting: str) -> Iterator[pa.Table]:
+    """Yield batches of the names in one file, as head, relation and tail."""
+    found = require_format(path, (*TABLE_FORMATS, *rdf.SYNTAXES), f"RDF, or {A_TABLE}")
+    if found in rdf.SYNTAXES:
+        return rdf.read(path, found, intake)
+    return plain.read(path, intake, options, setting)
 
 
 def openke_files(path: Path) -> dict[str, Source]:

@@ -1,17 +1,78 @@
-"""What every reader of triples yields."""
+"""What every reader of triples yields, and the numbering of triples that come as names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
+from etl.errors import InputError
+from etl.intake import Intake
+from etl.tabular.schema import share_matching
+from etl.titles import wikidata_ids
+
+PARTS = ("head", "relation", "tail")
+SAMPLE = 1000
+"""The names or rows that are looked at to tell what a column holds."""
+NEARLY_ALL = 0.9
+"""The share of them that must agree, which leaves room for a few bad rows."""
 SPLITS = ("train", "valid", "test")
 
 
 @dataclass(frozen=True)
 class SourceGraph:
+    """A graph as it was read: the names of its nodes and relations, and its triples by id."""
+
     nodes: pa.Table
     """id and name, with ids from 0 and no gaps, in order."""
     relations: pa.Table
     splits: dict[str, Iterable[pa.Table]]
     """Batches of head, relation and tail ids, to be read once. One file counts as `train`."""
+
+
+def number_triples(
+    splits: Mapping[str, Iterable[pa.Table]], train: Path, intake: Intake
+) -> SourceGraph:
+    """Number the names in each split's batches as they first appear. `train` is for messages."""
+    ends: list[pa.DictionaryArray] = []
+    middles = []
+    sizes = dict.fromkeys(splits, 0)
+    for split, batches in splits.items():
+        for batch in batches:
+            ends += (batch[end].combine_chunks().dictionary_encode() for end in ("head", "tail"))
+            middles.append(batch["relation"].combine_chunks().dictionary_encode())
+            sizes[split] += len(batch)
+    intake.check()
+    if not sizes["train"]:
+        raise InputError(f"{train} has no triples")
+
+    nodes, end_ids = _number(ends)
+    relations, relation_ids = _number(middles)
+    ids = {"head": end_ids[0::2], "relation": relation_ids, "tail": end_ids[1::2]}
+    edges = pa.table({name: pa.chunked_array(chunks) for name, chunks in ids.items()})
+    starts = np.cumsum([0, *sizes.values()])
+    parts = {split: [edges.slice(starts[at], sizes[split])] for at, split in enumerate(sizes)}
+    return SourceGraph(nodes, relations, dict(parts))
+
+
+def _number(chunks: list[pa.DictionaryArray]) -> tuple[pa.Table, list[pa.Array]]:
+    """Return the table of all the chunks' names, and each chunk as ids."""
+    unified = pa.chunked_array(chunks).unify_dictionaries().chunks
+    merged = plain_ids(unified[0].dictionary).dictionary_encode()
+    return numbered(merged.dictionary), [merged.indices.take(chunk.indices) for chunk in unified]
+
+
+def plain_ids(names: pa.Array) -> pa.Array:
+    """Return the names, with `wd:Q5` and the like as `Q5` if nearly all are Wikidata's ids."""
+    return wikidata_ids(names) if mostly(wikidata_ids(names[:SAMPLE]), "^[QP][0-9]+$") else names
+
+
+def numbered(names: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Return the table of `id` and `name` that numbers `names` from 0."""
+    return pa.table({"id": np.arange(len(names)), "name": names})
+
+
+def mostly(column: pa.Array | pa.ChunkedArray, pattern: str) -> bool:
+    """Return whether nearly all of a column's values hold the regular expression `pattern`."""
+    return share_matching(column, pattern) > NEARLY_ALL

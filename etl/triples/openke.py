@@ -15,7 +15,7 @@ from etl.errors import InputError
 from etl.files import Source, open_bytes, whole_lines
 from etl.intake import Intake
 from etl.threads import in_threads
-from etl.triples.graph import SPLITS, SourceGraph
+from etl.triples.graph import SPLITS, SourceGraph, numbered
 
 BLOCK_BYTES = 8 << 20
 THREADS = 2
@@ -23,20 +23,24 @@ _IDS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
 
 
 def read(files: dict[str, Source], intake: Intake) -> SourceGraph:
-    """`files` has a folder's files by their plain names."""
-    nodes, relations = (read_names(files, name, intake) for name in ("entity", "relation"))
+    """Read a graph. `files` has its folder's files by their plain names."""
+    nodes = read_names(files, "entity", intake)
+    relations = read_names(files, "relation", intake)
     names = {"train": "triple"} if "triple2id.txt" in files else {split: split for split in SPLITS}
     if f"{names['train']}2id.txt" not in files:
         raise InputError(f"{files['entity2id.txt']} has no triple2id.txt or train2id.txt beside it")
+    node_numbering = _Numbering(nodes)
+    numberings = {"head": node_numbering, "tail": node_numbering, "relation": _Numbering(relations)}
     splits = {
-        split: _edges(files[f"{name}2id.txt"], len(nodes), len(relations), intake)
+        split: _edges(files[f"{name}2id.txt"], numberings, intake)
         for split, name in names.items()
         if f"{name}2id.txt" in files
     }
-    return SourceGraph(nodes, relations, dict(splits))
+    return SourceGraph(_from_zero(nodes), _from_zero(relations), dict(splits))
 
 
 def read_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.Table:
+    """Read the `id` and `name` of each entity or relation, in the order of the ids."""
     if f"{kind}2id.txt" not in files:
         raise InputError(f"{next(iter(files.values()))} has no {kind}2id.txt beside it")
     path = files[f"{kind}2id.txt"]
@@ -49,25 +53,49 @@ def read_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.Table:
     ids = table["id"].to_numpy()
     if (ids[1:] < ids[:-1]).any():
         table, ids = table.sort_by("id"), np.sort(ids)
-    if len(wrong := np.flatnonzero(ids != np.arange(len(ids), dtype=np.int32))):
-        intake.check()
-        raise InputError(
-            f"{path}: ids must run from 0 with no gap or repeat, but id {wrong[0]} "
-            f"{'is missing' if ids[wrong[0]] > wrong[0] else 'follows a repeat'}"
-        )
+    if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
+        raise InputError(f"{path}: the id {ids[repeats[0]]} is given to two names")
+    if ids[0] < 0:
+        raise InputError(f"{path}: the id {ids[0]} is negative")
     return table
 
 
-def _edges(path: Source, nodes: int, relations: int, intake: Intake) -> Iterator[pa.Table]:
+def runs_from_zero(names: pa.Table) -> bool:
+    """Return whether the ids that `read_names` gave are 0, 1, 2 and so on."""
+    return not len(names) or names["id"][-1].as_py() == len(names) - 1
+
+
+def _from_zero(names: pa.Table) -> pa.Table:
+    return names if runs_from_zero(names) else numbered(names["name"])
+
+
+class _Numbering:
+    """Turns a file's ids, which may start at 1 or have gaps, into their ranks from 0."""
+
+    def __init__(self, names: pa.Table) -> None:
+        self.count = len(names)
+        self.ids = None if runs_from_zero(names) else names["id"].to_numpy()
+
+    def ranks(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each id's rank, and whether it is unknown."""
+        if self.ids is None:
+            return ids, (ids < 0) | (ids >= self.count)
+        ranks = np.minimum(np.searchsorted(self.ids, ids), self.count - 1)
+        return ranks.astype(np.int32), self.ids[ranks] != ids
+
+
+def _edges(path: Source, numberings: dict[str, _Numbering], intake: Intake) -> Iterator[pa.Table]:
     for batch, line in _rows(path, _IDS, intake):
         bad = np.zeros(len(batch), bool)
-        for name, limit in (("head", nodes), ("tail", nodes), ("relation", relations)):
-            ids = batch[name].to_numpy()
-            bad |= (ids < 0) | (ids >= limit)
+        columns = {}
+        for name, numbering in numberings.items():
+            columns[name], is_unknown = numbering.ranks(batch[name].to_numpy())
+            bad |= is_unknown
         for at in np.flatnonzero(bad):
-            reason = "an id is out of range; OpenKE's order is head, tail, relation"
+            reason = "an id is not in the id maps; OpenKE's order is head, tail, relation"
             intake.reject(path, int(line[at]), reason)
-        yield batch.filter(~bad) if bad.any() else batch
+        edges = pa.table(columns)
+        yield edges.filter(~bad) if bad.any() else edges
 
 
 def _rows(

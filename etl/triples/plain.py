@@ -1,93 +1,180 @@
-"""Files of head, relation and tail, keyed by QID, by title or by any other name."""
+"""Tables of head, relation and tail, keyed by QID, by title or by any other name."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.columns import Field
-from etl.delimited import has_header, read_batches
 from etl.errors import InputError
 from etl.intake import Intake
-from etl.titles import QID_PATTERN, wikidata_ids
-from etl.triples.graph import SourceGraph
+from etl.tabular.header import shown
+from etl.tabular.options import TableOptions
+from etl.tabular.reader import drop, read_batches
+from etl.tabular.schema import Field, Layout, TableFile, column_of, optional
+from etl.titles import ANY_QID, QID_PATTERN
+from etl.triples.graph import PARTS, SAMPLE, mostly
 
+log = logging.getLogger("etl")
 FIELDS = (
-    Field("head", "subject s h source from headid"),
-    Field("relation", "predicate property p r rel relationid"),
-    Field("tail", "object o t target to tailid"),
+    Field("head", "subject s h source from headid node1 entity1", pattern=ANY_QID, repeats=True),
+    Field("relation", "predicate property p r rel relationid", repeats=True),
+    Field("tail", "object o t target to tailid node2 entity2", pattern=ANY_QID, repeats=True),
+    optional("label", "truth istrue"),
 )
+_TRUE = r"(?i)^(\+?1(\.0)?|true|yes)$"
+_FALSE = r"(?i)^(-1(\.0)?|0(\.0)?|false|no)$"
+_LABEL = f"{_TRUE}|{_FALSE}"
+_WHOLE_NUMBER = "^[0-9]+$"
+_NUMBER_OR_DATE = r"^[-+.]?[0-9][-+0-9.,:/ eETZ%]*$"
 
 
-def read(paths: Mapping[str, Path], intake: Intake) -> SourceGraph:
-    """`paths` has a file for each split. Names are numbered as they first appear."""
-    ends: list[pa.DictionaryArray] = []
-    middles, sizes = [], {}
-    for split, path in paths.items():
-        sizes[split] = 0
-        for batch in read_batches(path, FIELDS, intake):
-            if not sizes[split]:
-                _check_order(batch, path, intake)
-            ends += (batch[end].combine_chunks().dictionary_encode() for end in ("head", "tail"))
-            middles.append(batch["relation"].combine_chunks().dictionary_encode())
-            sizes[split] += len(batch)
-    intake.check()
-    if not sizes["train"]:
-        raise InputError(f"{paths['train']} has no triples")
-
-    nodes, end_ids = _number(ends)
-    relations, relation_ids = _number(middles)
-    ids = {"head": end_ids[0::2], "relation": relation_ids, "tail": end_ids[1::2]}
-    edges = pa.table({name: pa.chunked_array(chunks) for name, chunks in ids.items()})
-    starts = np.cumsum([0, *sizes.values()])
-    splits = {split: [edges.slice(starts[at], sizes[split])] for at, split in enumerate(sizes)}
-    return SourceGraph(nodes, relations, dict(splits))
+def read(path: Path, intake: Intake, options: TableOptions, setting: str) -> Iterator[pa.Table]:
+    """Yield batches of head, relation and tail, without the triples that are labelled false."""
+    file = TableFile(path, FIELDS, setting, options, _place_columns)
+    for number, batch in enumerate(read_batches(file, intake)):
+        if number == 0:
+            _refuse_known_other_order(batch.slice(0, SAMPLE), file, intake)
+        if batch["label"].null_count < len(batch):
+            batch = _true_triples(batch, file, intake)
+        yield batch.select(PARTS)
 
 
-def _number(chunks: list[pa.DictionaryArray]) -> tuple[pa.Table, list[pa.Array]]:
-    unified = pa.chunked_array(chunks).unify_dictionaries().chunks
-    names = unified[0].dictionary
-    if _mostly(wikidata_ids(names[:1000]), "^[QP][0-9]+$"):
-        names = wikidata_ids(names)
-    merged = names.dictionary_encode()
-    table = pa.table({"id": np.arange(len(merged.dictionary)), "name": merged.dictionary})
-    return table, [merged.indices.take(chunk.indices) for chunk in unified]
+def _true_triples(batch: pa.Table, file: TableFile, intake: Intake) -> pa.Table:
+    """Return the rows whose label is true or empty."""
+    unclear = pc.invert(pc.match_substring_regex(batch["label"], _LABEL))
+    reason = (
+        "the label {label!r} is not 1, 0, -1, true or false; "
+        f'if the column is no label, set {file.setting}.columns.label = ""'
+    )
+    batch = drop(batch, unclear, reason, file.path, intake)
+    is_false = pc.match_substring_regex(batch["label"], _FALSE).fill_null(False)
+    if count := pc.sum(is_false).as_py():
+        intake.notes["false_triples"] += count
+    return batch.filter(pc.invert(is_false))
 
 
-def _mostly(column: pa.Array | pa.ChunkedArray, pattern: str) -> bool:
-    return (pc.mean(pc.match_substring_regex(column, pattern)).as_py() or 0) > 0.9
+def _place_columns(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> Layout:
+    """Settle which columns are the triple and its label, where a table has more than three."""
+    if layout.headings:
+        layout = _after_row_names(layout, rows)
+        _refuse_an_unread_label(layout, rows, file)
+        return layout
+    if layout.width > len(PARTS):
+        layout = _among_extra_columns(layout.width, rows, file)
+    heads, relations, tails = (column_of(rows, layout.columns[part]) for part in PARTS)
+    if _relations_are_last(heads, relations, tails):
+        raise _other_order(file)
+    return layout
 
 
-def _check_order(batch: pa.Table, path: Path, intake: Intake) -> None:
-    """Refuse what is plainly head, tail, relation."""
-    rows = batch.slice(0, 1000)
-    numbers = all(_mostly(rows[field.name], "^[0-9]+$") for field in FIELDS)
-    counted = any(reject["line"] == 1 and reject["file"] == str(path) for reject in intake.rejects)
-    if numbers and counted:
+def _after_row_names(layout: Layout, rows: pa.ChunkedArray) -> Layout:
+    """Move the columns one to the right where R has written row numbers with no heading."""
+    if column_of(rows, layout.width).null_count or not _numbers_the_rows(column_of(rows, 0)):
+        return layout
+    columns = {name: at + 1 for name, at in layout.columns.items()}
+    return Layout(columns, layout.width + 1, ["", *layout.headings])
+
+
+def _refuse_an_unread_label(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> None:
+    """Refuse a column of true and false under an unknown heading, which may mark false triples."""
+    if "label" in layout.columns or "label" in file.options.columns:
+        return
+    for at, heading in enumerate(layout.headings):
+        if at in layout.columns.values() or not heading:
+            continue
+        cells = column_of(rows, at)
+        if mostly(cells, _LABEL) and pc.any(pc.match_substring_regex(cells, _FALSE)).as_py():
+            raise InputError(
+                f"{file.path}: the column {heading!r} may say which triples are false. "
+                f'Set {file.setting}.columns.label to "{heading}" if it does, and to "" if not'
+            )
+
+
+def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> Layout:
+    """Find the triple in a table with no header, or refuse one where it could be in two places.
+
+    Before the triple there may be row numbers or edge ids. After it there may be a label, and
+    numbers or dates.
+    """
+    starts = [start for start in (0, 1) if _may_start_at(start, width, rows)]
+    if len(starts) != 1:
         raise InputError(
-            f"{path} looks like OpenKE's, where the order is head, tail, relation: name the "
+            f"{file.path}: there are {width} columns and no header that kgel knows; the first row "
+            f"is {shown(rows[0].as_py())}. Give the triple's headings or column numbers, as in "
+            f"{file.setting}.columns = {{ head = 1, relation = 2, tail = 3 }}"
+        )
+    columns = {part: starts[0] + at for at, part in enumerate(PARTS)}
+    after = range(starts[0] + len(PARTS), width)
+    labels = [at for at in after if mostly(column_of(rows, at), _LABEL)]
+    if len(labels) > 1:
+        raise InputError(
+            f"{file.path}: several columns may say which triples are false. Number the columns, "
+            f"as in {file.setting}.columns = {{ head = 1, relation = 2, tail = 3, label = 4 }}"
+        )
+    if labels and "label" not in file.options.columns:
+        columns["label"] = labels[0]
+    places = ", ".join(f"{name} = {at + 1}" for name, at in columns.items())
+    log.info("%s has %d columns and no header, and is read with %s", file.path, width, places)
+    return Layout(columns, width)
+
+
+def _may_start_at(start: int, width: int, rows: pa.ChunkedArray) -> bool:
+    """Return whether the columns round a triple at `start` hold nothing that could be a name."""
+    if start and not _numbers_the_rows(column_of(rows, 0)):
+        return False
+    # A tail that is a number or a date cannot be told from a weight or a time after it.
+    has_numeric_tail = mostly(column_of(rows, start + 2), _NUMBER_OR_DATE)
+    for at in range(start + len(PARTS), width):
+        cells = column_of(rows, at)
+        is_measure = not has_numeric_tail and mostly(cells, _NUMBER_OR_DATE)
+        if not (is_measure or cells.null_count == len(cells) or mostly(cells, _LABEL)):
+            return False
+    return not start or not mostly(column_of(rows, start + 2), _LABEL)
+
+
+def _numbers_the_rows(cells: pa.ChunkedArray) -> bool:
+    """Return whether a column is of row numbers or edge ids: all with digits, and no two alike."""
+    return mostly(cells, "[0-9]") and len(cells.unique()) == len(cells)
+
+
+def _relations_are_last(
+    heads: pa.ChunkedArray, relations: pa.ChunkedArray, tails: pa.ChunkedArray
+) -> bool:
+    """Return whether the second column is plainly of nodes, and the third of relations."""
+    size = min(len(heads), SAMPLE)
+    has_many_relations = 2 * len(relations[:size].unique()) > size
+    has_few_tails = 10 * len(tails[:size].unique()) < size
+    if size >= 100 and has_many_relations and has_few_tails:
+        return True
+    if len(relations.unique()) <= max(len(tails.unique()), 4):
+        return False
+    return _overlap(relations, heads) > max(0.1, 2 * _overlap(tails, heads))
+
+
+def _overlap(first: pa.ChunkedArray, second: pa.ChunkedArray) -> float:
+    """Return the Jaccard index of two columns' values."""
+    first = first.unique()
+    second = second.unique()
+    shared = pc.is_in(first, second).true_count
+    return shared / (len(first) + len(second) - shared)
+
+
+def _refuse_known_other_order(rows: pa.Table, file: TableFile, intake: Intake) -> None:
+    """Refuse OpenKE's file by itself, and Wikidata's ids as head, tail, relation."""
+    is_counted = any(r["line"] == 1 and r["file"] == str(file.path) for r in intake.rejects)
+    if is_counted and all(mostly(rows[part], _WHOLE_NUMBER) for part in PARTS):
+        raise InputError(
+            f"{file.path} looks like OpenKE's, where the order is head, tail, relation: name the "
             "folder that holds it with entity2id.txt and relation2id.txt"
         )
-    distinct = {field.name: len(rows[field.name].unique()) for field in FIELDS}
-    few_tails = len(rows) >= 100 and 2 * distinct["relation"] > len(rows) > 10 * distinct["tail"]
-    by_shape = (few_tails or _relations_are_heads(batch)) and not has_header(path, FIELDS)
-    if by_shape or (_mostly(rows["relation"], QID_PATTERN) and _mostly(rows["tail"], "^P[0-9]+$")):
-        raise InputError(
-            f"{path}: the relations seem to be in the tail's column. Order the columns as head, "
-            "relation, tail, or name them in a header"
-        )
+    if mostly(rows["relation"], QID_PATTERN) and mostly(rows["tail"], "^P[0-9]+$"):
+        raise _other_order(file)
 
 
-def _relations_are_heads(rows: pa.Table) -> bool:
-    """Whether the second column is much more like the first than the third is."""
-    heads, relations, tails = (rows[field.name].unique() for field in FIELDS)
-    if len(relations) <= max(len(tails), 4):
-        return False
-
-    def likeness(names: pa.Array) -> float:
-        shared = pc.is_in(names, heads).true_count
-        return shared / (len(names) + len(heads) - shared)
-
-    return likeness(relations) > max(0.1, 2 * likeness(tails))
+def _other_order(file: TableFile) -> InputError:
+    return InputError(
+        f"{file.path}: the relations seem to be in the tail's column. Name the columns in a "
+        f"header, or set {file.setting}.columns = {{ head = 1, tail = 2, relation = 3 }}"
+    )

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.files import numbered
+from etl.files import Source
 from etl.intake import Intake
 from etl.triples.formats import openke_files
-from etl.triples.openke import read_names
+from etl.triples.id_maps import read_id_map
+from etl.triples.openke import read_names, runs_from_zero
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,29 @@ def _dglke(folder: Path, found: list[Path], intake: Intake) -> Pretrained:
 
 
 def _id_map(path: Path, count: int, intake: Intake) -> pa.ChunkedArray:
-    names = {}
-    for number, line in numbered(path):
-        row, _, name = line.partition("\t")
-        if line.strip() and not (row.isdecimal() and name):
-            raise InputError(f"{path}, line {number}: expected an id, a tab and a name")
-        if name:
-            names[int(row)] = name
-    if names.keys() != set(range(count)):
+    """Return the names of `count` rows of vectors."""
+    names = read_id_map(path, None, intake)
+    if len(names) != count or not runs_from_zero(names):
         raise InputError(f"{path} must name the rows 0 to {count - 1:,}; it names {len(names):,}")
-    intake.count(path, count)
-    return pa.chunked_array([[names[row] for row in range(count)]], pa.string())
+    return names["name"]
+
+
+def _openke_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.ChunkedArray:
+    """Return the names of the rows of vectors. With a gap in the ids, the rows cannot be told."""
+    names = read_names(files, kind, intake)
+    if not runs_from_zero(names):
+        intake.check()
+        raise InputError(
+            f"{files[f'{kind}2id.txt']}: the ids of vectors must run from 0 with no gap"
+        )
+    return names["name"]
 
 
 def _openke(folder: Path, found: list[Path], dim: int, intake: Intake) -> Pretrained:
     if not (files := openke_files(folder)):
         raise InputError(f"{folder} has no entity2id.txt to name the vectors by")
-    nodes, relations = (read_names(files, kind, intake)["name"] for kind in ("entity", "relation"))
+    nodes = _openke_names(files, "entity", intake)
+    relations = _openke_names(files, "relation", intake)
     sizes = {file.stat().st_size / 4 / max(len(nodes), 1): file for file in found}
     if len(sizes) > 1 and dim not in sizes:
         choices = " or ".join(f"{size:g}" for size in sorted(sizes))

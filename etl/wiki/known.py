@@ -4,22 +4,30 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from etl.columns import Field
-from etl.delimited import drop, read_table
 from etl.errors import InputError
 from etl.intake import Intake
-from etl.titles import QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
+from etl.tabular.options import NO_OPTIONS, TableOptions
+from etl.tabular.reader import drop, read_table
+from etl.tabular.schema import Field, TableFile
+from etl.titles import ANY_QID, QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
 from etl.wiki.answer import Answer
 
 FIELDS = (
     Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),
-    Field("qid", "wikidata wikidataid wikidataqid item wikibaseitem", may_be_empty=True),
+    Field(
+        "qid",
+        "wikidata wikidataid wikidataqid item wikibaseitem",
+        may_be_empty=True,
+        pattern=ANY_QID,
+    ),
 )
 
 
-def read_known(path: Path, language: str, intake: Intake) -> dict[str, Answer]:
-    """Answers by normalised, capitalised title. An empty QID says that the page has no item."""
-    rows = read_table(path, FIELDS, intake)
+def read_known(
+    path: Path, language: str, intake: Intake, options: TableOptions = NO_OPTIONS
+) -> dict[str, Answer]:
+    """Read answers by normalised, capitalised title. An empty QID means a page with no item."""
+    rows = read_table(TableFile(path, FIELDS, "mapping.table", options), intake)
     rows = rows.set_column(1, "qid", wikidata_ids(rows["qid"]))
     malformed = pc.invert(pc.match_substring_regex(rows["qid"], QID_PATTERN))
     rows = drop(rows, malformed, "{qid!r} is not a QID", path, intake)

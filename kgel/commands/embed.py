@@ -13,7 +13,8 @@ from etl.intake import Intake
 from etl.triples.formats import read_graph
 from etl.triples.graph import SourceGraph
 from kg.backend import open_backend
-from kg.graph import Graph, no_triples
+from kg.errors import ModelError
+from kg.graph import Graph, no_triples, without_leaks
 from kg.layouts import LAYOUTS, NamedGraph
 from kg.vectors import Ints
 from kgel.commands.outputs import filling
@@ -27,16 +28,21 @@ SCORES = ("mrr", "hits_at_1", "hits_at_3", "hits_at_10")
 
 
 def run_embed(location: Location, path: Path, out: Path) -> None:
-    settings, intake = load_embedding(location), Intake()
+    """Train TransE on the graph at `path`, and write its vectors and metrics into `out`."""
+    settings = load_embedding(location)
+    intake = Intake()
     if not path.exists():
         raise InputError(f"{path} does not exist")
     backend = open_backend(settings.device)
     with progress("reading"):
-        source = read_graph(path, intake)
+        source = read_graph(path, intake, settings.table)
         graph = as_graph(source)
     intake.check()
     for reject in intake.rejects:
         log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
+    for note, count in intake.notes.items():
+        log.info("%s: left out %d %s", path, count, note.replace("_", " "))
+    graph = _with_separate_splits(graph, path)
 
     checkpoint = out / ".checkpoint.npz"
     write, patterns = LAYOUTS["dglke"]
@@ -58,7 +64,24 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
     print(json.dumps(metrics, indent=1))
 
 
+def _with_separate_splits(graph: Graph, path: Path) -> Graph:
+    """Return the graph without the triples that leak between its splits, and warn of them."""
+    try:
+        separate = without_leaks(graph)
+    except ModelError as error:
+        raise InputError(f"{path}: {error}") from None
+    if leaked := len(graph.train) - len(separate.train):
+        message = "%s: %d training triples are test or validation triples too, and are not learnt"
+        log.warning(message, path, leaked)
+    if leaked := len(graph.valid) - len(separate.valid):
+        log.warning(
+            "%s: %d validation triples are test triples too, and are left out", path, leaked
+        )
+    return separate
+
+
 def as_graph(source: SourceGraph) -> Graph:
+    """Return a graph as it was read, with its splits as arrays."""
     splits = {name: _as_array(batches) for name, batches in source.splits.items()}
     return Graph(len(source.nodes), len(source.relations), **splits)
 

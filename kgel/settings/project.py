@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
+from etl.tabular.options import TableOptions
 from kg.errors import require
 from kgel.settings.fields import ROLES, Device, Encoder, Name, OptionalSource, Schedule
 from kgel.settings.models import (
@@ -206,6 +207,8 @@ class Embedding:
 
     transe: TransE
     device: Device = "auto"
+    table: TableOptions = field(default_factory=TableOptions)
+    """How to read the graph's tables."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
+from etl.tabular.options import TableOptions
 from kg.errors import require, require_positive
 from kgel.settings.fields import WIKI_NAME, Name, OptionalSource, Source
 
@@ -13,7 +14,7 @@ from kgel.settings.fields import WIKI_NAME, Name, OptionalSource, Source
 @dataclass(frozen=True)
 class Corpus:
     path: Source
-    """CoNLL, JSON lines, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
+    """CoNLL, JSON, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
     role: Literal["train", "unlabelled", "validation", "test"] = field(
         default="test", compare=False
     )
@@ -29,6 +30,16 @@ class Corpus:
 
 
 @dataclass(frozen=True)
+class KnowledgeBaseTables:
+    """How to read each of the knowledge base's files."""
+
+    entities: TableOptions = field(default_factory=TableOptions)
+    aliases: TableOptions = field(default_factory=TableOptions)
+    people: TableOptions = field(default_factory=TableOptions)
+    type_names: TableOptions = field(default_factory=TableOptions)
+
+
+@dataclass(frozen=True)
 class KnowledgeBase:
     entities: OptionalSource = None
     """Entity records: `entity`, and any of `name`, `aliases`, `description`, `types`, `qid`."""
@@ -38,12 +49,16 @@ class KnowledgeBase:
     """Titles of people, one on each line, besides the entities with the type PER."""
     type_names: OptionalSource = None
     """A table of each NIL `type` and its `name` in the texts' language, for RSVN."""
+    tables: KnowledgeBaseTables = field(default_factory=KnowledgeBaseTables)
+    """For each of these four, [how to read it](data.md#table-settings)."""
 
 
 @dataclass(frozen=True)
 class Mapping:
     file: OptionalSource = None
     """Known pairs of `title` and `qid`. Only other titles are crawled."""
+    table: TableOptions = field(default_factory=TableOptions)
+    """[How to read](data.md#table-settings) `file`."""
     api: str | None = None
     """The URL of a wiki's api.php."""
     site: str | None = None
@@ -131,6 +146,12 @@ class Wikidata:
 @dataclass(frozen=True)
 class Graph:
     sources: dict[Name, Source] = field(default_factory=dict)
-    """By name: OpenKE's layout as a folder or zip, or a file of head, relation and tail."""
+    """By name: a table of triples, RDF, or a folder in OpenKE's or DGL-KE's layout."""
+    tables: dict[Name, TableOptions] = field(default_factory=dict)
+    """By a source's name, [how to read](data.md#table-settings) its tables."""
     keep: Literal["both", "either"] = "both"
     """Keep the triples with both ends among the entities, as the paper does, or with either."""
+
+    def __post_init__(self) -> None:
+        unknown = sorted(self.tables.keys() - self.sources.keys())
+        require(not unknown, f"tables names {unknown}, which graph.sources lacks")

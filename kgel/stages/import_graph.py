@@ -6,14 +6,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etl.tabular.options import TableOptions
 from etl.titles import respell
 from etl.triples.formats import read_graph
 from kgel.job import Job
 from warehouse import interim
 
 
-def build(job: Job, path: Path) -> None:
-    graph = read_graph(path, job.intake)
+def build(job: Job, path: Path, name: str, options: TableOptions) -> None:
+    """Write the nodes, relations and edges of the source `name`, with all its splits together."""
+    graph = read_graph(path, job.intake, options, f"graph.tables.{name}")
     job.out.stream(interim.NODES, (_tidied(pa.table(batch)) for batch in graph.nodes.to_batches()))
     job.out.write(interim.RELATIONS, graph.relations)
     edges = chain.from_iterable(graph.splits.values())

@@ -28,6 +28,7 @@ from etl.vectors import read_vectors
 from etl.wiki.known import read_known
 from etl.wiki.pages import PageMapper, SavedPages
 from tests.dumps import item, json_dump, sql_dump, xml_dump
+from tests.etl.workbooks import workbook
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,28 @@ FORMATS = {
         lambda path, intake: stored(*read_records(path, intake)),
     ),
     "JSON records": Format("kb", RECORD, lambda path, intake: stored(*read_records(path, intake))),
+    "a JSON array": Format(
+        "kb", f"[\n{RECORD},{RECORD}]", lambda path, intake: stored(*read_records(path, intake))
+    ),
+    "quotes between tabs": Format(
+        "a.tsv",
+        'id\ttext\n"Heroes"\t"A ""b"",\nc"\n"Al" Y\t"\t"\n',
+        lambda path, intake: stored(*read_records(path, intake)),
+    ),
+    "a workbook": Format(
+        "a.xlsx",
+        workbook({"Sheet1": [["id", "name"], [7, "Bond"]]}),
+        lambda path, intake: stored(*read_records(path, intake)),
+    ),
+    "labelled triples": Format("a.csv", "0,a1,r,a2,1\n1,a2,r,a3,-1\n2,a2,r,a1,1\n", graph),
+    "an id map": Format(
+        "entities.tsv",
+        '0,"A"\n1,"B"\n',
+        lambda path, intake: graph(path.parent, intake),
+        (("train.tsv", b"0,0,1\n1,0,0\n"),),
+    ),
+    "Turtle": Format("a.ttl", '@prefix : <a:> .\n:a :r :b, [ :r "c"@en ] .\n', graph),
+    "a graph in N-Triples": Format("a", N_TRIPLES, graph),
     "people": Format("a.txt", "Ann Lee\nNULL\n", read_people),
     "triples": Format("a.txt", "Q1 P1 Q2\nQ2 P2 Q3\n", graph),
     "OpenKE's names": openke("entity2id.txt"),

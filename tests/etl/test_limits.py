@@ -1,4 +1,4 @@
-"""Files near and past the limits in docs/data.md, read under a cap on memory and time."""
+"""Files near and past the limits in docs/limits.md, read under a cap on memory and time."""
 
 import json
 import resource
@@ -15,6 +15,7 @@ from etl.errors import InputError
 from etl.requests import read_requests
 from tests.dumps import sql_dump, xml_dump
 from tests.etl.readers import FORMATS, WNED, WNED_FILES, zipped
+from tests.etl.workbooks import workbook
 
 MB = 1 << 20
 MOST_MEMORY = 2048 * MB
@@ -96,10 +97,18 @@ PAST = {
     "dimensions": ("text vectors", lambda: "a" + " 1" * 8193, "1 to 8192 dimensions"),
     "a context": ("deep-ed", lambda: deep_ed("b", "a " * 2000), "line 1: over 2,000 words"),
     "a promise of vectors": ("binary vectors", lambda: f"{10**15} 300\n", "cut off at vector 1 "),
+    "a sheet": (
+        "a workbook",
+        lambda: workbook({"Far": [["id"], *[[]] * 9999, [*[None] * 9999, "a"]]}),
+        "spans over 50,000,000 cells",
+    ),
     "a zip": ("WNED's zip", swollen_zip, "over 4 GB"),
     "a tar": ("WNED's tar", swollen_tar, "over 4 GB"),
 }
 WITHIN = {
+    "open quotes": ("records", lambda: "id\n" + '"a\n' * 50_000 + "b\n" * 150_000, 2),
+    "quoted tabs": ("quotes between tabs", lambda: "id\na" + '\t"\t"' * 16_000 + "\n", 1),
+    "items on one line": ("a JSON array", lambda: json.dumps([{"id": "a"}] * 200_000), 1),
     "columns": ("records", lambda: "id" + ",x" * 16_000 + ",text\n" + "a\n" * 50_000, 1),
     "a text": ("requests", lambda: request("a" * 20_000_000), 1),
     "mentions": ("requests", lambda: request("a", [{"start": 0, "end": 1}] * 200_000), 200_001),

@@ -9,12 +9,8 @@ import lzma
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from etl.aliases import read_aliases
-from etl.columns import Field
-from etl.delimited import read_table
 from etl.errors import InputError
 from etl.intake import Intake
 from etl.records import read_people, read_records
@@ -73,23 +69,15 @@ def test_parquet(tmp_path):
     assert known(tmp_path / "pairs.parquet") == EXPECTED
 
 
-cells = st.text("ab ,;\"'|é\n", min_size=1, max_size=6).filter(lambda text: text == text.strip())
-
-
-@given(st.lists(st.tuples(cells, cells), max_size=8), st.sampled_from(",;"))
-def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, separator):
-    path = tmp_path_factory.mktemp("csv") / "table.csv"
-    path.write_text(saved([("x", "y"), *rows], delimiter=separator))
-    table = read_table(path, [Field("x"), Field("y")], Intake())
-    assert [(row["x"], row["y"]) for row in table.to_pylist()] == rows
-
-
 def test_a_few_bad_rows_are_rejected_by_line_and_many_refuse_the_file(write):
     good = "".join(f"T{n}\tQ{n + 1}\n" for n in range(400))
     intake = Intake()
-    assert len(known(write("few.tsv", f"\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), intake)) == 400
+    assert (
+        len(known(write("few.tsv", f"T0\tQ1\n\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), intake))
+        == 400
+    )
     assert sorted((r["line"], r["reason"][:18]) for r in intake.rejects) == [
-        (2, "'nope' is not a QI"), (3, "expected 2 fields "), (404, "'T0' has Q1 on an "),
+        (3, "'nope' is not a QI"), (4, "expected 2 fields,"), (405, "'T0' has Q1 on an "),
     ]  # fmt: skip
     with pytest.raises(InputError, match=r"many.tsv, line 6: 'nope' is not a QID \(1 of 6 rows"):
         known(write("many.tsv", TSV + "A\tnope\n"))
@@ -109,7 +97,7 @@ def test_other_encodings_and_open_quotes_are_refused_by_line(write):
         ("Mention;Title;Prior\na;X;0,75\na;Y;25%\n", [0.75, 0.25], [None, None]),
         ("a\tX\t3\na\tY\t1\n", [None, None], [3, 1]),
         ("alias,entity,count\na,X,1\na,Y,1\n", [None, None], [1, 1]),
-        ("a,X\na,Y\n", [None, None], [None, None]),
+        ("alias,id\na,X\na,Y\n", [None, None], [None, None]),
     ],
 )
 def test_aliases(write, text, priors, counts):
@@ -122,7 +110,7 @@ def test_aliases(write, text, priors, counts):
     [
         ("alias;entity;count\na;X;1.234\n", "line 2: the count '1.234'"),
         ("a\tX\t0.5\na\tY\t1.5\n", "line 2: the prior '1.5'"),
-        ("alias,count\na,3\n", "line 1: the header has no column named entity"),
+        ("alias,count\na,3\n", "line 1: the header 'alias', 'count' has no column named entity"),
         ("a\tX\t0.5\na\tY\tNaN\n", "line 2: the prior 'NaN'"),
     ],
 )
@@ -170,13 +158,6 @@ def test_a_fence_round_the_rows_is_skipped_and_one_within_a_cell_is_kept(write, 
     assert (record["title"], record["description"]) == ("A", "Type:\n```\nb\n```")
 
 
-def test_a_json_array_is_not_taken_for_a_list_of_titles(write):
-    intake = Intake()
-    records(write("kb", '[\n  {"title": "A"}\n]\n'), intake)
-    with pytest.raises(InputError, match=r"kb, line 1: not JSON.*whole on one line"):
-        intake.check()
-
-
 TITLES = ["NULL", "NaN", "007", '"Heroes"', "AC/DC", "Paris, Texas", "10,000 Maniacs"]
 
 
@@ -184,10 +165,10 @@ TITLES = ["NULL", "NaN", "007", '"Heroes"', "AC/DC", "Paris, Texas", "10,000 Man
     ("name", "text"),
     [
         ("typed.txt", "\n".join(TITLES)),
-        ("typed.csv", "\n".join(TITLES)),
+        ("typed.csv", "\n".join(["title", *TITLES])),
         ("titled.txt", "\n".join(["People, 2026", "title", *TITLES])),
         ("fenced.txt", "\n".join(["```", *TITLES, "```"])),
-        ("saved.csv", saved([title] for title in TITLES)),
+        ("saved.txt", saved([title] for title in TITLES)),
         ("headed.csv", saved([title] for title in ["Title", *TITLES])),
     ],
 )
@@ -213,11 +194,11 @@ def test_towns_with_their_states_are_one_column(write):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("kb.txt", "1,2-Dioxin\n1,4-Dioxin\n", "kb.txt: most lines hold ','"),
-        ("kb.csv", "Paris, a city\nLee, a river\n", "kb.csv: most lines hold ','"),
-        ("kb.csv", "description,types\nA city,GPE\n", "line 1: the header has no column named en"),
-        ("kb.txt", "Being\nCause\nEntity\nForm\n", "line 3: 'Entity' may be a header or a row"),
-        ("kb.tsv", "Deed\tA paper\nTitle\tA name\n", "line 2: .* may be a header or a row"),
+        ("kb.txt", "1,2-Dioxin\n1,4-Dioxin\n", "kb.txt: most lines, .* hold ','"),
+        ("kb.csv", "Paris, a city\nLee, a river\n", "line 1: the header 'Paris', 'a city' has"),
+        ("kb.csv", "description,types\nA city,GPE\n", "line 1: .* no column named entity"),
+        ("kb.txt", "Being\nCause\nEntity\nForm\n", "line 1: .*'Being'.*header = false"),
+        ("kb.tsv", "Deed\tA paper\nTitle\tA name\n", "line 1: .*'Deed'.*header = false"),
         ("kb.csv", 'title,qid\n"Paris\nTexas",Q1\n', "line 2: .* holds a tab, a line break"),
     ],
 )

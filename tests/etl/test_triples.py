@@ -49,10 +49,11 @@ def test_openke_as_a_folder_a_zip_and_with_loose_spacing(write, tmp_path):
     ("changes", "cause"),
     [
         ({"triple": "3\n0 1 1\n1 2 0\n"}, "promises 3 rows, and there are 2"),
-        ({"triple": "2\n0 1 1\n1 0 2\n"}, "line 3: an id is out of range"),
+        ({"triple": "2\n0 1 1\n1 0 2\n"}, "line 3: an id is not in the id maps"),
         ({"triple": "2\n0 1 1\n1 x 0\n"}, "line 3: expected head, tail, relation"),
         ({"triple": "0 1 1\n"}, "line 1: expected the number of rows"),
-        ({"entity": "2\nQ1\t0\nQ2\t2\n"}, "id 1 is missing"),
+        ({"entity": "2\nQ1\t0\nQ2\t2\n"}, "line 2: an id is not in the id maps"),
+        ({"entity": "3\nQ1\t0\nQ2\t1\nQ3\t1\n"}, "the id 1 is given to two names"),
     ],
 )
 def test_damaged_openke(write, changes, cause):

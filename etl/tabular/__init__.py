@@ -1,0 +1,1 @@
+"""Read tables: delimited text, Excel workbooks and Parquet."""

@@ -1,0 +1,115 @@
+"""DGL-KE's id maps: files such as `entities.tsv`, which give each name a number."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etl.errors import InputError
+from etl.intake import Intake
+from etl.tabular.header import shown
+from etl.tabular.options import TableOptions
+from etl.tabular.reader import drop, read_table
+from etl.tabular.schema import Field, Layout, TableFile, column_of
+from etl.triples.graph import SourceGraph, mostly, numbered, plain_ids
+
+log = logging.getLogger("etl")
+_ID = "^(0|[1-9][0-9]{0,17})$"
+"""A whole number that fits 64 bits. With leading zeros, as in WordNet, it is a name."""
+FIELDS = (
+    Field("id", "index idx entityid relationid", pattern=_ID),
+    Field("name", "entity relation label title"),
+)
+
+
+def read_id_map(path: Path, separator: str | None, intake: Intake) -> pa.Table:
+    """Read a map's `id` and `name`, in the order of the ids. Either column may come first."""
+    options = TableOptions(separator=separator)
+    rows = read_table(TableFile(path, FIELDS, None, options, _place_columns), intake)
+    is_bad = pc.invert(pc.match_substring_regex(rows["id"], _ID))
+    rows = drop(rows, is_bad, "the id {id!r} is not a whole number", path, intake)
+    intake.check()
+    rows = rows.set_column(0, "id", rows["id"].cast(pa.int64())).sort_by("id")
+    ids = rows["id"].to_numpy()
+    if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
+        line = rows["line"][repeats[0] + 1].as_py()
+        raise InputError(f"{path}, line {line}: the id {ids[repeats[0]]} is given to two names")
+    return rows.select(["id", "name"])
+
+
+def _place_columns(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> Layout:
+    """Take the first column as the ids, unless only the second counts up from 0 or is of ids."""
+    if layout.headings:
+        return layout
+    if layout.width != len(FIELDS):
+        raise InputError(f"{file.path}: expected an id and a name, not {shown(rows[0].as_py())}")
+    first = column_of(rows, 0)
+    second = column_of(rows, 1)
+    if not mostly(first, _ID) or (_counts_up(second) and not _counts_up(first)):
+        return Layout({"name": 0, "id": 1}, layout.width)
+    return layout
+
+
+def _counts_up(cells: pa.ChunkedArray) -> bool:
+    return cells.to_pylist() == [str(number) for number in range(len(cells))]
+
+
+def apply(
+    graph: SourceGraph,
+    entity_map: Path | None,
+    relation_map: Path | None,
+    separator: str | None,
+    intake: Intake,
+) -> SourceGraph:
+    """Name and number a graph as its maps do. Its triples may be of the maps' ids or names."""
+    if entity_map is None and relation_map is None:
+        return graph
+    nodes, node_ids = _renumbered(graph.nodes, entity_map, separator, intake)
+    relations, relation_ids = _renumbered(graph.relations, relation_map, separator, intake)
+    new_ids = {"head": node_ids, "relation": relation_ids, "tail": node_ids}
+    splits = {
+        split: [
+            pa.table({part: ids.take(batch[part]) for part, ids in new_ids.items()})
+            for batch in batches
+        ]
+        for split, batches in graph.splits.items()
+    }
+    return SourceGraph(nodes, relations, dict(splits))
+
+
+def _renumbered(
+    used: pa.Table, path: Path | None, separator: str | None, intake: Intake
+) -> tuple[pa.Table, pa.Array]:
+    """Return the names in a map's order, and the new id of each that the triples have `used`."""
+    unchanged = used, used["id"].combine_chunks().cast(pa.int32())
+    if path is None:
+        return unchanged
+    spelt = used["name"].combine_chunks()
+    are_numbers = mostly(spelt, _ID)
+    try:
+        # Triples of names need no map, so a fault in the file counts only for triples of numbers.
+        mapped = read_id_map(path, separator, intake if are_numbers else Intake())
+    except InputError as error:
+        if are_numbers:
+            raise
+        log.warning("%s is not used as an id map: %s", path.name, error)
+        return unchanged
+
+    names = plain_ids(mapped["name"].combine_chunks())
+    by_id = pc.index_in(spelt, mapped["id"].combine_chunks().cast(pa.string()))
+    by_name = pc.index_in(spelt, names)
+    if not by_id.null_count and not by_name.null_count and by_id != by_name:
+        raise InputError(
+            f"{path}: the triples may hold its ids or its names, since both are the same numbers. "
+            "If they hold the names, move this file out of the folder"
+        )
+    new_ids = min(by_id, by_name, key=lambda found: found.null_count)
+    if new_ids.null_count:
+        lacking = spelt.filter(new_ids.is_null())
+        raise InputError(
+            f"{path} lacks {len(lacking):,} of the {len(spelt):,} ids or names in the triples, "
+            f"such as {shown(lacking[:3].to_pylist())}. The order must be head, relation, tail"
+        )
+    return numbered(names), new_ids

@@ -1,0 +1,98 @@
+"""Delimited text is split into the cells that were written, and each row keeps its line."""
+
+import csv
+import io
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from etl.errors import InputError
+from etl.intake import Intake
+from etl.tabular import delimited
+from etl.tabular.options import TableOptions
+from etl.tabular.reader import read_table
+from etl.tabular.schema import Field, TableFile
+
+FIELDS = [Field("x"), Field("y")]
+
+
+def read(path, **options):
+    intake = Intake()
+    table = read_table(TableFile(path, FIELDS, "table", TableOptions(**options)), intake)
+    intake.check()
+    return [tuple(row.values()) for row in table.to_pylist()]
+
+
+CELLS = st.text("ab ,;\"'|é\n\t", min_size=1, max_size=6).filter(lambda text: text == text.strip())
+
+
+@settings(max_examples=200)
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS), max_size=8),
+    separator=st.sampled_from("\t,;|"),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    batch_lines=st.integers(1, 9),
+)
+def test_what_a_spreadsheet_writes_is_read_back_with_its_lines(
+    tmp_path_factory, rows, separator, quoting, encoding, batch_lines
+):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=quoting)
+    writer.writerow(["x", "y"])
+    expected = []
+    for row in rows:
+        expected.append((*row, text.getvalue().count("\n") + 1))
+        writer.writerow(row)
+    path = tmp_path_factory.getbasetemp() / "split.txt"
+    path.write_bytes(text.getvalue().encode(encoding))
+    with patch.object(delimited, "BATCH_LINES", batch_lines):
+        try:
+            found = read(path)
+        except InputError as error:
+            # Only a cell with both can span lines that each look like a whole row.
+            assert "table.quoted" in str(error)
+            assert any("\t" in cell and "\n" in cell for row in rows for cell in row)
+            found = read(path, quoted=True)
+    assert found == expected
+
+
+BARE = ['"Heroes"', '"Weird Al" Yankovic', '"Unclosed', 'The "Best"', '"A" and "B"', "Plain"]
+
+
+@given(st.lists(st.tuples(st.sampled_from(BARE), st.sampled_from(BARE)), max_size=8))
+def test_bare_titles_between_tabs_keep_their_quotes(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "bare.tsv"
+    path.write_text("x\ty\n" + "".join(f"{x}\t{y}\n" for x, y in rows))
+    assert read(path) == [(*row, line) for line, row in enumerate(rows, 2)]
+
+
+def test_quoted_cells_and_bare_titles_in_one_file(write):
+    text = 'x\ty\n"Heroes"\t"A song.\nIt has a title."\n"Al" Y\t"a\tb"\nc\t"Paris, Texas"\n'
+    assert read(write("mixed.tsv", text)) == [
+        ('"Heroes"', "A song.\nIt has a title.", 2),
+        ('"Al" Y', "a\tb", 4),
+        ("c", "Paris, Texas", 5),
+    ]
+
+
+def test_a_reject_after_a_quoted_line_break_has_its_own_line(write):
+    with pytest.raises(InputError, match="line 5: expected 2 fields, found 3"):
+        read(write("a.tsv", 'x\ty\na\t"b\n\nc"\nd\te\tf\n'))
+
+
+def test_rows_are_not_swallowed_by_a_quote_that_a_later_row_closes(write):
+    path = write("a.tsv", 'x\ty\na\t"Open\nb\tc\nd\tA disc of 12"\n')
+    with pytest.raises(InputError, match=r"a\.tsv, line 2: .* Set table\.quoted"):
+        read(path)
+    assert read(path, quoted=False) == [("a", '"Open', 2), ("b", "c", 3), ("d", 'A disc of 12"', 4)]
+
+
+def test_any_separator_can_be_named(write):
+    assert read(write("a.txt", "x^y\na,b^c\n"), separator="^") == [("a,b", "c", 2)]
+
+
+def test_a_markdown_table(write):
+    assert read(write("a.md", "| x | y |\n| --- | :---: |\n| a | b |\n")) == [("a", "b", 3)]
