@@ -14,7 +14,7 @@ N_TRIPLES = "RDF in N-Triples"
 N_QUADS = "RDF in N-Quads"
 TRIG = "RDF in TriG"
 RDF_XML = "RDF/XML (such as OWL or SKOS)"
-JSON_LD = "JSON-LD"
+JSON = "JSON"
 OPENING_BYTES = 4096
 """Enough to get past the comments at the top of a text file."""
 
@@ -50,7 +50,7 @@ _SUFFIXES = {
     ".ttl": TURTLE,
     ".n3": TURTLE,
     ".trig": TRIG,
-    ".jsonld": JSON_LD,
+    ".jsonld": "JSON-LD",
     ".obo": "an OBO ontology",
     ".rrf": "UMLS's RRF",
     ".yaml": "YAML",
@@ -71,13 +71,14 @@ _OPENINGS = {
     RDF_XML: r"(?=<)(?s:.*)<rdf:RDF\b",
     "HTML": r"(?i:<!doctype html|<(?:html|table)\b)",
     "XML": r"<\?xml|<!DOCTYPE|<!--|<[\w:]++\s++[\w:]++=|<(\w++)>(?s:.*)</\w++>",
+    JSON: r'(?:```\w*+\s++)?(?:\[\s*+)?\{\s*+"',
     "a JSON array of strings or of arrays": r'\[\s*+\[?\s*+"[^"\n]*+"\s*+[,\]]',
 }
 """How each text format begins, after any comments. The first that matches counts."""
 
 
 def format_of(path: Path) -> str | None:
-    """Name the file's format. None stands for what is left: plain text, a text table or JSON."""
+    """Name the file's format. None stands for any other text, such as a table or a list."""
     with open_bytes(path) as stream:
         opening = stream.read(OPENING_BYTES)
     suffix = Path(plain_name(path)).suffix
@@ -89,7 +90,8 @@ def format_of(path: Path) -> str | None:
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     text = opening.decode("utf-16" if opening.startswith(UTF16_BOMS) else "utf-8-sig", "replace")
-    if "\0" in text:
+    # Read as UTF-8, UTF-16 has a NUL beside each line break and each ASCII letter.
+    if re.search(r"(?s)\n\0|\0\n|\0.?\0.?\0", text):
         return "UTF-16 text with no byte order mark (BOM), or binary data"
     for name, pattern in _OPENINGS.items():
         if re.match(f"{_COMMENTS}(?:{pattern})", text):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from etl.files import first_line, is_json, json_objects
-from etl.formats import require_format
+from etl.formats import JSON, require_format
 from etl.intake import Intake
 from etl.tabular.header import shown
 from etl.tabular.options import NO_OPTIONS, TableOptions
@@ -88,8 +88,9 @@ def read_type_names(path: Path, intake: Intake, options: TableOptions = NO_OPTIO
 
 def _rows(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
     """Yield each record as a value for each field, and its `line`."""
-    found = require_format(file.path, TABLE_FORMATS, f"JSON lines, a JSON array, or {A_TABLE}")
-    if found is None and is_json(first_line(file.path)[1], file.path):
+    expected = f"JSON lines, a JSON array of objects, or {A_TABLE}"
+    found = require_format(file.path, (JSON, *TABLE_FORMATS), expected)
+    if found not in TABLE_FORMATS and is_json(first_line(file.path)[1], file.path):
         return _from_json(file, intake)
     return (row for batch in read_batches(file, intake) for row in batch.to_pylist())
 

@@ -11,7 +11,7 @@ from etl.corpora import ccks, conll, deep_ed, jsonl, wned
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import InputError
 from etl.files import filled, first_line, is_json, plain_name
-from etl.formats import require_format
+from etl.formats import JSON, require_format
 from etl.intake import Intake
 
 A_CORPUS = (
@@ -64,7 +64,7 @@ def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator
     """Each format shows itself in its first line."""
     if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
         return partial(wned.read, member=member)
-    require_format(path, (), A_CORPUS)
+    require_format(path, (JSON,), A_CORPUS)
     number, line = first_line(path)
     if line.startswith("-DOCSTART-"):
         return conll.read

@@ -1,6 +1,6 @@
 """Split delimited text into rows, each with the number of the line where it begins.
 
-The `csv` module does the splitting, and Arrow does where a batch of lines has no quote in it.
+The `csv` module does the splitting, and Arrow does where a batch of lines has no quoted cell.
 
 Between tabs, and in a list of one column, titles such as `"Heroes"` stand bare. So there, quotes
 are CSV's only where a spreadsheet would have added them: round a whole cell that holds a tab, a
@@ -69,13 +69,19 @@ def read_rows(file: TableFile) -> Iterator[pa.Table]:
     source = chain(opening, source)
     first_line = 1
     while batch := list(islice(source, size)):
-        if dialect.quoted is False or not any('"' in line for line in batch):
+        if dialect.quoted is None:
+            text = _to_closing_quote(batch, source)
+            has_quoted_cells = any(cell["quoted"] for cell in _OPENS_WITH_QUOTE.finditer(text))
+            if has_quoted_cells:
+                _refuse_unclear_quotes(text, first_line, dialect.width, file)
+                batch = _as_csv(text)
+        else:
+            has_quoted_cells = dialect.quoted and '"' in "".join(batch)
+        if has_quoted_cells:
+            cells, starts = _split_quoted(batch, source, first_line, dialect, file)
+        else:
             cells = _split_unquoted(batch, dialect.separator)
             starts = np.arange(len(batch) + 1) + first_line
-        else:
-            if dialect.quoted is None:
-                batch = _as_csv(batch, source, first_line, dialect, file)
-            cells, starts = _split_quoted(batch, source, first_line, dialect, file)
         first_line = int(starts[-1])
         rows = pa.table({"cells": cells, "line": starts[:-1]})
         yield rows.filter(_are_filled(cells, dialect))
@@ -154,7 +160,7 @@ def _sample_rows(filled: list[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         return (line.split() for line in filled)
     if separator == "\t":
-        filled = list(io.StringIO(_OPENS_WITH_QUOTE.sub(_in_quotes, "".join(filled))))
+        filled = _as_csv("".join(filled))
     return csv.reader(filled, delimiter=separator, skipinitialspace=True)
 
 
@@ -205,23 +211,22 @@ def _split_quoted(
     return pa.array(rows, pa.list_(pa.string())), np.array(starts) + first_line
 
 
-def _as_csv(
-    batch: list[str], source: Iterator[str], first_line: int, dialect: Dialect, file: TableFile
-) -> list[str]:
-    """Rewrite lines with tabs so that the `csv` module keeps the quotes that are text.
-
-    If the batch ends inside quotes, it takes more lines from `source` to see whether they close.
-    """
+def _to_closing_quote(batch: list[str], source: Iterator[str]) -> str:
+    """Return a batch's text. While that ends inside quotes, add lines from `source` to both."""
     text = "".join(batch)
     longest = len(text) + LONGEST_LINE
-    more = 1
+    count = 1
     while len(text) < longest and _ENDS_INSIDE_QUOTES(text):
-        if not (further := "".join(islice(source, more))):
+        if not (further := list(islice(source, count))):
             break
-        text += further
-        more *= 2
+        batch += further
+        text += "".join(further)
+        count *= 2
+    return text
 
-    _refuse_unclear_quotes(text, first_line, dialect.width, file)
+
+def _as_csv(text: str) -> list[str]:
+    """Return lines with tabs, rewritten so that the `csv` module keeps the quotes that are text."""
     return list(io.StringIO(_OPENS_WITH_QUOTE.sub(_in_quotes, text)))
 
 

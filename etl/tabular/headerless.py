@@ -15,6 +15,8 @@ from etl.tabular.schema import Field, Layout, TableFile, column_of, share_matchi
 log = logging.getLogger("etl")
 FEWEST_TO_COMPARE = 2
 """A cell cannot stand out from fewer other cells than this."""
+NEARBY_ROWS = 1000
+"""These nearly always settle it, in a hundredth of the time."""
 _DIGIT = "[0-9]"
 _URL = re.compile(r"<?https?://").match
 
@@ -53,6 +55,11 @@ def check_list(rows: pa.Table, layout: Layout, file: TableFile) -> None:
 
 
 def _is_a_row(row: list[str], below: pa.ChunkedArray, layout: Layout, file: TableFile) -> bool:
+    """Return whether `row` is like the rows just below it, or else like all that were read."""
+    return any(_is_like(row, some, layout, file) for some in (below[:NEARBY_ROWS], below))
+
+
+def _is_like(row: list[str], below: pa.ChunkedArray, layout: Layout, file: TableFile) -> bool:
     """Return whether some cell is like the values of its field, and none is like a heading."""
     row = [cell.strip() for cell in row]
     # An id map has no setting to overrule this, and there `0, 1` is an id and a name.

@@ -6,6 +6,7 @@ Every cell is text, so `NULL`, `NaN` and `007` stay as they are.
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 
@@ -87,7 +88,16 @@ def _from_rows(batches: Iterator[pa.Table], file: TableFile, intake: Intake) -> 
         reason = f"expected {layout.width} fields, found {{size}}"
         batch = drop(batch.append_column("size", size), bad, reason, file.path, intake)
         cells = {name: column_of(batch["cells"], at) for name, at in layout.columns.items()}
-        yield _assemble(cells, file, batch["line"].to_numpy())
+        yield _without_headers(_assemble(cells, file, batch["line"].to_numpy()), layout)
+
+
+def _without_headers(rows: pa.Table, layout: Layout) -> pa.Table:
+    """Leave out the rows that repeat a header of several fields, as in files that were joined."""
+    if not layout.headings or len(layout.columns) < 2:
+        return rows
+    matches = [pc.equal(rows[name], layout.headings[at]) for name, at in layout.columns.items()]
+    is_header = reduce(pc.and_, matches).fill_null(False)
+    return rows.filter(pc.invert(is_header)) if pc.any(is_header).as_py() else rows
 
 
 def _find_layout(rows: pa.Table, file: TableFile) -> tuple[Layout, pa.Table]:
@@ -119,10 +129,11 @@ def _layout_by_position(rows: pa.Table, file: TableFile) -> Layout:
         at = first_whole_row(opening["cells"][:HEADER_WITHIN])
         raise unknown_header(opening["cells"][at], opening["line"][at], file)
     if width < len(file.needed):
+        remedy = f". {file.setting}.separator names another separator" if file.setting else ""
         raise InputError(
             f"{file.path}, line {opening['line'][0]}: expected the columns "
             f"{', '.join(file.needed)}, with tabs, commas or semicolons between, and found "
-            f"{shown(opening['cells'][0])}"
+            f"{shown(opening['cells'][0])}{remedy}"
         )
     in_order = {
         field.name: at

@@ -98,14 +98,17 @@ class TableFile:
 
 def column_of(rows: pa.ChunkedArray, at: int) -> pa.ChunkedArray:
     """Return one column of `rows`, trimmed. It is null where a cell is empty or a row too short."""
-    cells = pc.list_element(pc.list_slice(rows, at, at + 1, return_fixed_size_list=True), 0)
-    return trimmed(cells)
+    if pc.all(pc.greater(pc.list_value_length(rows), at)).as_py():
+        return trimmed(pc.list_element(rows, at))
+    padded = pc.list_slice(rows, at, at + 1, return_fixed_size_list=True)
+    return trimmed(pc.list_element(padded, 0))
 
 
 def trimmed(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Return cells without the white space round them, and null for those that are empty."""
     text = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(text, ""), None, text)
+    is_empty = pc.equal(text, "")
+    return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text
 
 
 def share_matching(cells: pa.Array | pa.ChunkedArray, pattern: str) -> float:

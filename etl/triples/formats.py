@@ -1,5 +1,6 @@
 """The one place that names the layouts of graphs."""
 
+import logging
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from etl.tabular.reader import A_TABLE, TABLE_FORMATS
 from etl.triples import id_maps, openke, plain, rdf
 from etl.triples.graph import SPLITS, SourceGraph, number_triples
 
+log = logging.getLogger("etl")
 SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx", ".parquet", ".dict", ".del", ".nt", ".ttl")
 """Of the files in a folder that share a name, one with such a suffix is read, and not a backup."""
 ENTITY_MAPS = ("entities", "entity_ids")
@@ -34,6 +36,7 @@ def read_graph(
     """
     if not path.is_dir() and path.suffix.lower() != ".zip":
         named = {"train": path}
+        _warn_of_maps_beside(path)
     elif files := openke_files(path):
         return openke.read(files, intake)
     else:
@@ -60,6 +63,14 @@ def _files_by_stem(folder: Path) -> dict[str, Path]:
         if stem in named:
             named.setdefault("valid", named[stem])
     return named
+
+
+def _warn_of_maps_beside(path: Path) -> None:
+    """Warn that one file of a folder with id maps is read without them."""
+    if plain_name(path).partition(".")[0] in SPLITS:
+        beside = _files_by_stem(path.parent)
+        if not beside.keys().isdisjoint(RELATION_MAPS):
+            log.warning("%s is read without the id maps beside it; name its folder for those", path)
 
 
 def _triples(path: Path, intake: Intake, options: TableOptions, setting: str) -> Iterator[pa.Table]:

@@ -83,20 +83,23 @@ def _renumbered(
     used: pa.Table, path: Path | None, separator: str | None, intake: Intake
 ) -> tuple[pa.Table, pa.Array]:
     """Return the names in a map's order, and the new id of each that the triples have `used`."""
-    unchanged = used, used["id"].combine_chunks().cast(pa.int32())
-    if path is None:
-        return unchanged
     spelt = used["name"].combine_chunks()
-    are_numbers = mostly(spelt, _ID)
-    try:
-        # Triples of names need no map, so a fault in the file counts only for triples of numbers.
-        mapped = read_id_map(path, separator, intake if are_numbers else Intake())
-    except InputError as error:
-        if are_numbers:
-            raise
-        log.warning("%s is not used as an id map: %s", path.name, error)
-        return unchanged
+    if path is not None and mostly(spelt, _ID):
+        return _look_up(spelt, path, separator, intake)
+    if path is not None:
+        # Triples of names need no map, and the file may be something else of that name.
+        try:
+            return _look_up(spelt, path, separator, Intake())
+        except InputError as error:
+            log.warning("%s is not used as an id map: %s", path.name, error)
+    return used, used["id"].combine_chunks().cast(pa.int32())
 
+
+def _look_up(
+    spelt: pa.Array, path: Path, separator: str | None, intake: Intake
+) -> tuple[pa.Table, pa.Array]:
+    """Return a map's names, and the place among them of each id or name in `spelt`."""
+    mapped = read_id_map(path, separator, intake)
     names = plain_ids(mapped["name"].combine_chunks())
     by_id = pc.index_in(spelt, mapped["id"].combine_chunks().cast(pa.string()))
     by_name = pc.index_in(spelt, names)
@@ -105,11 +108,11 @@ def _renumbered(
             f"{path}: the triples may hold its ids or its names, since both are the same numbers. "
             "If they hold the names, move this file out of the folder"
         )
-    new_ids = min(by_id, by_name, key=lambda found: found.null_count)
-    if new_ids.null_count:
-        lacking = spelt.filter(new_ids.is_null())
+    places = min(by_id, by_name, key=lambda found: found.null_count)
+    if places.null_count:
+        lacking = spelt.filter(places.is_null())
         raise InputError(
             f"{path} lacks {len(lacking):,} of the {len(spelt):,} ids or names in the triples, "
             f"such as {shown(lacking[:3].to_pylist())}. The order must be head, relation, tail"
         )
-    return numbered(names), new_ids
+    return numbered(names), places

@@ -23,6 +23,12 @@ FIELDS = (
     Field("tail", "object o t target to tailid node2 entity2", pattern=ANY_QID, repeats=True),
     optional("label", "truth istrue"),
 )
+FEWEST_TO_COUNT = 100
+"""In fewer rows, the number of distinct values says little about what a column holds."""
+FEW_RELATIONS = 4
+"""A second column with no more distinct values than this is taken to be of relations."""
+LEAST_OVERLAP = 0.1
+"""Two columns with a smaller share of their names in common may have them by chance."""
 _TRUE = r"(?i)^(\+?1(\.0)?|true|yes)$"
 _FALSE = r"(?i)^(-1(\.0)?|0(\.0)?|false|no)$"
 _LABEL = f"{_TRUE}|{_FALSE}"
@@ -66,6 +72,11 @@ def _place_columns(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> La
     heads, relations, tails = (column_of(rows, layout.columns[part]) for part in PARTS)
     if _relations_are_last(heads, relations, tails):
         raise _other_order(file)
+    if mostly(tails[:SAMPLE], r"\.$") and mostly(relations[:SAMPLE], ":"):
+        raise InputError(
+            f"{file.path} seems to be RDF, since its lines end in a full stop. Name it *.nt, or "
+            "*.ttl and declare its prefixes"
+        )
     return layout
 
 
@@ -122,14 +133,19 @@ def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> 
 
 def _may_start_at(start: int, width: int, rows: pa.ChunkedArray) -> bool:
     """Return whether the columns round a triple at `start` hold nothing that could be a name."""
-    if start and not _numbers_the_rows(column_of(rows, 0)):
-        return False
+    if start:
+        # In a hierarchy each head comes once too, but then the next column is the relations.
+        heads = len(column_of(rows, start).unique())
+        relations = len(column_of(rows, start + 1).unique())
+        if relations > heads or not _numbers_the_rows(column_of(rows, 0)):
+            return False
     # A tail that is a number or a date cannot be told from a weight or a time after it.
     has_numeric_tail = mostly(column_of(rows, start + 2), _NUMBER_OR_DATE)
     for at in range(start + len(PARTS), width):
         cells = column_of(rows, at)
         is_measure = not has_numeric_tail and mostly(cells, _NUMBER_OR_DATE)
-        if not (is_measure or cells.null_count == len(cells) or mostly(cells, _LABEL)):
+        is_blank = cells.null_count == len(cells) or mostly(cells, r"^\.$")
+        if not (is_measure or is_blank or mostly(cells, _LABEL)):
             return False
     return not start or not mostly(column_of(rows, start + 2), _LABEL)
 
@@ -146,17 +162,18 @@ def _relations_are_last(
     size = min(len(heads), SAMPLE)
     has_many_relations = 2 * len(relations[:size].unique()) > size
     has_few_tails = 10 * len(tails[:size].unique()) < size
-    if size >= 100 and has_many_relations and has_few_tails:
+    if size >= FEWEST_TO_COUNT and has_many_relations and has_few_tails:
         return True
-    if len(relations.unique()) <= max(len(tails.unique()), 4):
+    relations = relations.unique()
+    tails = tails.unique()
+    if len(relations) <= max(len(tails), FEW_RELATIONS):
         return False
-    return _overlap(relations, heads) > max(0.1, 2 * _overlap(tails, heads))
+    heads = heads.unique()
+    return _overlap(relations, heads) > max(LEAST_OVERLAP, 2 * _overlap(tails, heads))
 
 
-def _overlap(first: pa.ChunkedArray, second: pa.ChunkedArray) -> float:
-    """Return the Jaccard index of two columns' values."""
-    first = first.unique()
-    second = second.unique()
+def _overlap(first: pa.Array, second: pa.Array) -> float:
+    """Return the Jaccard index of two arrays of distinct names."""
     shared = pc.is_in(first, second).true_count
     return shared / (len(first) + len(second) - shared)
 

@@ -83,6 +83,7 @@ def test_openke_ids_may_start_at_one_and_have_gaps(write, ids):
         table("{n},{},{},{},0.5"),
         table("{},{},{},2026-01-0{n}"),
         table("{},{},{},"),
+        table("{} {} {} ."),
         table("{n},{},{},{}", ",head,relation,tail"),
         table('"{n}" "{}" "{}" "{}"', '"head" "relation" "tail"'),
         table("{},{},{},a book", "head,relation,tail,origin"),
@@ -114,6 +115,25 @@ def test_a_fourth_column_of_names_must_be_placed(write, text, first):
         read(path)
     columns = {"head": first, "relation": first + 1, "tail": first + 2}
     assert read(path, columns=columns)[1] == TRIPLES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("e1,in,e3,book\ne2,in,e4,film\ne3,in,e4,book\n", "there are 4 columns"),
+        (table("x:{} x:{} x:{}."), "seems to be RDF"),
+        (table('{{"head": "{}", "relation": "{}", "tail": "{}"}}'), "is JSON"),
+    ],
+)
+def test_what_only_splits_like_triples_is_refused(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write("a.txt", text))
+
+
+def test_one_file_says_that_the_id_maps_beside_it_are_not_read(write, caplog):
+    write("relations.tsv", "0\tnear\n")
+    assert read(write("train.tsv", "1,0,2\n2,0,1\n"))[0] == ["1", "2"]
+    assert "without the id maps beside it" in caplog.text
 
 
 def test_a_data_frame_with_unnamed_columns_is_refused(write):

@@ -102,6 +102,11 @@ def test_a_first_row_that_is_like_a_row_needs_no_setting(write, text):
     assert titles == [line.split(",")[0] for line in text.splitlines()]
 
 
+def test_the_header_of_a_joined_file_is_no_row(write):
+    path = write("a.csv", "id,name\nC1,Heron\nid,name\nid,Identity\n")
+    assert records(path) == [("C1", "Heron"), ("id", "Identity")]
+
+
 def test_a_first_alias_of_a_known_entity_is_a_row(write):
     path = write("a.csv", "Egret,Heron\nAcer,Maple\n")
     assert read_aliases(path, Intake(), entities={"Heron"})["alias"].to_pylist() == [
