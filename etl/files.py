@@ -69,6 +69,7 @@ class _Decompressed(io.RawIOBase):
 
 @contextmanager
 def open_bytes(path: Source) -> Iterator[IO[bytes]]:
+    """Open a file for reading, decompressed. Any failure is an `InputError` that names it."""
     try:
         stream = xopen(path, "rb", threads=0) if isinstance(path, Path) else path.open("rb")
     except (OSError, *ZIP_ERRORS) as error:
@@ -150,10 +151,12 @@ def is_filled(line: str) -> bool:
 
 
 def filled(path: Source) -> Iterator[tuple[int, str]]:
+    """Yield what `numbered` does, without blank lines and fences."""
     return ((number, line) for number, line in numbered(path) if is_filled(line))
 
 
 def first_line(path: Source) -> tuple[int, str]:
+    """Return the number and text of the first filled line, or an empty line 1."""
     return next(filled(path), (1, ""))
 
 

@@ -84,7 +84,8 @@ def read_rows(file: TableFile) -> Iterator[pa.Table]:
             starts = np.arange(len(batch) + 1) + first_line
         first_line = int(starts[-1])
         rows = pa.table({"cells": cells, "line": starts[:-1]})
-        yield rows.filter(_are_filled(cells, dialect))
+        are_filled = _are_filled(cells, dialect)
+        yield rows.filter(are_filled) if are_filled.false_count else rows
 
 
 def _dialect(opening: list[str], file: TableFile) -> Dialect:
@@ -132,7 +133,7 @@ def _commonest_split(filled: list[str], separators: str, file: TableFile) -> tup
     is_list = len(file.needed) == 1 and not plain_name(file.path).endswith(".csv")
     for separator in sorted(separators, key=lambda mark: not _is_tight(mark, filled)):
         widths = [len(row) for row in _sample_rows(filled, separator)]
-        split = Counter(width for width in widths if width > 1)
+        split = Counter(width for width in widths if width >= max(len(file.needed), 2))
         splits_most = bool(split) and 2 * split.total() >= len(widths)
         if not splits_most and not file.options.separator:
             continue
@@ -168,9 +169,11 @@ def _is_all_quoted(filled: list[str], separator: str) -> bool:
     """Return whether the first rows quote every cell but numbers, as R and pandas can."""
     reader = csv.reader(filled, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC, strict=True)
     try:
-        rows = list(islice(reader, HEADER_WITHIN))
-    except (ValueError, csv.Error):
+        rows = list(reader)
+    except ValueError:  # A cell is neither quoted nor a number.
         return False
+    except csv.Error:  # The quoting is bad, unless a long sample merely ends inside a cell.
+        return reader.line_num == len(filled) > HEADER_WITHIN
     return len(rows) > 1 and '"' in filled[0]
 
 

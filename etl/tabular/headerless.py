@@ -76,20 +76,14 @@ def _is_like(row: list[str], below: pa.ChunkedArray, layout: Layout, file: Table
     # Files that were joined repeat their header, and that must not count as a repeated value.
     joined = pc.utf8_trim_whitespace(pc.binary_join(below, ""))
     below = below.filter(pc.not_equal(joined, "".join(row)))
-    columns = {field: column_of(below, layout.columns[field.name]) for field in cells}
     headings = {heading for field in file.fields for heading in field.headings}
     is_like_values = False
     for field, cell in cells.items():
-        recurs = field.repeats and any(
-            pc.any(pc.equal(column, cell)).as_py()
-            for other, column in columns.items()
-            if other.repeats
-        )
-        if not recurs and (
-            squeezed(cell) in headings or _is_alone_without_digits(cell, columns[field])
-        ):
+        others = column_of(below, layout.columns[field.name])
+        recurs = field.repeats and bool(pc.any(pc.equal(others, cell)).as_py())
+        if not recurs and (squeezed(cell) in headings or _is_alone_without_digits(cell, others)):
             return False
-        is_like_values |= recurs or _is_like_a_value(cell, field, columns[field])
+        is_like_values |= recurs or _is_like_a_value(cell, field, others)
     return is_like_values
 
 

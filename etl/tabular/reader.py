@@ -82,13 +82,20 @@ def _from_rows(batches: Iterator[pa.Table], file: TableFile, intake: Intake) -> 
     fewest = 1 + max(layout.columns[field.name] for field in file.fields if not field.may_be_empty)
     for batch in chain([first], batches):
         intake.count(file.path, len(batch))
-        size = pc.list_value_length(batch["cells"])
-        beyond = pc.binary_join(pc.list_slice(batch["cells"], layout.width), "")
-        bad = pc.or_(pc.less(size, fewest), trimmed(beyond).is_valid())
-        reason = f"expected {layout.width} fields, found {{size}}"
-        batch = drop(batch.append_column("size", size), bad, reason, file.path, intake)
+        batch = _drop_ragged(batch, fewest, layout.width, file.path, intake)
         cells = {name: column_of(batch["cells"], at) for name, at in layout.columns.items()}
         yield _without_headers(_assemble(cells, file, batch["line"].to_numpy()), layout)
+
+
+def _drop_ragged(rows: pa.Table, fewest: int, width: int, path: Path, intake: Intake) -> pa.Table:
+    """Reject the rows with under `fewest` cells, or with anything beyond the first `width`."""
+    size = pc.list_value_length(rows["cells"])
+    bad = pc.less(size, fewest)
+    if pc.any(pc.greater(size, width)).as_py():
+        beyond = pc.binary_join(pc.list_slice(rows["cells"], width), "")
+        bad = pc.or_(bad, trimmed(beyond).is_valid())
+    reason = f"expected {width} fields, found {{size}}"
+    return drop(rows.append_column("size", size), bad, reason, path, intake)
 
 
 def _without_headers(rows: pa.Table, layout: Layout) -> pa.Table:

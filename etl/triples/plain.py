@@ -18,9 +18,9 @@ from etl.triples.graph import PARTS, SAMPLE, mostly
 
 log = logging.getLogger("etl")
 FIELDS = (
-    Field("head", "subject s h source from headid node1 entity1", pattern=ANY_QID, repeats=True),
+    Field("head", "subject s h source from headid node1 entity1", pattern=ANY_QID),
     Field("relation", "predicate property p r rel relationid", repeats=True),
-    Field("tail", "object o t target to tailid node2 entity2", pattern=ANY_QID, repeats=True),
+    Field("tail", "object o t target to tailid node2 entity2", pattern=ANY_QID),
     optional("label", "truth istrue"),
 )
 FEWEST_TO_COUNT = 100

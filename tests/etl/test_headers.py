@@ -48,7 +48,7 @@ def records(path, **options):
         (ALIASES, "Wort,Ziel,Anzahl", "Egret,Heron,3\nCrane,Heron,1"),
         (TYPE_NAMES, "Klasse,Wort", "Person,Mensch\nWork,Werk"),
         (MAPPING, "Artikel,Kennung", "Cork,Q1\nCobh,Q2"),
-        (TRIPLES, "drug,effect,disease", "aspirin,treats,pain\naspirin,causes,ulcer"),
+        (TRIPLES, "drug,effect,disease", "aspirin,is_a,drug\nulcer,is_a,disease"),
         (TRIPLES, "e1,r,e2", "e15,r3,e22\ne22,r3,e7"),
         (TRIPLES, "0,1,2", "5,0,6\n6,1,2"),
     ],

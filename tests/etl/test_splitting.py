@@ -90,6 +90,17 @@ def test_rows_are_not_swallowed_by_a_quote_that_a_later_row_closes(write):
     assert read(path, quoted=False) == [("a", '"Open', 2), ("b", "c", 3), ("d", 'A disc of 12"', 4)]
 
 
+def test_a_sorted_list_that_begins_with_titles_in_quotes_keeps_them(write):
+    titles = [*(f'"Song {number}"' for number in range(50)), "Zebra"]
+    file = TableFile(write("a.txt", "\n".join(titles)), [Field("x")])
+    assert read_table(file, Intake())["x"].to_pylist() == titles
+
+
+def test_rows_with_no_header_that_quote_every_cell(write):
+    path = write("a.tsv", '"a"\t"b\nc\nd"\n' * 100)
+    assert read(path, header=False) == [("a", "b\nc\nd", line) for line in range(1, 300, 3)]
+
+
 def test_any_separator_can_be_named(write):
     assert read(write("a.txt", "x^y\na,b^c\n"), separator="^") == [("a,b", "c", 2)]
 
