@@ -25,11 +25,15 @@ _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "a
 
 
 def folded(names: Iterable[str]) -> list[str]:
-    """Names without case, accents, spaces or punctuation."""
+    """Return names without case, accents, spaces or signs.
+
+    A name folds to its folded words end to end. So a sign goes before Unicode can spell it out
+    in letters, as it would `™` or `℃`.
+    """
     plain = (
         name.lower().replace(" ", "")
         if name.isascii()
-        else normalize("NFKD", name).casefold().translate(_PLAIN)
+        else normalize("NFKD", "".join(WORD.findall(name))).casefold().translate(_PLAIN)
         for name in names
     )
     return [name if name.isalnum() else _NOT_LETTERS.sub("", name) for name in plain]

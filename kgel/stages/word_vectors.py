@@ -1,4 +1,4 @@
-"""Make word vectors for the descriptions and the training corpora."""
+"""Make word vectors for the descriptions and the training corpora. Rare words get none."""
 
 from pathlib import Path
 
@@ -6,6 +6,8 @@ from kg.backend import pick_device
 from kgel.job import Job
 from kgel.stages._tables import knowledge_of
 from modelling.arrays import lists
+from modelling.privacy import shareable_words
+from modelling.text import content_words
 from modelling.vectors.words import from_encoder, from_text
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
@@ -19,10 +21,15 @@ def build(
 ) -> None:
     known = knowledge_of([entities]).entities
     sample = known.take(list(range(0, len(known), len(known) // MOST_ENTITIES + 1)))
-    texts = [f"{row['name']} {row['description'] or ''}" for row in sample.to_pylist()]
-    texts += [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
-    job.device = pick_device(job.wanted_device) if encoder else "cpu"
-    words, rows = (
-        from_encoder(texts, str(encoder), job.device) if encoder else from_text(texts, dim)
-    )
-    job.out.write(t.WORD_VECTORS, {"word": words, "vector": lists(rows)})
+    described = [f"{row['name']} {row['description'] or ''}" for row in sample.to_pylist()]
+    taught = [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
+    if encoder:
+        job.device = pick_device(job.wanted_device)
+        words, rows = from_encoder(described + taught, str(encoder), job.device)
+    else:
+        job.device = "cpu"
+        words, rows = from_text(described + taught, dim)
+
+    shareable = shareable_words(taught, described, content_words)
+    kept = [row for row, word in enumerate(words) if word.lower() in shareable]
+    job.out.write(t.WORD_VECTORS, {"word": [words[at] for at in kept], "vector": lists(rows[kept])})

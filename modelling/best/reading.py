@@ -24,6 +24,8 @@ MARGIN = 300
 """Tokens before and after a block's mentions that count as its text."""
 NEAR = 12
 """Tokens on each side of a mention."""
+MAX_TOKEN_WORDS = 16
+"""Words of one hyphenated token that count. Without a limit, a long one takes quadratic memory."""
 DESCRIPTION = 300
 """Characters."""
 RAREST = 8.0
@@ -87,7 +89,8 @@ class Reading:
         def within(*spans: tuple[Ints, Ints]) -> Bags:
             owner, place = np.hstack([expand(start, stop) for start, stop in spans])
             spelling = self.context.tokens.word[place]
-            piece, at = expand(offsets[spelling], offsets[spelling + 1])
+            last = np.minimum(offsets[spelling + 1], offsets[spelling] + MAX_TOKEN_WORDS)
+            piece, at = expand(offsets[spelling], last)
             return Bags.of(owner[piece], word[at], self._term_of, len(spans[0][0]))
 
         opens, closes = np.diff(self.block, prepend=-1) != 0, np.diff(self.block, append=-1) != 0

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from modelling.encoders import load_encoder, transformers
 from modelling.names import WORD
+from modelling.privacy import shareable_words
 from modelling.rsvn.config import TINY, RsvnConfig
 
 Encoder = Any
@@ -20,9 +21,12 @@ BERT_LIKE = ("bert", "roberta", "xlm-roberta", "camembert", "electra")
 _LAYER = re.compile(r"(?:^|\.)layers?\.(\d+)$")
 
 
-def pretrained(config: RsvnConfig, texts: Iterable[str]) -> tuple[Tokenizer, Encoder]:
+def pretrained(
+    config: RsvnConfig, training: Iterable[str], knowledge_base: Iterable[str]
+) -> tuple[Tokenizer, Encoder]:
+    """Load the encoder. Only the tiny one reads the texts, from which it takes its vocabulary."""
     if config.encoder == TINY:
-        return _tiny(texts, config.layers or 2)
+        return _tiny(list(training), list(knowledge_base), config.layers or 2)
     tokenizer, encoder = load_encoder(str(config.encoder), layers=config.layers)
     return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()), encoder
 
@@ -37,8 +41,10 @@ def settings_of(encoder: Encoder) -> dict[str, Any]:
     return {key: value for key, value in encoder.config.to_dict().items() if key[0] != "_"}
 
 
-def _tiny(texts: Iterable[str], layers: int) -> tuple[Tokenizer, Encoder]:
-    counts = Counter(word for text in texts for word in WORD.findall(text.lower()))
+def _tiny(training: list[str], knowledge_base: list[str], layers: int) -> tuple[Tokenizer, Encoder]:
+    shareable = shareable_words(training, knowledge_base, WORD.findall)
+    found = (word for text in training + knowledge_base for word in WORD.findall(text.lower()))
+    counts = Counter(word for word in found if word in shareable)
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "#", *dict(counts.most_common(TINY_WORDS))]
     tokenizer = BertWordPieceTokenizer(
         {word: at for at, word in enumerate(words)}, strip_accents=False

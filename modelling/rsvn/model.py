@@ -115,12 +115,11 @@ class Rsvn:
         named = self.knowledge.table("type_names")
         names = dict(zip(*named.to_pydict().values(), strict=True)) if named else {}
         labels = " ".join(names.get(name, name) for name in types)
-        columns = [c.documents["text"] for c in training] + [
-            self.knowledge.entities[n] for n in ("name", "description")
-        ]
-        texts = (text.as_py() or "" for column in columns for text in column)
+        texts = (text.as_py() for corpus in training for text in corpus.documents["text"])
+        columns = [self.knowledge.entities[name] for name in ("name", "description")]
+        described = (text.as_py() or "" for column in columns for text in column)
         torch.manual_seed(self.seed)
-        tokenizer, encoder = encoders.pretrained(self.config, texts)
+        tokenizer, encoder = encoders.pretrained(self.config, texts, described)
         threshold = 0.5 if self.config.threshold == "tuned" else self.config.threshold
         facts = {"types": types, "labels": labels, "links": links, "threshold": threshold}
         facts |= {"encoder": encoders.settings_of(encoder), "tokenizer": tokenizer.to_str()}

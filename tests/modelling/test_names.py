@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelling.knowledge import Knowledge
-from modelling.names import fold, folded
+from modelling.names import WORD, fold, folded
 from modelling.self_labels import self_labelled
 from modelling.spotting import find_mentions
 from warehouse import interim
@@ -127,3 +127,9 @@ def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_lab
 def test_a_column_folds_as_its_names_do(names, skipped):
     column = pa.chunked_array([names, names], pa.string())[skipped:]
     assert fold(column).to_pylist() == folded((names * 2)[skipped:])
+
+
+def test_a_name_folds_as_its_words_do_whatever_character_it_holds():
+    characters = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
+    names = [f"a{character}b" for character in characters]
+    assert folded(names) == ["".join(folded(WORD.findall(name))) for name in names]

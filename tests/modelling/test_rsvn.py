@@ -34,7 +34,7 @@ TINY = RsvnConfig(
     dropout=0,
 )
 CPU = torch.device("cpu")
-TOKENIZER, ENCODER = encoders.pretrained(TINY, ["goal wicket castle river a b c d"])
+TOKENIZER, ENCODER = encoders.pretrained(TINY, [], ["goal wicket castle river a b c d"])
 
 
 @pytest.fixture(autouse=True)
