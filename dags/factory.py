@@ -7,6 +7,7 @@ the tasks are, and has kgel run them, through `kgel.bridge`.
 import json
 import logging
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Iterable, Mapping
@@ -17,11 +18,15 @@ from pathlib import Path
 from typing import Any
 
 from airflow.sdk import DAG, Asset, BaseOperator, Param
-from airflow.sdk.exceptions import AirflowException, AirflowFailException
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 
 log = logging.getLogger("kgel")
 Json = dict[str, Any]
-PROTOCOL = 1
+PROTOCOL = 2
+TRIAL_RUN_PREFIX = "__airflow_temporary_run_"
+"""How `airflow tasks test` names the DAG run that it makes."""
+trial_replies: list[Json] = []
+"""What kgel answered the trials in this process, since Airflow's exit status does not say."""
 RETRIES = {"retries": 3, "retry_delay": timedelta(seconds=15), "retry_exponential_backoff": 4}
 
 
@@ -86,6 +91,8 @@ class Kgel:
             from kgel.bridge import answer
 
             reply = answer(**request)
+        if call.get("is_trial"):
+            trial_replies.append(reply)
         if "error" in reply:
             raise (AirflowException if reply["may_pass"] else AirflowFailException)(reply["error"])
         return reply
@@ -101,30 +108,45 @@ class KgelOperator(BaseOperator):
         super().__init__(**rest)
         self.kgel, self.action, self.call, self.run, self.part = kgel, action, call, run, part
         self.reply: Json = {}
+        self.has_stopped = False
 
     def execute(self, context: Any) -> Any:
         params, instance = context["params"], context["ti"]
         is_trial = os.environ.get("AIRFLOW_TEST_MODE") == "True"  # Set by `tasks test` alone.
-        self.reply = self.kgel.ask(
-            self.action,
-            run_id=_triggering_run(context) if self.action == "start" else self.run,
-            part=self.part,
-            is_trial=is_trial,
-            force=params["force"],
-            changes=params["set"] or [],
-            from_run=params.get("from_run"),
-            airflow_ids={
+        if instance.run_id.startswith(TRIAL_RUN_PREFIX) and not is_trial:
+            raise AirflowSkipException("a scheduler that shares a trial's database has taken it up")
+        call = {
+            "run_id": _triggering_run(context) if self.action == "start" else self.run,
+            "part": self.part,
+            "is_trial": is_trial,
+            "force": params["force"],
+            "changes": params["set"] or [],
+            "publish": params["publish"],
+            "from_run": params.get("from_run"),
+            "airflow_ids": {
                 "dag_id": instance.dag_id,
                 "dag_run_id": instance.run_id,
                 "task_id": instance.task_id,
             },
-            **self.call,
-        )
+        }
+        try:
+            self.reply = self.kgel.ask(self.action, **call, **self.call)
+        finally:
+            self.has_stopped = True
         if is_trial:
             context["task"].outlets = []
         elif self.action == "publish":
             context["outlet_events"][_published(instance.dag_id)].extra = {"run_id": self.run}
         return self.reply["value"]
+
+    def on_kill(self) -> None:
+        """Die of SIGTERM, which Airflow would only note. A stage is safe to kill at any point.
+
+        Airflow also calls this after a timeout, when the work has stopped already.
+        """
+        if not self.has_stopped:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGTERM)
 
     def get_openlineage_facets_on_complete(self, task_instance: Any) -> Any:
         """Called by the OpenLineage provider, where that is installed and set up."""
@@ -150,6 +172,8 @@ def _add_tasks(dag: DAG, kgel: Kgel, outline: Json, gpu_queue: str | None) -> No
             "run": made["start"].output if made else None,
             "outlets": [_published(dag.dag_id)] if task["action"] == "publish" else [],
         } | ({"queue": gpu_queue} if gpu_queue and task.get("gpu") else {})
+        if "execution_timeout" not in dag.default_args:
+            arguments["execution_timeout"] = timedelta(hours=task["hours"])
         if each := task.get("for_each"):
             made[task["id"]] = KgelOperator.partial(**arguments).expand(part=made[each].output)
         else:
@@ -171,6 +195,12 @@ def _params(is_first: bool) -> Json:
             items={"type": "string", "pattern": "^[^=]+="},
             title="Changes to the settings",
             description="For this run alone, one on each line, such as transe.dim=100.",
+        ),
+        "publish": Param(
+            False,
+            type="boolean",
+            title="Publish with these changes",
+            description="Otherwise, changes to a model or its inputs make the run an experiment.",
         ),
     }
     if not is_first:

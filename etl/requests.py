@@ -1,5 +1,6 @@
 """Documents to be linked, as users send them: JSON lines, CCKS's texts, or plain text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -9,33 +10,42 @@ from typing import Any
 from etl.corpora import ccks, jsonl
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import DocumentError
-from etl.files import is_filled, is_json, lines, parse_object, plain_name, visible_files
+from etl.files import (
+    array_items,
+    checked_object,
+    is_filled,
+    is_json,
+    lines,
+    parse_object,
+    plain_name,
+    visible_files,
+)
 
 MOST_MENTIONS = 200_000
 """In one document."""
+_OPENS_ARRAY = re.compile(r"\[\s*(?:[{\]]|$)").match
+_SURROGATE = re.compile("[\ud800-\udfff]").search
+
+Lines = Iterable[tuple[int, str]]
+"""Each line of a text, after its number."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """A document to be linked: as it was given, and as it was understood."""
+
     given: dict[str, Any]
     document: Document
+    is_plain_text: bool = False
+    """Whether it is a whole file of text, whose `id` is the file's name."""
 
     @classmethod
     def of(cls, given: Any, place: str, line: int = 1) -> "Request":
-        given = {"text": given} if isinstance(given, str) else given
+        """Check a text or an object. A `DocumentError` begins with `place`."""
         try:
-            if not isinstance(given, dict):
-                raise ValueError("expected a string, or an object with `text`")
-            parse = ccks.parse_document if "mention_data" in given else jsonl.parse_document
-            document = parse(given, line)
-            document.text.encode()
-            if len(document.mentions) > MOST_MENTIONS:
-                raise ValueError(f"the document has over {MOST_MENTIONS:,} mentions")
-        except UnicodeEncodeError:
-            raise DocumentError(f"{place}: the text holds half of a surrogate pair") from None
+            return _parsed({"text": given} if isinstance(given, str) else given, line)
         except ValueError as error:
             raise DocumentError(f"{place}: {error!s:.500}") from None
-        return cls(given, document)
 
     @property
     def is_ccks(self) -> bool:
@@ -47,41 +57,52 @@ class Request:
         return self.is_ccks or self.given.get("mentions") is not None
 
 
+@dataclass(frozen=True)
+class BadLine:
+    """A line that holds no usable document."""
+
+    line: int
+    reason: str
+
+
 def read_requests(path: Path, name: str, by_line: bool = False) -> Iterator[Request]:
-    """Plain text gets `name` as its id."""
+    """Yield a file's documents, and raise at the first bad one. Plain text has the id `name`."""
     return requests_in(lines(path, newline=""), str(path), name, by_line, path)
 
 
 def requests_in(
     text: Iterable[str], place: str, name: str, by_line: bool = False, path: Path | None = None
 ) -> Iterator[Request]:
-    """A `.txt` file is never JSON. Line ends stay, so that offsets fit the file."""
-    rest, opening = iter(text), []
+    """As `read_requests`, for lines of text. `place` is what an error calls them."""
+    for found in parse_requests(text, place, name, by_line, path):
+        if isinstance(found, BadLine):
+            raise DocumentError(f"{place}, line {found.line}: {found.reason}")
+        yield found
+
+
+def parse_requests(
+    text: Iterable[str], place: str, name: str, by_line: bool = False, path: Path | None = None
+) -> Iterator[Request | BadLine]:
+    """Yield each document in lines of text, or else why it is unusable, and go on to the next.
+
+    A `.txt` file is never JSON. Line ends stay, so that offsets fit the file.
+    """
+    rest = iter(text)
+    opening = []
     for line in rest:
         opening.append(line)
         if line.strip():
             break
     first = "".join(opening[-1:]).strip()
+    numbered = enumerate(chain(opening, rest), 1)
+
     is_text = path is not None and plain_name(path).endswith(".txt")
-    as_json = not is_text and (not first or is_json(first, path))
-    parts, size = [], 0
-    for number, line in enumerate(chain(opening, rest), 1):
-        here = f"{place}, line {number}"
-        if "\0" in line:
-            raise DocumentError(f"{here}: not text; save the file as UTF-8 text")
-        if not (as_json or by_line):
-            parts.append(line)
-            if (size := size + len(line)) > LONGEST_TEXT:
-                raise DocumentError(f"{place} is over {LONGEST_TEXT:,} characters long")
-        elif is_filled(line) if as_json else line.strip():
-            given = (
-                _object(line, here)
-                if as_json
-                else {"id": f"{name}:{number}", "text": line.rstrip("\r\n")}
-            )
-            yield Request.of(given, here, number)
-    if not (as_json or by_line):
-        yield Request.of({"id": name, "text": "".join(parts)}, place)
+    if is_text or (first and not is_json(first, path)):
+        yield from _text_lines(numbered, name) if by_line else _whole_text(numbered, name)
+    elif _OPENS_ARRAY(first):
+        yield from _json_array(numbered, place)
+    else:
+        yield from _json_lines(numbered)
 
 
 def read_unlabelled(path: Path) -> Iterator[Document]:
@@ -92,8 +113,68 @@ def read_unlabelled(path: Path) -> Iterator[Document]:
             yield Document(f"{name}:{document.line}", document.text, document.line)
 
 
-def _object(line: str, place: str) -> dict[str, Any]:
-    try:
-        return parse_object(line)
-    except ValueError as error:
-        raise DocumentError(f"{place}: {error}") from None
+def _whole_text(numbered: Lines, name: str) -> Iterator[Request | BadLine]:
+    parts = []
+    size = 0
+    for number, line in numbered:
+        size += len(line)
+        try:
+            _require_text(line)
+            if size > LONGEST_TEXT:
+                raise ValueError(f"the text is over {LONGEST_TEXT:,} characters long")
+        except ValueError as error:
+            yield BadLine(number, str(error))
+            return
+        parts.append(line)
+    yield _parsed({"id": name, "text": "".join(parts)}, 1, is_plain_text=True)
+
+
+def _text_lines(numbered: Lines, name: str) -> Iterator[Request | BadLine]:
+    for number, line in numbered:
+        try:
+            _require_text(line)
+            if line.strip():
+                yield _parsed({"id": f"{name}:{number}", "text": line.rstrip("\r\n")}, number)
+        except ValueError as error:
+            yield BadLine(number, str(error))
+
+
+def _json_lines(numbered: Lines) -> Iterator[Request | BadLine]:
+    for number, line in numbered:
+        try:
+            _require_text(line)
+            if is_filled(line):
+                yield _parsed(parse_object(line), number)
+        except ValueError as error:
+            yield BadLine(number, f"{error!s:.500}")
+
+
+def _json_array(numbered: Lines, place: str) -> Iterator[Request | BadLine]:
+    """Items may share a line, so a document's `line` is its place in the array."""
+    text = "".join(line for _, line in numbered)
+    for position, (line, item) in enumerate(array_items(text, place), 1):
+        try:
+            yield _parsed(checked_object(item), position)
+        except ValueError as error:
+            yield BadLine(line, f"item {position}: {error!s:.500}")
+
+
+def _require_text(line: str) -> None:
+    """Raise a `ValueError` for binary data, or for bytes that were escaped as they were decoded."""
+    if "\0" in line:
+        raise ValueError("not text; save the file as UTF-8 text")
+    if not line.isascii() and _SURROGATE(line):
+        raise ValueError("not UTF-8; save the file as UTF-8")
+
+
+def _parsed(given: Any, line: int, is_plain_text: bool = False) -> Request:
+    """Check a document. A `ValueError` says what is wrong with it."""
+    if not isinstance(given, dict):
+        raise ValueError("expected a string, or an object with `text`")
+    parse = ccks.parse_document if "mention_data" in given else jsonl.parse_document
+    document = parse(given, line)
+    if not document.text.isascii() and _SURROGATE(document.text):
+        raise ValueError("the text holds half of a surrogate pair")
+    if len(document.mentions) > MOST_MENTIONS:
+        raise ValueError(f"the document has over {MOST_MENTIONS:,} mentions")
+    return Request(given, document, is_plain_text)

@@ -17,7 +17,7 @@ from kgel.location import Location
 from kgel.progress import log_to_standard_error
 
 log = logging.getLogger("kgel")
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 def answer(
@@ -28,8 +28,7 @@ def answer(
         if protocol != PROTOCOL:
             raise ProjectError("the DAG factory is of another version: run `kgel export dags`")
         given = Location(Path(project)) if project else Location.from_environment()
-        changes = tuple(call.pop("changes", ()))
-        location = given.refined(Location(None, Path(workspace) if workspace else None, changes))
+        location = given.refined(Location(None, Path(workspace) if workspace else None))
         if action == "outline":
             from kgel.outline import outline
 

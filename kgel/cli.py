@@ -98,11 +98,17 @@ def build(
     stage: Annotated[str | None, Argument(help="A stage, or a kind, DAG or model.")] = None,
     force: Annotated[bool, Option("--force", help="Rebuild it even if it is cached.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be built, and why.")] = False,
+    publish: Annotated[
+        bool, Option("--publish", help="Publish it even if --set changes a model or its inputs.")
+    ] = False,
 ) -> None:
     """Run the stages with no Airflow, and publish them."""
     from kgel.commands.build import explain, run_build
 
-    (explain if dry_run else run_build)(location, stage, force)
+    if dry_run:
+        explain(location, stage, force)
+    else:
+        run_build(location, stage, force, publish)
 
 
 @app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -164,14 +170,28 @@ def link(
 @located
 def promote(
     location: Location,
-    model: Annotated[str | None, Argument(help="Left out, show the default.")] = None,
-    run: Annotated[str | None, Option(help="Take the model from this run_id.")] = None,
+    model: Annotated[
+        str | None, Argument(help="Left out, with no --run, show the default.")
+    ] = None,
+    run: Annotated[str | None, Option(help="Take the weights from this run_id.")] = None,
     release: Annotated[bool, Option("--release", help="Let runs promote again.")] = False,
 ) -> None:
     """Make a model the default, and hold it there."""
     from kgel.commands.promote import run_promote
 
     run_promote(location.open(), model, run, release)
+
+
+@app.command()
+@located
+def forget(
+    location: Location,
+    doc_ids: Annotated[list[str], Argument(help="As the view linked_documents has them.")],
+) -> None:
+    """Remove documents of the inbox, their text and their links from the workspace for good."""
+    from kgel.commands.forget import run_forget
+
+    run_forget(location.open(), doc_ids)
 
 
 @app.command()
@@ -265,7 +285,7 @@ def map_titles(
 def embed(
     location: Location,
     graph: Annotated[
-        Path, Argument(help="An OpenKE folder, a train/valid/test.txt folder or a file of triples.")
+        Path, Argument(help="A table or RDF file of triples, or a folder of them, or OpenKE's.")
     ],
     out: Annotated[Path, Option(help="The folder for the vectors and metrics.json.")],
 ) -> None:

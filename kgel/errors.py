@@ -4,11 +4,20 @@ import re
 
 from etl.errors import InputError, PassingError
 from kg.errors import ModelError
+from kgel.secrets import masked_text
 from warehouse.errors import WorkspaceError
 
 
 class ProjectError(Exception):
     """The project's settings, or a command's arguments, are wrong."""
+
+
+class CheckError(ProjectError):
+    """A data check failed on the output of `stage`."""
+
+    def __init__(self, message: str, stage: str) -> None:
+        super().__init__(message)
+        self.stage = stage
 
 
 _OURS = (ProjectError, InputError, ModelError, WorkspaceError)
@@ -30,6 +39,7 @@ def may_pass(error: BaseException) -> bool:
 
 
 def one_line(error: BaseException) -> str:
-    text = " ".join(str(error).split())
+    """Return an error's message as one line, with no password in it."""
+    text = masked_text(" ".join(str(error).split()))
     is_ours = isinstance(error, (*_OURS, PassingError))
     return text if is_ours else f"{type(error).__name__}: {text}".removesuffix(": ")

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from etl.intake import Intake
 from kgel.progress import Report
 from warehouse.artifacts import Draft
+from warehouse.events import RunRecord
+from warehouse.workspace import Workspace
 
 T = TypeVar("T", bound=Sequence[Sized])
 
@@ -24,6 +26,14 @@ class Job:
     """Answers from a live source that are older than this time must be asked for again."""
     wanted_device: str
     report: Report
+    workspace: Workspace
+    run: RunRecord
+    is_forced: bool
+    """Whether the user asked for it to be done again."""
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For the record: the `run_id` and `artifact` of each stage that it chose to read as it ran."""
+    stored_rejects: int = 0
+    """How many rejects it put into the document store."""
     intake: Intake = field(default_factory=Intake)
     rejects: list[dict[str, Any]] = field(default_factory=list)
     """Further rows for the view `rejects`. Unlike the intake's, their number fails no stage."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kgel.errors import ProjectError
+from kgel.upgrade import upgraded
 from warehouse.workspace import Workspace
 
 DEFAULT_FILE = "kgel.toml"
@@ -88,9 +89,11 @@ class Location:
             raise ProjectError(f"{self.file}: workspace: {error}") from None
 
     def open(self) -> Workspace:
-        """The existing workspace. Named by itself, it needs no project."""
+        """The existing workspace, upgraded if need be. Named by itself, it needs no project."""
         alone = self.workspace and not self.project
         workspace = Workspace.open(self.root, None if alone else self.name)
+        with suppress(OSError):  # Without the right or the room to write, it is read as it is.
+            upgraded(workspace)
         if workspace.has_moved:  # Its views hold absolute paths.
             from warehouse import catalog
 
@@ -112,6 +115,11 @@ class Location:
         typed = any(Path(str(parse_change(change)[1])) == Path(path) for change in self.changes)
         start = Path.cwd() if typed or _VARIABLE.match(path) else self.file.parent
         return Path(os.path.normpath(start / Path(_VARIABLE.sub(value, path)).expanduser()))
+
+
+def cache_folder() -> Path:
+    """Return the folder for what kgel keeps outside any workspace, and can make again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()) / "kgel"
 
 
 def parse_change(change: str) -> tuple[list[str], Any]:

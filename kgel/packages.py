@@ -1,5 +1,6 @@
 """Find the folder of a packaged model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from kgel.errors import ProjectError
@@ -20,7 +21,11 @@ def is_model(folder: Path) -> bool:
 def published(workspace: Workspace, run_id: str | None = None) -> dict[str, dict[str, str]]:
     """By model, the `run_id` and `artifact` of its package: as last published, or by one run."""
     records = Records(workspace)
-    shown = current(records.endings(records.run(run_id).run_id) if run_id else records.endings())
+    if run_id:
+        endings = records.endings(records.run(run_id).run_id)
+        shown = current([replace(ending, is_experiment=False) for ending in endings])
+    else:
+        shown = current(records.endings())
     return {
         stage.removeprefix(PREFIX): one for stage, one in shown.items() if stage.startswith(PREFIX)
     }
@@ -58,7 +63,9 @@ def find_package(root: Path, model: str | None) -> Path:
     else:
         others = ", ".join(published(workspace))
         hint = f", or name one of {others}" if others else ""
-        raise ProjectError(f"{root} has no default model yet: run `kgel build`{hint}")
+        raise ProjectError(
+            f"{root} has no default model yet: run `kgel build` (with --set, add --publish){hint}"
+        )
     return intact(workspace, name).path
 
 

@@ -12,6 +12,7 @@ from modelling.config import LinkerConfig
 from modelling.crf.config import CrfConfig
 from modelling.kinds import CONFIGS
 from modelling.vectors.config import EntityVectorConfig
+from warehouse import interim
 from warehouse import tables as t
 
 
@@ -26,13 +27,28 @@ def plan_of(project: Project) -> Plan:
     if {model.kind for model in project.models.values()} - {"prior"} == {"rsvn"}:
         stages = [replace(stage, dag="short_text") for stage in stages]
     if project.annotate.inbox:
-        doc = "Link the inbox's new and changed files with the default model."
-        views = t.INBOX_FILES, t.LINKED_DOCUMENTS, t.LINKS
-        is_heavy = bool(project.annotate.ner) or stages[0].dag == "short_text"
-        stages.append(
-            Stage("annotate", "annotate", "annotate", doc, views=views, uses_gpu=is_heavy)
-        )
+        stages.append(_annotate(project, is_short_text=stages[0].dag == "short_text"))
     return Plan(stages)
+
+
+def _annotate(project: Project, is_short_text: bool) -> Stage:
+    annotate = project.annotate
+    settings = {
+        "inbox": str(annotate.inbox),  # As a `Path` it would be a source, which may not change.
+        "ner": annotate.ner and str(annotate.ner),
+        "relink": annotate.relink,
+        "global_ids": annotate.global_ids,
+    }
+    return Stage(
+        "annotate",
+        "annotate",
+        "annotate",
+        "Store the inbox's new documents, and link them with the default model.",
+        settings=settings,
+        checked=(interim.SHARED_IDS,),
+        is_cached=False,
+        uses_gpu=bool(annotate.ner) or is_short_text,
+    )
 
 
 def base_stages(project: Project) -> list[str]:

@@ -46,6 +46,7 @@ def load_project(location: Location) -> Project:
         raise ProjectError(f"{location.file}: `linker` and `models` must be tables")
     inherited = {name: document.get(name, {}) for name in ("transe", "entity_vectors")}
     document["transe"] = _with_recipe(inherited["transe"])
+    document["alerts"] = _with_folder(document.get("alerts", {}), location)
     document["models"] = {}
     for name, own in models.items():
         if not isinstance(own, dict):
@@ -63,6 +64,16 @@ def load_project(location: Location) -> Project:
                 raise ProjectError(f"{location.file}: two models are named {swept_name}")
             document["models"][swept_name] = swept
     return validate(Project, document, location.locate, f"{location.file}: ")
+
+
+def load_alerts(location: Location) -> settings.Alerts:
+    """Return `[alerts]` alone, which a mistake elsewhere in the file must not silence."""
+    table = _with_folder(location.document.get("alerts", {}), location)
+    return validate(settings.Alerts, table, location.locate, f"{location.file}: alerts.")
+
+
+def _with_folder(alerts: Any, location: Location) -> Any:
+    return alerts | {"folder": str(location.file.parent)} if isinstance(alerts, dict) else alerts
 
 
 def load_embedding(location: Location) -> settings.Embedding:

@@ -32,6 +32,8 @@ class Stage:
     """For a live source, how long an artifact stays good."""
     has_parts: bool = False
     """Whether its module's `parts` lists files that are each read by themselves."""
+    is_cached: bool = True
+    """False if it works on what no key can hold, such as the inbox. It then runs every time."""
     uses_gpu: bool = False
     is_test: bool = False
     """Whether it holds a test set's labels, which must never decide on a model."""

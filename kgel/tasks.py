@@ -4,17 +4,24 @@ Each task is a new process, so it imports only what it needs.
 """
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
+from kgel import last_good
+from kgel.errors import USER_ERRORS, ProjectError, may_pass, one_line
 from kgel.location import Location
 from kgel.plan import plan_of
-from kgel.project import load_project
+from kgel.project import freeze, load_alerts, load_project, validate
+from kgel.runs import failures
+from kgel.runs.experiments import changes_a_stage
 from kgel.runs.run import Run
-from kgel.stage import Dag
-from warehouse.events import first_failure
+from kgel.settings import Alerts
+from kgel.stage import Dag, Plan, Stage
+from kgel.upgrade import upgraded
+from warehouse.events import Ending, RunRecord, first_failure
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
@@ -25,8 +32,8 @@ log = logging.getLogger("kgel")
 class Call:
     """One try of one task."""
 
-    location: Location
-    """With the changes in the `set` Param."""
+    deployment: Location
+    """The project as Airflow was given it, with any `--set` of `kgel up` or `kgel airflow`."""
     dag: Dag
     run_id: str | None = None
     """For `start`, the run that triggered the DAG, if any. For the rest, what `start` gave."""
@@ -35,11 +42,45 @@ class Call:
     is_trial: bool = False
     force: bool = False
     from_run: str | None = None
+    changes: Sequence[str] = ()
+    """The Param `set`."""
+    publish: bool = False
+    """Whether to publish even if `changes` make the run an experiment."""
     airflow_ids: dict[str, str] = field(default_factory=dict)
 
     @property
-    def workspace(self) -> Workspace:
-        return Workspace.open(self.location.root, self.location.name)
+    def location(self) -> Location:
+        """The project with this DAG run's changes."""
+        return self.deployment.refined(Location(changes=tuple(self.changes)))
+
+    @property
+    def dag_run(self) -> dict[str, str]:
+        """The ids of the DAG run, without the task's."""
+        return {name: value for name, value in self.airflow_ids.items() if name != "task_id"}
+
+    @property
+    def home(self) -> tuple[Workspace, str]:
+        """The workspace and the project's name: as last known, if the file now has a mistake."""
+        try:
+            name = self.deployment.name
+            return upgraded(Workspace.claim(self.location.root, name)), name
+        except USER_ERRORS:
+            if not (known := last_good.recall(self.deployment)):
+                raise
+        # The last known name may itself be the mistake, so the workspace's own is not held to it.
+        root = Path(known.workspace)
+        is_there = Workspace(root).exists
+        workspace = Workspace.open(root) if is_there else Workspace.claim(root, known.name)
+        return upgraded(workspace), known.name
+
+    @property
+    def alerts(self) -> Alerts:
+        """Where alerts go now; or, if the file does not say so rightly, where they last went."""
+        try:
+            return load_alerts(self.deployment)
+        except USER_ERRORS:
+            known = last_good.recall(self.deployment)
+            return validate(Alerts, known.alerts, None) if known else Alerts()
 
     @contextmanager
     def run(self, target: str | None = None) -> Iterator[Run]:
@@ -51,7 +92,10 @@ class Call:
             with make.trial(load_project(self.location), target, force, self.airflow_ids) as run:
                 yield run
         else:
-            yield Run.resume(self.workspace, str(self.run_id))
+            live: dict[str, Any] = {}
+            with suppress(*USER_ERRORS):  # A run goes on with its frozen settings.
+                live = freeze(load_project(self.location))
+            yield Run.resume(self.home[0], str(self.run_id), live | {"alerts": asdict(self.alerts)})
 
 
 @dataclass(frozen=True)
@@ -66,13 +110,37 @@ def start(call: Call) -> Done:
     if call.is_trial or (call.run_id and not call.from_run):
         with call.run() as run:
             return Done(run.id)
-    project = load_project(call.location)
-    plan = plan_of(project)
-    onward = plan.onward(call.dag)
-    run = Run.prepare(project, "dag", [s for s in plan if s.dag in onward], call.from_run)
+    try:
+        run = _prepare(call)
+    except Exception as error:
+        if not may_pass(error):
+            with suppress(*USER_ERRORS, OSError):  # The first cause is the one to tell.
+                _fail_at_start(call, one_line(error))
+        raise
     run.begin()
     run.show()
     return Done(run.id)
+
+
+def _prepare(call: Call) -> Run:
+    def stages_of(plan: Plan) -> list[Stage]:
+        return [stage for stage in plan if stage.dag in plan.onward(call.dag)]
+
+    project = load_project(call.location)
+    plan = plan_of(project)
+    if call.dag not in plan.dags:
+        raise ProjectError(f"{call.location.file} no longer has the DAG {call.dag}")
+    is_experiment = changes_a_stage(call.deployment, tuple(call.changes), stages_of)
+    if call.from_run:
+        is_experiment |= Records(call.home[0]).run(call.from_run).is_experiment
+    facts = {"is_experiment": is_experiment and not call.publish, "airflow_ids": call.dag_run}
+    return Run.prepare(project, "dag", stages_of(plan), call.from_run, **facts)
+
+
+def _fail_at_start(call: Call, cause: str) -> None:
+    workspace, name = call.home
+    record = RunRecord("dag", {"name": name}, {}, {}, airflow_ids=call.dag_run)
+    failures.fail_at_start(workspace, record, call.alerts, cause)
 
 
 def parts(call: Call) -> Done:
@@ -92,6 +160,10 @@ def execute(call: Call) -> Done:
             is_reused = False
             try:
                 is_reused = run.execute(stage, call.force, airflow_ids=call.airflow_ids).reused
+            except Exception as error:
+                if not may_pass(error):
+                    run.alert("run_failed", stage.name, one_line(error))
+                raise
             finally:
                 if not is_reused:
                     run.show()
@@ -104,7 +176,7 @@ def execute(call: Call) -> Done:
 def check(call: Call) -> Done:
     from kgel.runs import checks
 
-    with call.run(call.dag) as run, run.failing_with_it():
+    with call.run(call.dag) as run, run.failing_with_it("check"):
         stages = run.plan.of_dag(call.dag)
         checks.require(run, stages)
         return Done(None, _paths(run, (stage.name for stage in stages)))
@@ -118,7 +190,8 @@ def publish(call: Call) -> Done:
             return Done()
         stages = run.plan.of_dag(call.dag)
         promotion.publish(run, stages)
-        log.info("published the %s stages of run %s", call.dag, run.id)
+        verb = "recorded, as an experiment," if run.record.is_experiment else "published"
+        log.info("%s the %s stages of run %s", verb, call.dag, run.id)
         return Done(None, _paths(run, (s.name for s in stages)), [str(run.workspace.database)])
 
 
@@ -135,15 +208,27 @@ def report(call: Call) -> Done:
 
 
 def abandon(call: Call) -> Done:
-    """Airflow has given a DAG run up, so its run ends as failed, if no task has ended it."""
-    records = Records(call.workspace)
-    for run_id in reversed(records.run_ids()):
-        attempts = records.attempts(run_id)
-        if own := [one for one in attempts if call.airflow_ids.items() <= vars(one).items()]:
-            if not any(ending.at > own[-1].started_at for ending in records.endings(run_id)):
-                cause = first_failure(own) or "Airflow marked its DAG run as failed"
-                Run.resume(call.workspace, run_id).fail(cause)
-            break
+    """Airflow has given a DAG run up. End its run as failed and say so, if no task has."""
+    from warehouse import catalog
+
+    workspace, _ = call.home
+    records = Records(workspace)
+    cause = "Airflow marked its DAG run as failed"
+    for run in reversed(records.runs()):
+        attempts = records.attempts(run.run_id)
+        own = [one for one in attempts if call.dag_run.items() <= vars(one).items()]
+        if not own and run.airflow_ids != call.dag_run:
+            continue
+        since = own[-1].started_at if own else run.started_at
+        errors = [one.error for one in records.endings(run.run_id) if one.error and one.at > since]
+        cause = errors[-1] if errors else first_failure(own) or cause
+        if not errors:
+            records.end(Ending(run.run_id, {}, {}, cause))
+        event, stage = failures.failure_of(None, own)
+        failures.alert(workspace, run, call.alerts, event, stage or call.dag, cause)
+        catalog.refresh(workspace)
+        return Done()
+    _fail_at_start(call, cause)
     return Done()
 
 

@@ -76,6 +76,11 @@ class Project:
         changes = [part for change in self.changes for part in ("--set", change)]
         return ["-p", str(self.file), "--workspace", str(self.location().root), *changes]
 
+    @property
+    def build_options(self):
+        """Its changes only save time, so a build with them is meant to count."""
+        return [*self.options, "--publish"]
+
     def load(self, *changes):
         return load_project(self.location(*changes))
 

@@ -105,7 +105,7 @@ def test_the_linker_of_the_architecture_page_takes_one_line_and_its_code_is_in_t
 
     project = Project.sample(tmp_path / "sample", ("prior",))
     project.append("kgel.toml", '[models.contrary]\n[models.same]\nkind = "contrary"\nsign = 1\n')
-    kgel("build", *project.options, cwd=code)
+    kgel("build", *project.build_options, cwd=code)
     scores = dict(project.sql("SELECT model, sum(correct::INT) FROM predictions GROUP BY model"))
     assert scores["contrary"] != scores["same"] == scores["prior"]
 

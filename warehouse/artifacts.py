@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from warehouse.errors import WorkspaceError
 from warehouse.files import digest, file_hash, link_or_copy, read_json, sync, write_json
+from warehouse.permissions import file_mode
 from warehouse.schema import Table
 from warehouse.workspace import Workspace
 
@@ -137,7 +138,7 @@ class Draft:
             files[name] = {"sha256": file_hash(path), "bytes": path.stat().st_size}
             if name in self._rows:
                 files[name]["rows"] = self._rows[name]
-            path.chmod(0o444)
+            path.chmod(file_mode(workspace.root))
             sync(path)
         write_json(self.path / MANIFEST, files)
 

@@ -11,12 +11,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 from filelock import FileLock
 
+from warehouse.archive import archive_old_runs, archived_rows
 from warehouse.contents import Contents
+from warehouse.documents import document_store
 from warehouse.errors import WorkspaceError
 from warehouse.files import (
     beside,
@@ -36,6 +39,8 @@ from warehouse.workspace import Workspace
 
 KEEP_SECONDS = 10
 """How long a replaced catalog stays, for a reader who followed the link just before the swap."""
+MERGED_KEEP_SECONDS = 60
+"""How long the parts of a merged segment stay, for a catalog or an export that is being built."""
 STAMP = "stamp.json"
 _HERE = Path(__file__).parent
 
@@ -85,6 +90,13 @@ def refresh(workspace: Workspace) -> None:
 @contextmanager
 def new_database(file: Path) -> Iterator[Connection]:
     """One transaction on a new file, in a storage format that DuckDB 1.0 reads too."""
+    if "?" in str(file.resolve()):  # DuckDB reads such a path, but takes it for a URL as it writes.
+        with TemporaryDirectory() as folder:
+            with new_database(Path(folder, "warehouse.duckdb")) as db:
+                yield db
+            shutil.move(Path(folder, "warehouse.duckdb"), file)
+        sync(file)
+        return
     with duckdb.connect(config=OFFLINE | {"temp_directory": f"{file}.spill"}) as db:
         db.execute(f"ATTACH {literal(str(file))} AS warehouse (STORAGE_VERSION 'v1.0.0')")
         db.execute("USE warehouse; BEGIN")
@@ -101,6 +113,19 @@ def files_in_use(workspace: Workspace) -> set[Path]:
         if opened_to(folder / workspace.database.name)
         for name in _stamp_in(folder).get("files", ())
     }
+
+
+def tidy(workspace: Workspace) -> None:
+    """Archive the inbox's older runs, and delete the merged segments that no catalog reads."""
+    with rebuilding(workspace):
+        archive_old_runs(workspace)
+        read = {
+            workspace.root / name
+            for folder in _folders(workspace)
+            for name in _stamp_in(folder).get("files", ())
+        }
+    for segments in (document_store(workspace), archived_rows(workspace)):
+        segments.sweep(read, MERGED_KEEP_SECONDS)
 
 
 def _build(workspace: Workspace, folder: Path) -> Path:
@@ -138,7 +163,8 @@ def _is_fresh(workspace: Workspace) -> bool:
 
 def _version(workspace: Workspace) -> str:
     code = [file_hash(path) for path in sorted([*_HERE.glob("*.py"), *_HERE.glob("views/*.sql")])]
-    return digest([Records(workspace).version, str(workspace.root), code])
+    segments = [segment.path.name for segment in document_store(workspace).live()]
+    return digest([Records(workspace).version, segments, str(workspace.root), code])
 
 
 def _stamp_in(folder: Path) -> dict[str, Any]:

@@ -18,13 +18,14 @@ RUNS = table(
     "runs",
     "Every run.",
     RUN_ID,
-    Column("kind", "VARCHAR", "build (no Airflow), dag, or trial (`airflow tasks test`)."),
+    Column("kind", "VARCHAR", "build (no Airflow), dag, trial (`airflow tasks test`) or promote."),
     STATUS,
     STARTED,
     Column("finished_at", "TIMESTAMP", "When it last finished a DAG or a build, in UTC."),
     ERROR,
-    Column("settings", "VARCHAR", "The project's settings when the run began, as JSON."),
+    Column("settings", "VARCHAR", "The project's settings when it began, as JSON, with no secret."),
     Column("is_pruned", "BOOLEAN", "If so, the history views have only its scores and models."),
+    Column("is_experiment", "BOOLEAN", "If so, only the history views show what it made."),
     key="run_id",
 )
 STAGE_RUNS = table(
@@ -103,9 +104,9 @@ PROMOTIONS = table(
     Column("model_run_id", "VARCHAR", "The run that its weights are from."),
     Column("artifact", "VARCHAR", "Its package."),
     Column("is_held", "BOOLEAN", "Whether it was chosen by hand, and no run may replace it."),
-    Column("challenger", "VARCHAR", "The model that the run offered."),
-    Column("challenger_score", "DOUBLE", "Its accuracy on that run's validation corpora."),
-    Column("default_score", "DOUBLE", "That of the default until then, on the same."),
+    Column("challenger", "VARCHAR", "The model that the run offered, if it offered one."),
+    Column("challenger_score", "DOUBLE", "Its accuracy, or that with the new knowledge base."),
+    Column("default_score", "DOUBLE", "That of the default until then, on the same mentions."),
     Column("is_current", "BOOLEAN", "Whether this is the latest decision."),
 )
 CHECKS = table(
@@ -121,11 +122,11 @@ CHECKS = table(
     Column("detail", "VARCHAR", "The measure, and an example."),
 )
 RECORDED = (RUNS, STAGE_RUNS, STAGE_INPUTS, SOURCES, ARTIFACTS, PUBLICATIONS, PROMOTIONS, CHECKS)
+ARCHIVED = (RUNS, STAGE_RUNS, STAGE_INPUTS, PUBLICATIONS, CHECKS)
+"""Those that have rows for the inbox's runs, of which the archive keeps a copy."""
 
 EXTENDED = {t.MODELS: (Column("epoch_seconds", "DOUBLE", "The mean time of a training epoch."),)}
 """Columns that the SQL of the same name adds to a view's `{rows}`."""
-CUMULATIVE = (t.LINKED_DOCUMENTS, t.LINKS)
-"""Each run publishes only what is new, so their SQL picks the current rows from their history."""
 SUMMARIES = (t.SEED_METRICS, t.MODELS, t.EMBEDDINGS, t.DUMPS)
 """Small enough to outlast their artifacts."""
 

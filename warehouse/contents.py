@@ -1,17 +1,20 @@
 """What a catalog holds: tables of the records, views over the Parquet, and their comments."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from warehouse import catalog_tables as ct
-from warehouse import tables
+from warehouse import documents, tables
+from warehouse.archive import archived_rows
 from warehouse.artifacts import Artifact
 from warehouse.history import History, Row, Shown
-from warehouse.schema import Column, Table
-from warehouse.sql import Connection, literal, parquet
+from warehouse.schema import Table
+from warehouse.segments import Segment
+from warehouse.sql import Connection, literal, nulls, parquet
+from warehouse.workspace import FORMAT
 
 Users = dict[Path, list[tuple[str, str]]]
 """For each file, the `run_id` and `stage` of each use of it."""
@@ -29,13 +32,17 @@ class Contents:
 
     def create(self) -> None:
         db, workspace = self.db, self.history.workspace
-        for table, rows in self.history.rows.items():
-            self.add(table, f"SELECT {nulls(table.columns)} LIMIT 0", kind="TABLE")
-            self._insert(table, rows)
+        db.execute("CREATE SCHEMA stored")
+        self._create_recorded()
         self.add(ct.VIEW_FILES, f"SELECT {nulls(ct.VIEW_FILES.columns)} LIMIT 0", kind="TABLE")
 
         rejects = {workspace.rejects(key): users for key, users in self.history.rejects.items()}
-        self.add(ct.RUN_REJECTS, self._union("rejects", tables.REJECTS, ct.RUN_REJECTS, rejects))
+        of_stages = self._union("rejects", tables.REJECTS, ct.RUN_REJECTS, rejects)
+        segments = documents.document_store(workspace).live()
+        self._create_inbox_views(segments)
+        bad_lines = self._segment_rows(documents.BAD_LINES, segments)
+        of_inbox = f"SELECT *, 'annotate' AS stage FROM ({bad_lines})"
+        self.add(ct.RUN_REJECTS, f"{of_stages} UNION ALL BY NAME {of_inbox}")
         for stored in tables.VIEWS:
             self._create_published(stored)
         self._insert(ct.VIEW_FILES, self._uses)
@@ -69,6 +76,52 @@ class Contents:
             self.db.execute(f"INSERT INTO {table.name} FROM records")
             self.db.unregister("records")
 
+    def _create_recorded(self) -> None:
+        """Create the tables of the runs' records. Those of archived runs are read in place."""
+        archive = archived_rows(self.history.workspace).live()
+        for table, rows in self.history.rows.items():
+            empty = f"SELECT {nulls(table.columns)} LIMIT 0"
+            if not archive or table not in ct.ARCHIVED:
+                self.add(table, empty, kind="TABLE")
+                self._insert(table, rows)
+                continue
+            doc = f"The rows of {table.name} that are not archived."
+            recent = Table(f"stored.recent_{table.name}", doc, table.columns)
+            self.add(recent, empty, kind="TABLE")
+            self._insert(recent, rows)
+            older = f"FROM ({self._segment_rows(table, archive)}) ANTI JOIN stored.recent_runs"
+            self.add(table, f"{older} USING (run_id) UNION ALL FROM {recent.name}")
+
+    def _create_inbox_views(self, segments: list[Segment]) -> None:
+        """Create the views over the document store, each with its history."""
+        stored = documents.ARRIVALS, documents.VERSIONS, documents.LINKINGS, documents.FOUND_LINKS
+        shared = _sql("document_store").format_map(
+            {table.name: self._segment_rows(table, segments) for table in stored}
+        )
+        fault = _damage(segments, stored)
+        if self._awaits_upgrade():
+            fault = "run any kgel command as the workspace's owner, to upgrade it"
+        for table in documents.VIEWS:
+            for which in ("latest", "all"):
+                query = shared + _sql(table.name).format(which=which)
+                self.add(table, _failing(table, fault) if fault else query, history=which == "all")
+
+    def _awaits_upgrade(self) -> bool:
+        """Return whether documents still lie in artifacts, as format 1 kept them."""
+        has_inbox = any(documents.LINKS.name in shown.views for shown in self.history.shown)
+        return has_inbox and self.history.workspace.format < FORMAT
+
+    def _segment_rows(self, table: Table, segments: list[Segment]) -> str:
+        """Return a query for a table that lies in segments. A damaged one is never passed over."""
+        files = [segment.path / table.file for segment in segments]
+        self.current.update(files)
+        if fault := _damage(segments, [table]):
+            return _failing(table, fault)
+        if not files:
+            return f"SELECT {nulls(table.columns)} LIMIT 0"
+        self.files.update(files)
+        return f"SELECT * EXCLUDE (filename) FROM ({self.read(table, files)})"
+
     def _create_published(self, stored: Table) -> None:
         """The view of what was last published, and that of every run."""
         workspace, table = self.history.workspace, ct.as_shown(stored)
@@ -99,9 +152,9 @@ class Contents:
         if damaged:
             stages = ", ".join(damaged.values())
             cause = f"{stored.file} of {stages} is damaged or gone: a new run rebuilds it"
-            self.add(table, f"SELECT {nulls(table.columns)} WHERE error({literal(cause)})")
+            self.add(table, _failing(table, cause))
         else:
-            self.add(table, _sql(name) if stored in ct.CUMULATIVE else query(name, latest))
+            self.add(table, query(name, latest))
 
     def _union(self, view: str, stored: Table, labelled: Table, users: Users) -> str:
         """Each file's rows, once for each use. Columns that an older file lacks are null."""
@@ -126,8 +179,16 @@ def _sql(name: str) -> str:
     return (Path(__file__).parent / "views" / f"{name}.sql").read_text()
 
 
-def nulls(columns: Sequence[Column]) -> str:
-    return ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in columns)
+def _damage(segments: list[Segment], tables: Iterable[Table]) -> str | None:
+    """Return a message that names a lost or cut-off file of these tables, if there is one."""
+    files = (segment.path / table.file for table in tables for segment in segments)
+    damaged = next((file for file in files if not _is_parquet(file)), None)
+    return f"{damaged} is damaged or gone: restore it from a backup" if damaged else None
+
+
+def _failing(table: Table, cause: str) -> str:
+    """Return a query with the table's columns, which fails with `cause` when it is run."""
+    return f"SELECT {nulls(table.columns)} WHERE error({literal(cause)})"
 
 
 def _is_parquet(file: Path) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-RunKind = Literal["build", "dag", "trial"]
+RunKind = Literal["build", "dag", "trial", "promote"]
 Status = Literal["running", "succeeded", "failed"]
 KILLED = "the process was killed"
 
@@ -22,10 +22,19 @@ class RunRecord:
     """For each path in the settings, the `name`, `sha256` and `bytes` of its files."""
     inherited: dict[str, dict[str, str]]
     """For each stage taken over from an earlier run, its `run_id` and `artifact`."""
+    is_experiment: bool = False
+    """If so, it changes neither the default model nor what the views show as current."""
+    airflow_ids: dict[str, str] = field(default_factory=dict)
+    """The `dag_id` and `dag_run_id` of the DAG run that began it."""
     started_at: str = field(default_factory=now)
     run_id: str = field(
         default_factory=lambda: f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
     )
+
+    @property
+    def is_published(self) -> bool:
+        """Whether what it makes is meant to become current, unlike a trial's or an experiment's."""
+        return self.kind != "trial" and not self.is_experiment
 
 
 @dataclass
@@ -66,6 +75,9 @@ class Ending:
     planned: dict[str, list[str]]
     """For each DAG that was published whole, its stages. Any others it once had are retired."""
     error: str | None = None
+    is_experiment: bool = False
+    began_at: str | None = None
+    """When the run read its sources, which says how new its artifacts are. Left out, `at`."""
     at: str = field(default_factory=now)
 
 
@@ -116,9 +128,14 @@ def first_failure(attempts: list[StageRecord]) -> str | None:
 
 
 def current(endings: list[Ending]) -> dict[str, dict[str, Any]]:
-    """What was last published for each stage, with the `run_id` that published it."""
+    """Return what the views show for each stage, with the `run_id` that published it.
+
+    Runs count in the order in which they began, so a slow one never undoes a later one.
+    """
     shown: dict[str, dict[str, Any]] = {}
-    for ending in endings:
+    for ending in sorted(endings, key=lambda ending: (ending.began_at or ending.at, ending.at)):
+        if ending.is_experiment:
+            continue
         shown = {
             stage: entry
             for stage, entry in shown.items()

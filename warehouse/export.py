@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warehouse.catalog import new_database
-from warehouse.contents import Contents, nulls
+from warehouse.contents import Contents
 from warehouse.history import History
 from warehouse.schema import Column, Table
+from warehouse.sql import nulls
 
 Report = Callable[[int, int, str], None]
 FILENAME = Column("filename", "VARCHAR", "The Parquet file that the row was copied from.")
@@ -43,5 +44,4 @@ class _Copies(Contents):
 
 def export(history: History, file: Path, report: Report) -> None:
     with new_database(file) as db:
-        db.execute("CREATE SCHEMA stored")
         _Copies(db, history, report=report).create()

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -32,9 +33,9 @@ class Shown:
 
 
 class History:
-    """One reading of every record."""
+    """One reading of the records of some runs; by default, of all that are not archived."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, runs: Sequence[RunRecord] | None = None) -> None:
         self.workspace, self.records = workspace, Records(workspace)
         self.rows: dict[Table, list[Row]] = {table: [] for table in ct.RECORDED}
         self.shown: list[Shown] = []
@@ -45,7 +46,8 @@ class History:
         self._pruned: set[str] = set()
         self._is_there: dict[str, bool] = {}
 
-        endings = [ending for run in self.records.runs() for ending in self._add_run(run)]
+        runs = self.records.runs() if runs is None else runs
+        endings = [ending for run in runs for ending in self._add_run(run)]
         self._add_publications(sorted(endings, key=lambda ending: ending.at))
         decisions = self.records.decisions()
         self.rows[ct.PROMOTIONS] = [
@@ -75,6 +77,7 @@ class History:
                 "error": error,
                 "settings": json.dumps(run.settings),
                 "is_pruned": is_pruned,
+                "is_experiment": run.is_experiment,
             }
         )
         self.rows[ct.CHECKS] += map(vars, records.findings(run_id))

@@ -9,6 +9,7 @@ from warehouse.tables import (
     MENTIONS,
     PRIOR,
     QID,
+    REJECTS,
     ROLES,
     TRAINING_CURVES,
     WORD_VECTORS,
@@ -62,6 +63,15 @@ HELD_OUT = table(
     "The documents of a training corpus that no linker trains on, so that promotion can score it.",
     DOC_ID,
     key="doc_id",
+)
+SHARED_IDS = table(
+    "shared_ids", "The inbox's new documents whose id another document has.", *REJECTS.columns[:2]
+)
+GATE_SCORES = table(
+    "gate_scores",
+    "How a model did on the mentions that promotion scores it on.",
+    Column("mentions", "BIGINT", "How many there are."),
+    Column("correct", "BIGINT", "How many it got right."),
 )
 PEOPLE = table("people", "Titles of people.", _TITLE, key="title")
 TITLES = table(

@@ -4,14 +4,17 @@ runs/RUN/run.json               what the run froze
 runs/RUN/stages/STAGE.N.json    an attempt at a stage
 runs/RUN/endings/TIME.json      the end of a build or a DAG, and what it published
 runs/RUN/checks/DAG.json        what the data checks found
+runs/RUN/alerts/EVENT           that an alert has been sent
 runs/RUN/pruned.json            that its artifacts are no longer kept
+runs/archive/RUN/               an older run of the inbox: see `warehouse.archive`
 runs/decisions/N.json           which model is the default from then on, and why
 """
 
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,20 +22,27 @@ from typing import Any
 from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
-from warehouse.events import KILLED, Decision, Ending, Finding, RunRecord, StageRecord, now
+from warehouse.events import KILLED, Decision, Ending, Finding, RunRecord, StageRecord
 from warehouse.files import beside, is_held, read_json, write_json
 from warehouse.workspace import Workspace
+
+_RUN_ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{6}")
 
 
 class Records:
     def __init__(self, workspace: Workspace) -> None:
         self.root = workspace.runs
+        self.archive = self.root / "archive"
 
     @property
     def version(self) -> str:
         """Changes whenever a record does."""
-        stamp = self.root / "version.json"
-        return str(read_json(stamp)) if stamp.exists() else ""
+        return " ".join(sorted(stamp.name for stamp in self.root.glob("version/*")))
+
+    def folder(self, run_id: str) -> Path:
+        """Return the folder of a run's records."""
+        archived = self.archive / run_id
+        return archived if archived.exists() else self.root / run_id
 
     def _write(self, path: Path, record: Any) -> None:
         with self._changing():
@@ -46,44 +56,62 @@ class Records:
         self.note_change()
 
     def note_change(self) -> None:
-        write_json(self.root / "version.json", uuid.uuid4().hex)
+        """Change the version. It is the name of an empty file, so a full disk does not matter."""
+        folder = self.root / "version"
+        folder.mkdir(parents=True, exist_ok=True)
+        earlier = list(folder.iterdir())
+        (folder / uuid.uuid4().hex).touch()
+        for stamp in earlier:
+            stamp.unlink(missing_ok=True)
 
     def lock(self, run_id: str) -> Path:
         """Held for the whole of a run that lives in one process."""
-        return self.root / run_id / "run.lock"
+        return self.folder(run_id) / "run.lock"
 
     def stage_lock(self, run_id: str, stage: str) -> Path:
         """Held during an attempt."""
-        return self.root / run_id / "stages" / f"{stage}.lock"
+        return self.folder(run_id) / "stages" / f"{stage}.lock"
 
     def file_of(self, record: StageRecord) -> Path:
-        return self.root / record.run_id / "stages" / f"{record.stage}.{record.attempt}.json"
+        return self.folder(record.run_id) / "stages" / f"{record.stage}.{record.attempt}.json"
 
     def start(self, run: RunRecord) -> None:
         self._write(self.root / run.run_id / "run.json", run)
 
     def end(self, ending: Ending) -> None:
         name = ending.at.replace(":", "")
-        self._write(self.root / ending.run_id / "endings" / f"{name}.json", ending)
+        self._write(self.folder(ending.run_id) / "endings" / f"{name}.json", ending)
 
     def note_findings(self, run_id: str, dag: str, findings: Sequence[Finding]) -> None:
-        self._write(self.root / run_id / "checks" / f"{dag}.json", list(findings))
+        self._write(self.folder(run_id) / "checks" / f"{dag}.json", list(findings))
 
     def findings(self, run_id: str) -> list[Finding]:
-        paths = sorted((self.root / run_id / "checks").glob("*.json"))
+        paths = sorted((self.folder(run_id) / "checks").glob("*.json"))
         return [Finding(**row) for path in paths for row in read_json(path)]
 
     def mark_pruned(self, run_id: str) -> None:
         with self._changing():
-            write_json(self.root / run_id / "pruned.json", now())
+            (self.root / run_id / "pruned.json").touch()
 
     def is_pruned(self, run_id: str) -> bool:
         return (self.root / run_id / "pruned.json").exists()
 
+    def claim_alert(self, run_id: str, event: str) -> bool:
+        """Return true to the first who asks for this run and event, and false from then on."""
+        marker = self.folder(run_id) / "alerts" / event
+        try:
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        except OSError:  # A disk that is too full for the marker is worth an alert.
+            return True
+        return True
+
     def forget(self, run_id: str) -> None:
         """The caller holds the catalog's lock, so that no half of a run is read."""
         with self._changing():
-            shutil.rmtree((self.root / run_id).rename(beside(self.root / run_id)))
+            shutil.rmtree(self.folder(run_id).rename(beside(self.root / run_id)))
 
     def deciding(self) -> FileLock:
         """Held from reading the default model to deciding on the next."""
@@ -127,21 +155,26 @@ class Records:
                 self._write(self.file_of(record), record)
 
     def run_ids(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("[!.]*/run.json"))
+        """Return the runs that are not archived."""
+        return sorted(path.parent.name for path in self.root.glob("[0-9]*/run.json"))
+
+    def has_run(self, run_id: str) -> bool:
+        """Return whether there is such a run, archived or not."""
+        return bool(_RUN_ID.fullmatch(run_id)) and (self.folder(run_id) / "run.json").exists()
 
     def run(self, run_id: str) -> RunRecord:
-        if run_id not in self.run_ids():
+        if not self.has_run(run_id):
             raise WorkspaceError(f"{self.root.parent} has no run {run_id!r}")
-        return RunRecord(**read_json(self.root / run_id / "run.json"))
+        return RunRecord(**read_json(self.folder(run_id) / "run.json"))
 
     def runs(self) -> list[RunRecord]:
-        runs = (RunRecord(**read_json(self.root / one / "run.json")) for one in self.run_ids())
+        runs = (self.run(run_id) for run_id in self.run_ids())
         return sorted(runs, key=lambda run: run.started_at)
 
     def attempts(self, run_id: str, stage: str = "*", probe: bool = True) -> list[StageRecord]:
         """Oldest first. One that says it is running, but whose lock is free, has failed."""
         records = []
-        for path in (self.root / run_id / "stages").glob(f"{stage}.*.json"):
+        for path in (self.folder(run_id) / "stages").glob(f"{stage}.*.json"):
             record = StageRecord(**read_json(path))
             may_be_dead = probe and record.status == "running"
             if may_be_dead and not is_held(self.stage_lock(run_id, record.stage)):
@@ -163,6 +196,14 @@ class Records:
             return {"run_id": run.run_id, "artifact": record.artifact}
         return run.inherited.get(stage)
 
-    def endings(self, run_id: str = "[!.]*") -> list[Ending]:
-        endings = (Ending(**read_json(p)) for p in self.root.glob(f"{run_id}/endings/*.json"))
+    def endings(self, run_id: str | None = None) -> list[Ending]:
+        """Return a run's endings, or those of every run that is not archived, oldest first."""
+        if run_id:
+            paths = self.folder(run_id).glob("endings/*.json")
+        else:
+            paths = self.root.glob("[0-9]*/endings/*.json")
+        endings = []
+        for path in paths:
+            with suppress(FileNotFoundError):  # Its run has just been archived or pruned.
+                endings.append(Ending(**read_json(path)))
         return sorted(endings, key=lambda ending: ending.at)

@@ -1,11 +1,13 @@
 """DuckDB connections, and values written into SQL where it takes no parameters."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
+
+from warehouse.schema import Column
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,6 +20,11 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_e
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def nulls(columns: Sequence[Column]) -> str:
+    """Return a SELECT list with a typed null for each column."""
+    return ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in columns)
 
 
 def parquet(*files: Path, options: str = "") -> str:
@@ -34,8 +41,8 @@ def scratch(spill: Path, memory: str = MEMORY, /, **views: Path) -> Connection:
     return db
 
 
-def pieces(db: Connection, query: str) -> Iterator["pa.Table"]:
+def pieces(db: Connection, query: str, rows: int = PIECE_ROWS) -> Iterator["pa.Table"]:
     """A query's result in pieces of one size, so that a file of them is always the same."""
     import pyarrow as pa
 
-    return (pa.Table.from_batches([batch]) for batch in db.sql(query).to_arrow_reader(PIECE_ROWS))
+    return (pa.Table.from_batches([batch]) for batch in db.sql(query).to_arrow_reader(rows))

@@ -269,53 +269,10 @@ ROLES = table(
     key="title",
 )
 
-# The inbox
-
-_FILE = Column("file", "VARCHAR", "The file's name within the inbox.")
-_VERSION = Column("version", "VARCHAR", "The SHA-256 of the file as it was linked.")
-_DOCUMENT = (
-    Column("doc_id", "VARCHAR", "The document's `id`; or else its file and line."),
-    _FILE,
-    Column("line", "BIGINT", "Its line in the file."),
-    Column("extra", "VARCHAR", "The document's other fields, as JSON."),
-    MODEL,
-)
-INBOX_FILES = table(
-    "inbox_files",
-    "Every file that has been in the inbox.",
-    _FILE,
-    Column("sha256", "VARCHAR", "Of the file as it was last seen."),
-    Column("error", "VARCHAR", "Why that could not be linked. An earlier version's links stay."),
-    _VERSION,
-    Column("arrival", "BIGINT", "That version's place in the order in which files came."),
-    Column("documents", "BIGINT", "How many it has."),
-    Column("artifact", "VARCHAR", "The package of the model that linked it."),
-    key="file",
-)
-LINKED_DOCUMENTS = table(
-    "linked_documents",
-    "The inbox's documents, each in its latest version.",
-    *_DOCUMENT,
-    _VERSION,
-    DOCUMENTS.columns[-1],
-    key="file line",
-)
-LINKS = table(
-    "links",
-    "The mentions in the inbox's documents, each document in its latest version.",
-    _DOCUMENT[0],
-    *MENTIONS.columns[3:6],
-    Column("entity", "VARCHAR", "What it means. Null for NIL."),
-    QID,
-    CONFIDENCE,
-    NIL_TYPE,
-    *_DOCUMENT[1:],
-)
-
 VIEWS = (
     ENTITIES, ALIASES, MAPPINGS, TRIPLES, ABSENT_QIDS,
     DOCUMENTS, MENTIONS, CANDIDATES,
     WORD_VECTORS, ENTITY_VECTORS, NODE_VECTORS, RELATION_VECTORS, EMBEDDINGS, EMBEDDING_CURVES,
     MODELS, TRAINING_CURVES, PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS,
-    INBOX_FILES, LINKED_DOCUMENTS, LINKS, DUMPS, ROLES,
+    DUMPS, ROLES,
 )  # fmt: skip

@@ -8,7 +8,7 @@ from filelock import FileLock
 from warehouse.errors import WorkspaceError
 from warehouse.files import read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
 _MARKER = "workspace.json"
 
 
@@ -52,6 +52,20 @@ class Workspace:
     @property
     def exists(self) -> bool:
         return (self.root / _MARKER).exists()
+
+    @property
+    def format(self) -> int:
+        """The format that it has now. `kgel.upgrade` brings it to FORMAT."""
+        return int(read_json(self.root / _MARKER)["format"])
+
+    def mark_upgraded(self) -> None:
+        """Record that it has this release's format."""
+        write_json(self.root / _MARKER, read_json(self.root / _MARKER) | {"format": FORMAT})
+
+    @property
+    def documents(self) -> Path:
+        """The inbox's documents and their links, which nothing could rebuild."""
+        return self.root / "documents"
 
     @property
     def artifacts(self) -> Path:

@@ -32,8 +32,9 @@ class DumpFile:
 
 class DumpServer:
     def __init__(self, url: str, wiki: str, manners: Manners) -> None:
-        self.wiki, self.home = wiki, f"{url.rstrip('/')}/{wiki}"
         self.client = Client(url, manners, REQUESTS_PER_MINUTE)
+        self.wiki = wiki
+        self.home = f"{self.client.url.rstrip('/')}/{wiki}"
 
     def files(self, date: str, wait_seconds: float) -> list[DumpFile]:
         """Of the newest complete dump; or of that of `date`, once it is complete."""

@@ -87,7 +87,8 @@ def _flag(page: dict[str, Any], name: str) -> bool:
 
 class ApiMapper:
     def __init__(self, url: str, manners: Manners) -> None:
-        self.url, self.api = url, Api(url, manners)
+        self.api = Api(url, manners)
+        self.url = self.api.url
 
     def __call__(self, titles: Sequence[str]) -> Iterator[dict[str, Answer]]:
         for first in range(0, len(titles), BATCH):
@@ -124,7 +125,8 @@ class ApiMapper:
 
 class Api:
     def __init__(self, url: str, manners: Manners) -> None:
-        self.url, self.client = url, Client(url, manners, REQUESTS_PER_MINUTE, rests=True)
+        self.client = Client(url, manners, REQUESTS_PER_MINUTE, rests=True)
+        self.url = self.client.url
 
     def send(self, question: dict[str, str], *answers: str) -> dict[str, Any]:
         """The reply, which has one of the keys `answers`."""

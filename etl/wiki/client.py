@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from http.cookiejar import DefaultCookiePolicy
 from importlib.metadata import version
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -48,6 +48,8 @@ class Client:
     def __init__(self, url: str, manners: Manners, usual_rate: float, rests: bool = False) -> None:
         """`usual_rate` is Wikimedia's limit. `rests` pauses after each slow reply."""
         parts = urlsplit(url)
+        self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        """The URL without its user and password, to build others on and to show."""
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError(f"{url!r} is not an http or https URL")
         contact = " ".join((manners.contact or "").split())
@@ -62,6 +64,8 @@ class Client:
         self.gap, self.second, self.rests = 60 / rate, manners.second, rests
         self._next = 0.0
         self.session = requests.Session()
+        if parts.username is not None:
+            self.session.auth = unquote(parts.username), unquote(parts.password or "")
         self.session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
         signature = contact.encode("ascii", "backslashreplace").decode() or "local"
         self.session.headers["User-Agent"] = (

@@ -76,7 +76,8 @@ class LivePages:
 
     def __init__(self, url: str, manners: Manners) -> None:
         self.client = Client(url, manners, REQUESTS_PER_MINUTE)
-        self.base = url.rstrip("/") + ("/" if urlsplit(url).path.strip("/") else "/wiki/")
+        has_path = bool(urlsplit(url).path.strip("/"))
+        self.base = self.client.url.rstrip("/") + ("/" if has_path else "/wiki/")
 
     @cached_property
     def robots(self) -> RobotFileParser:

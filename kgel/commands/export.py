@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import stat
 import sys
 from contextlib import suppress
 from importlib.resources import files
@@ -14,6 +15,7 @@ from kgel.packages import model_folder
 from kgel.progress import progress
 from warehouse.artifacts import MANIFEST
 from warehouse.files import replacing, write_text
+from warehouse.permissions import file_mode
 from warehouse.workspace import Workspace
 
 DAG_FILE = """\
@@ -43,6 +45,7 @@ def warehouse(workspace: Workspace, out: Path) -> None:
         raise ProjectError(f"{out} or its .wal exists, and is left as it is: choose another --out")
     with replacing(out) as draft, progress("export") as report:
         export(History(workspace), draft, report)
+        draft.chmod(file_mode(workspace.root) | stat.S_IWUSR)
     print(f"Wrote the warehouse to {out}: {out.stat().st_size / 1e6:,.1f} MB")
 
 

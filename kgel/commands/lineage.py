@@ -27,7 +27,7 @@ def run_lineage(workspace: Workspace, what: str | None, run_id: str | None) -> N
 
 def _trees(workspace: Workspace, what: str | None, run_id: str | None) -> list[Tree]:
     records = Records(workspace)
-    if what in records.run_ids() or (run_id and not what):
+    if (what and records.has_run(what)) or (run_id and not what):
         run_id = str(what or run_id)
         return [(f"run {run_id}", ends_of(records, run_id))]
     if not what:

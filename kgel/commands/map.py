@@ -1,17 +1,15 @@
 """`kgel map`"""
 
 import logging
-import os
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 from etl.files import decoded, is_filled
 from etl.intake import Intake
 from etl.titles import tidy
 from kgel.errors import ProjectError
-from kgel.location import Location
+from kgel.location import Location, cache_folder
 from kgel.mapping import map_with
 from kgel.progress import progress
 from kgel.project import load_mapping
@@ -27,8 +25,7 @@ def run_map(location: Location, given: list[str], options: dict[str, Any], statu
     titles = [title for argument in given for title in _titles(argument)]
     tidied, intake = list(map(tidy, titles)), Intake()
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kgel"
-    memory = cache / f"crawl-{digest([mapping.api, mapping.site, tidied])[:20]}.sqlite"
+    memory = cache_folder() / f"crawl-{digest([mapping.api, mapping.site, tidied])[:20]}.sqlite"
     with progress("titles") as report:
         since = time.time() - mapping.refresh_days * 86400
         answers = map_with(mapping, tidied, memory, since, intake, report).to_pylist()

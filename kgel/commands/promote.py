@@ -7,9 +7,9 @@ from warehouse.workspace import Workspace
 
 
 def run_promote(workspace: Workspace, model: str | None, run_id: str | None, release: bool) -> None:
-    if (release and model) or (run_id and not model):
-        raise ProjectError("give a model, with or without --run, or else --release")
-    if model:
+    if release and (model or run_id):
+        raise ProjectError("give a model or --run, or else --release")
+    if model or run_id:
         promotion.hold(workspace, model, run_id)
     elif release:
         promotion.release(workspace)

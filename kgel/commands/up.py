@@ -59,11 +59,17 @@ def run_up(location: Location, port: int) -> None:
         stack.callback(_stop_heeding_signals)
         print(f"Airflow is at {url}, until Ctrl-C.\n{login}", flush=True)
         for endings in _news(Records(location.open())):
-            for one in endings:
-                if one.error or one.planned:
-                    outcome = one.error or f"published {', '.join(one.planned)}"
-                    log.info("run %s: %s", one.run_id, outcome)
+            for ending in endings:
+                if outcome := _outcome(ending):
+                    log.info("run %s: %s", ending.run_id, outcome)
             _watch(running, home)
+
+
+def _outcome(ending: Ending) -> str | None:
+    dags = ", ".join(dict.fromkeys(entry["dag"] for entry in ending.published.values()))
+    if ending.error or not dags:
+        return ending.error
+    return f"finished {dags}, as an experiment" if ending.is_experiment else f"published {dags}"
 
 
 def _take_place(stack: ExitStack, home: Path, port: int) -> None:

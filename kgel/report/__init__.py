@@ -10,6 +10,7 @@ from kgel.report import figures
 from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
 from kgel.runs.lineage import behind, ends_of
+from warehouse.events import current
 from warehouse.files import write_text
 from warehouse.records import Records
 from warehouse.workspace import Workspace
@@ -18,9 +19,10 @@ MARK = '<meta name="generator" content="kgel">'
 
 
 def last_published(records: Records) -> str | None:
-    """The run that last published anything but the inbox's links."""
-    runs = [ending.run_id for ending in records.endings() if ending.published.keys() - {"annotate"}]
-    return runs[-1] if runs else None
+    """The latest run that the views show, apart from those of the inbox."""
+    shown = current(records.endings())
+    runs = {entry["run_id"] for stage, entry in shown.items() if stage != "annotate"}
+    return max(runs, key=lambda run_id: records.run(run_id).started_at, default=None)
 
 
 def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 
 from kgel.runs.lineage import Node
 from warehouse import catalog
+from warehouse.catalog_tables import RUNS
 from warehouse.events import StageRecord
 from warehouse.history import History
 from warehouse.tables import BOOTSTRAP_METRICS, SEED_METRICS
@@ -28,8 +29,11 @@ def facts_of(
     history = History(workspace)
     own = [replace(s, is_current=True) for s in history.shown if (s.run_id, s.stage) in stages]
     last = max((at for at, s in enumerate(history.shown) if s.run_id == run_id), default=0)
+    passed_over = {run_id, *(run["run_id"] for run in history.rows[RUNS] if run["is_experiment"])}
     earlier = [
-        s for s in history.shown[:last] if SEED_METRICS.name in s.views and s.run_id != run_id
+        shown
+        for shown in history.shown[:last]
+        if SEED_METRICS.name in shown.views and shown.run_id not in passed_over
     ]
     last_run = {shown.stage: shown.run_id for shown in earlier}
     history.shown = [shown for shown in own if not shown.is_pruned] + [

@@ -5,11 +5,13 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from etl.errors import InputError
+from etl.files import visible_files
 from kgel.job import Job
 from kgel.progress import progress
 from kgel.runs import keys
@@ -18,6 +20,7 @@ from warehouse.artifacts import Artifact, Draft
 from warehouse.errors import WorkspaceError
 from warehouse.events import RunRecord, StageRecord
 from warehouse.files import digest, read_json, replacing, write_json
+from warehouse.permissions import restrict_to_readers_of
 from warehouse.tables import REJECTS
 from warehouse.workspace import Workspace
 
@@ -61,7 +64,11 @@ class Builder:
     def provide(self) -> None:
         stage, record = self.stage, self.record
         artifacts = {name: given["artifact"] for name, given in record.inputs.items()}
-        record.key_parts = keys.key_parts(stage, artifacts, self.run.sources, self.run.started_at)
+        if stage.is_cached:
+            started_at = self.run.started_at
+            record.key_parts = keys.key_parts(stage, artifacts, self.run.sources, started_at)
+        else:
+            record.key_parts = {"attempt": [record.run_id, record.stage, record.attempt]}
         record.key = key = key_of(record.key_parts)
         record.sources = [
             {"file": str(path / file["name"]), "sha256": file["sha256"], "bytes": file["bytes"]}
@@ -83,12 +90,18 @@ class Builder:
             else:
                 self._build(key)
         finally:
+            if not stage.is_cached:  # Its key is never used again.
+                shutil.rmtree(self.workspace.work / key, ignore_errors=True)
+                Path(lock.lock_file).unlink(missing_ok=True)
             lock.release()
 
     def _build(self, key: str) -> None:
         stage, record, work = self.stage, self.record, self.workspace.work / key
         inputs = self._inputs()
         self._check_sources()
+        sources = keys.source_paths(stage.settings)
+        files = (file for path in sources for file in visible_files(path).values())
+        restrict_to_readers_of(self.workspace.root, files)
         since = keys.period_start(stage, self.run.started_at) or 0.0
         with progress(stage.name) as report:
             job = Job(
@@ -98,6 +111,9 @@ class Builder:
                 fresh_since=keys.timestamp(self.run.started_at) if self.force else since,
                 wanted_device=self.run.settings["device"],
                 report=report,
+                workspace=self.workspace,
+                run=self.run,
+                is_forced=self.force,
             )
             try:
                 import_module(stage.module).build(job, **stage.arguments(inputs), **stage.settings)
@@ -109,10 +125,13 @@ class Builder:
                 record.rows_in = job.intake.rows.total() or sum(a.rows for a in inputs.values())
                 record.device, record.notes = job.device, {**+job.intake.notes, **job.notes}
                 self._save_rejects(key, job.intake.rejects + job.rejects)
+                record.rows_rejected += job.stored_rejects
+                record.inputs |= job.inputs
 
         record.artifact, record.rows_out = artifact.id, artifact.rows
-        entry = {name: getattr(record, name) for name in REMEMBERED}
-        write_json(self.workspace.keys / f"{key}.json", entry)
+        if stage.is_cached:
+            entry = {name: getattr(record, name) for name in REMEMBERED}
+            write_json(self.workspace.keys / f"{key}.json", entry)
         shutil.rmtree(work)
 
     def _inputs(self) -> dict[str, Artifact]:

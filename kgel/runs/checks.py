@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from kgel.errors import ProjectError
+from kgel.errors import CheckError
 from kgel.progress import lines
 from kgel.runs.builder import whole
 from kgel.runs.run import Run
@@ -46,9 +46,10 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
     if failed := [found for found in findings if found.status == "failed"]:
         names = " and ".join(dict.fromkeys(f"checks.{found.check_name}=warn" for found in failed))
         others = f" (and {len(failed) - 1} more in the view `checks`)" if failed[1:] else ""
-        raise ProjectError(
+        raise CheckError(
             f"{_said(failed[0])}{others}. Nothing is published. If this is meant, set {names} "
-            "for one run"
+            "for one run",
+            failed[0].stage,
         )
 
 
@@ -74,7 +75,11 @@ def _find(
     db: Connection, run: Run, stage: Stage, check: Rule, files: Files, known: Mapping[str, Finding]
 ) -> Finding:
     settings = run.project.checks
-    level = "warn" if stage.is_test and check.judges_labels else getattr(settings, check.name)
+    level = getattr(settings, check.name)
+    if stage.is_test and check.judges_labels:
+        level = "warn"
+    if run.record.is_experiment and isinstance(check, Drop):
+        level = "warn"  # It replaces nothing, and the drop may be what it is there to measure.
     read = {view: [file.parent.name for file in some] for view, some in files.items()}
     key = digest([check.query, read, level, settings.most_drop])[:20]
     if key in known:

@@ -7,8 +7,11 @@ from warehouse.records import Records
 
 Node = tuple[str, str]
 """A run's id and a stage."""
-ABOUT_THE_DEFAULT = ("evaluate_default", "refresh_default", "refresh_promoted")
-"""The stages that promotion adds to a run. Their model may be an earlier run's."""
+
+
+def is_about_the_default(stage: str) -> bool:
+    """Return whether promotion added this stage to a run. Its model may be an earlier run's."""
+    return stage.startswith(("gate_", "refresh_")) or stage == "evaluate_default"
 
 
 def inputs_of(record: StageRecord) -> list[Node]:
@@ -28,6 +31,6 @@ def behind(records: Records, roots: Iterable[Node]) -> dict[Node, StageRecord]:
 
 def ends_of(records: Records, run_id: str) -> list[Node]:
     """The run's stages that no other of its stages reads."""
-    attempts = [a for a in records.attempts(run_id) if a.stage not in ABOUT_THE_DEFAULT]
+    attempts = [a for a in records.attempts(run_id) if not is_about_the_default(a.stage)]
     read = {node for attempt in attempts for node in inputs_of(attempt)}
     return [node for node in dict.fromkeys((run_id, a.stage) for a in attempts) if node not in read]

@@ -2,29 +2,43 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from etl.errors import InputError
+from kgel.errors import one_line
 from kgel.plan import plan_of
-from kgel.runs import keys, promotion
+from kgel.project import freeze
+from kgel.runs import failures, keys, promotion
 from kgel.runs.builder import key_of, remembered
 from kgel.runs.parts import split
 from kgel.runs.run import Run
+from kgel.secrets import masked
 from kgel.settings import Project
 from kgel.stage import Stage
 from warehouse.artifacts import Artifact
-from warehouse.events import now
+from warehouse.errors import WorkspaceError
+from warehouse.events import RunRecord, now
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
 
 
-def build(project: Project, target: str | None = None, force: bool = False) -> Run:
+def build(
+    project: Project, target: str | None = None, force: bool = False, is_experiment: bool = False
+) -> Run:
     """Build and publish the target and everything before it. `force` applies to the target."""
     plan = plan_of(project)
     stages = plan.needed_for(target)
-    run = Run.prepare(project, "build", stages)
+    try:
+        run = Run.prepare(project, "build", stages, is_experiment=is_experiment)
+    except (InputError, PermissionError) as error:  # A source is missing or closed to us.
+        record = RunRecord("build", masked(freeze(project)), {}, {}, is_experiment)
+        with suppress(OSError, WorkspaceError):
+            workspace = Workspace.open(project.workspace, project.name)
+            failures.fail_at_start(workspace, record, project.alerts, one_line(error))
+        raise
     with run.in_this_process():
         for stage in stages:
             run.execute(stage, force and stage in plan.select(target))
@@ -71,8 +85,8 @@ def _reasons(
     artifacts: dict[str, str] = {}
 
     def why(stage: Stage) -> str | None:
-        if stage.kind == "annotate":
-            return "for whatever is new in the inbox"
+        if not stage.is_cached:
+            return "for whatever is new"
         if waiting := [name for name in stage.upstream if name not in artifacts]:
             return f"follows {', '.join(waiting)}"
         if stage.has_parts:

@@ -4,147 +4,199 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from kgel import packages
 from kgel.errors import ProjectError
 from kgel.plan import base_stages
+from kgel.project import thaw
 from kgel.runs import checks
+from kgel.runs.gate import Gate, Package, Verdict
 from kgel.runs.run import Run
+from kgel.settings import Alerts
 from kgel.stage import Stage
-from kgel.stages._tables import knowledge_files
 from warehouse import catalog
 from warehouse.artifacts import Artifact
 from warehouse.events import Decision, current
 from warehouse.records import Records
-from warehouse.tables import PREDICTIONS
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
+HOW_TO_ACCEPT = "To accept that, build once with --set promotion.tolerance=1"
 
 
 def publish(run: Run, stages: Sequence[Stage]) -> None:
     """End a build or a DAG, if its checks pass.
 
-    The default model follows the knowledge base, and may be replaced.
+    The default model takes up a new knowledge base, and gives way to the run's own model, each
+    only if that scores no worse. An experiment changes neither.
     """
+    refusals: list[str] = []
     with run.records.deciding():
         checks.require(run, stages)
-        decision = _decide(run, {stage.name for stage in stages})
+        decision = None if run.record.is_experiment else _decide(run, stages, refusals)
         run.finish(stages, decision)
     if decision:
-        log.info("the default model is %s: %s", decision.model, decision.reason)
+        level = logging.WARNING if refusals else logging.INFO
+        log.log(level, "the default model is %s: %s", decision.model, decision.reason)
+    if refusals:
+        log.warning("%s.", HOW_TO_ACCEPT)
+        run.alert("promotion_refused", "publish", "; ".join(refusals))
 
 
-def hold(workspace: Workspace, model: str, run_id: str | None) -> Decision:
+def hold(workspace: Workspace, model: str | None, run_id: str | None) -> Decision:
+    """Make a model the default, with today's knowledge base, and keep runs from replacing it.
+
+    Left out, the model is the one that the run `run_id` offered for promotion.
+    """
     records = Records(workspace)
     with records.deciding():
-        found = packages.named(workspace, model, run_id)
+        name = model or _challenger_of(records, str(run_id))
+        found = packages.named(workspace, name, run_id)
         artifact = packages.intact(workspace, found["artifact"]).id
-        source = found["run_id"], packages.PREFIX + model, artifact
-        decision = Decision(
-            "held", "it was chosen by hand", model, found["run_id"], *source, is_held=True
+        source = found["run_id"], packages.PREFIX + name, artifact
+        chosen = Package("challenger", name, found["run_id"], *source)
+
+        shown = current(records.endings())
+        if "entities" not in shown:
+            raise ProjectError("only experiments have run: publish one with `kgel build --publish`")
+        settings = thaw(records.run(shown["entities"]["run_id"]).settings)
+        run = Run.prepare(
+            replace(settings, workspace=workspace.root, alerts=Alerts()), "promote", []
         )
-        records.decide(decision)
-    catalog.refresh(workspace)
+        with run.in_this_process():
+            decision = _held(Gate(run, shown, _intact_default(run)), chosen)
+            run.finish(decision=decision)
     return decision
 
 
 def release(workspace: Workspace) -> Decision:
+    """Let runs replace the default model again."""
     records = Records(workspace)
     with records.deciding():
         if not (default := records.default()) or not default.is_held:
             raise ProjectError("no model is held")
         reason = "the hold was released, so the next run may replace it"
-        records.decide(decision := replace(_again(default, "released", reason), is_held=False))
+        decision = Package.of_default(default).decision("released", reason)
+        records.decide(decision)
     catalog.refresh(workspace)
     return decision
 
 
-def _again(default: Decision, decision: str, reason: str, run_id: str | None = None) -> Decision:
-    source = default.stage_run_id, default.stage, default.artifact
-    return Decision(
-        decision, reason, default.model, default.model_run_id, *source, default.is_held, run_id
-    )
-
-
-def _decide(run: Run, publishing: Collection[str]) -> Decision | None:
-    name = run.project.challenger
-    own = [
-        stage.name for stage in run.plan if stage.name in (f"package_{name}", f"evaluate_{name}")
-    ]
-    is_challenged = bool(own) and all(stage in publishing for stage in own)
-    if not is_challenged and not all(stage in publishing for stage in base_stages(run.project)):
+def _decide(run: Run, stages: Sequence[Stage], refusals: list[str]) -> Decision | None:
+    """Return the run's decision, if it has one to make. What it refuses is added to `refusals`."""
+    publishing = {stage.name for stage in stages}
+    offer = _offer(run, publishing)
+    if not offer and not publishing.issuperset(base_stages(run.project)):
         return None
+    shown = current([*run.records.endings(), run.ending(stages)])
+    if "entities" not in shown:
+        raise ProjectError("only experiments have built a knowledge base: run the first DAG")
+    default = _intact_default(run)
+    gate = Gate(run, shown, default)
+    if not default:
+        return _first(gate, offer) if offer else None
+
+    last = run.records.default()
+    assert last
+    incumbent, decision = _refresh(gate, default, refusals)
+    if not offer:
+        return decision and replace(decision, run_id=run.id, is_held=last.is_held)
+
+    offer = gate.with_new_knowledge(offer, "challenger")
+    if reason := _why_not_compared(run, offer, incumbent, last.is_held):
+        outcome = incumbent.decision("kept", reason)
+    else:
+        outcome = _contest(gate, offer, [incumbent, default], refusals)
+    if decision and outcome.decision == "kept":
+        outcome = replace(outcome, reason=f"{outcome.reason}; {decision.reason}")
+    return replace(outcome, challenger=offer.model, run_id=run.id, is_held=last.is_held)
+
+
+def _offer(run: Run, publishing: Collection[str]) -> Package | None:
+    """Return the run's own model, if it is publishing that with its scores."""
+    name = run.project.challenger
+    own = [stage for stage in (f"package_{name}", f"evaluate_{name}") if stage in run.plan.stages]
+    if not name or not own or not all(stage in publishing for stage in own):
+        return None
+    return Package("challenger", name, run.id, run.id, own[0], run.finished(own[0])["artifact"])
+
+
+def _intact_default(run: Run) -> Package | None:
     default = run.records.default()
-    if default and not _artifact(run, default.artifact).is_intact(run.workspace):
-        default = None
-    fresh = default and _refreshed(run, default, publishing, "refresh_default")
-    if not (name and is_challenged):
-        reason = "it keeps its weights, and has the new knowledge base"
-        return _again(fresh, "refreshed", reason, run.id) if fresh and fresh != default else None
-
-    source = run.id, own[0], run.finished(own[0])["artifact"]
-    offer = Decision(
-        "promoted", "there was no usable default", name, run.id, *source, run_id=run.id
-    )
-    decision = replace(_compare(run, offer, fresh) if fresh else offer, challenger=name)
-    return _refreshed(run, decision, publishing, "refresh_promoted")
+    if default and Artifact(run.workspace.artifacts / default.artifact).is_intact(run.workspace):
+        return Package.of_default(default)
+    return None
 
 
-def _compare(run: Run, offer: Decision, default: Decision) -> Decision:
-    """Both are scored on this run's validation corpora."""
-    datasets, tolerance = run.project.corpora_for("validation"), run.project.promotion.tolerance
-    if default.is_held:
-        return _again(default, "kept", "it is held by hand", run.id)
-    if default.artifact == offer.artifact:
-        return _again(default, "kept", "this run made the same model", run.id)
-    if not datasets:
-        return replace(offer, reason="there is no validation corpus to compare it on")
-    stage = Stage(
-        "evaluate", "evaluate_default", "linking", "Score the default model.",
-        inputs={"package": default.stage, "corpora": [f"candidates_{name}" for name in datasets]},
-        settings={"model": default.model, "seed": 0, "datasets": datasets, "averages": {}},
-    )  # fmt: skip
-    run.execute(stage, given=default.as_input)
-    new, old = (_accuracy(run, name, datasets) for name in (f"evaluate_{offer.model}", stage.name))
-    scores = f"{offer.model} scores {new:.4f} on validation, against the default's {old:.4f}"
-    is_worse = new < old - tolerance - 1e-12
-    reason = f"{scores}: {'worse by more than' if is_worse else 'no worse, within'} {tolerance:g}"
-    decision = (
-        _again(default, "kept", reason, run.id) if is_worse else replace(offer, reason=reason)
-    )
-    return replace(decision, challenger_score=new, default_score=old)
-
-
-def _accuracy(run: Run, stage: str, datasets: list[str]) -> float:
-    rows = run.artifact(stage).read(PREDICTIONS, "dataset", "correct")
-    return float(
-        pc.mean(rows.filter(pc.field("dataset").isin(pa.array(datasets)))["correct"]).as_py()
+def _first(gate: Gate, offer: Package) -> Decision:
+    offer = gate.with_new_knowledge(offer, "challenger")
+    return offer.decision(
+        "promoted",
+        "there was no usable default",
+        run_id=gate.run.id,
+        challenger=offer.model,
+        challenger_score=gate.score(offer),
     )
 
 
-def _refreshed(run: Run, decision: Decision, publishing: Collection[str], name: str) -> Decision:
-    """With the knowledge base that the views are about to show."""
-    shown, names = current(run.records.endings()), base_stages(run.project)
-    base = {s: shown[s] if s in shown and s not in publishing else run.finished(s) for s in names}
-    package, new = (
-        _artifact(run, decision.artifact),
-        [_artifact(run, b["artifact"]) for b in base.values()],
-    )
-    wanted = {f.name: a.files[f.name] for a in new for f in knowledge_files([a]).values()}
-    if all(package.files.get(file) == facts for file, facts in wanted.items()):
-        return decision
-    stage = Stage(
-        "refresh", name, "linking", "Join the default model with the new knowledge base.",
-        inputs={"package": decision.stage, "knowledge": names},
-    )  # fmt: skip
-    run.execute(stage, given=base | decision.as_input)
-    return replace(
-        decision, stage_run_id=run.id, stage=name, artifact=run.finished(name)["artifact"]
+def _refresh(gate: Gate, default: Package, refusals: list[str]) -> tuple[Package, Decision | None]:
+    """Return the default with the new knowledge base if that is no worse, and else as it is."""
+    refreshed = gate.with_new_knowledge(default, "refreshed")
+    if refreshed.artifact == default.artifact:
+        return default, None
+    verdict = gate.compare(refreshed, default)
+    if verdict.is_worse:
+        refusals.append(f"the new knowledge base is refused, since with that {verdict.detail}")
+        return default, _scored(default.decision("kept", refusals[-1]), verdict)
+    reason = f"it keeps its weights and has the new knowledge base: {verdict.detail}"
+    return refreshed, _scored(refreshed.decision("refreshed", reason), verdict)
+
+
+def _why_not_compared(run: Run, offer: Package, default: Package, is_held: bool) -> str | None:
+    if is_held:
+        return "it is held by hand"
+    if offer.artifact == default.artifact:
+        return "this run made the same model"
+    if run.records.run(default.model_run_id).started_at > run.record.started_at:
+        return "it is from a run that began later than this one"
+    return None
+
+
+def _contest(gate: Gate, offer: Package, defaults: list[Package], refusals: list[str]) -> Decision:
+    """Promote the offer if it is no worse than any of `defaults`, and else keep the first.
+
+    They are the default after this run's refresh and before it, so two drops never add up.
+    """
+    verdicts = [gate.compare(offer, default) for default in defaults]
+    if failed := next((verdict for verdict in verdicts if verdict.is_worse), None):
+        refusals.append(f"the new {offer.model} is refused, since {failed.detail}")
+        return _scored(defaults[0].decision("kept", refusals[-1]), failed)
+    return _scored(offer.decision("promoted", verdicts[0].detail), verdicts[0])
+
+
+def _held(gate: Gate, chosen: Package) -> Decision:
+    """Give the chosen weights the newest knowledge base, unless the default has refused that."""
+    package = gate.with_new_knowledge(chosen, "challenger")
+    reason = "it was chosen by hand"
+    if gate.default:
+        cautious = gate.with_knowledge_of(chosen, gate.default, "fallback")
+        if cautious.artifact != package.artifact and gate.compare(package, cautious).is_worse:
+            package = cautious
+            reason += ", and keeps the default's knowledge base, since the newest scores worse"
+    score = gate.score(package)
+    old_score = gate.default and gate.score(gate.default)
+    if score is not None and old_score is not None:
+        reason += f"; it scores {score:.4f}, against {old_score:.4f} until now"
+    return package.decision(
+        "held", reason, is_held=True, challenger_score=score, default_score=old_score
     )
 
 
-def _artifact(run: Run, name: str) -> Artifact:
-    return Artifact(run.workspace.artifacts / name)
+def _scored(decision: Decision, verdict: Verdict) -> Decision:
+    return replace(decision, challenger_score=verdict.new_score, default_score=verdict.old_score)
+
+
+def _challenger_of(records: Records, run_id: str) -> str:
+    settings = records.run(run_id).settings
+    if not (settings.get("models") and (name := thaw(settings).challenger)):
+        raise ProjectError(f"run {run_id} has no model")
+    return name

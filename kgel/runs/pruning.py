@@ -1,24 +1,35 @@
 """Delete what no kept run needs, while other runs and analysts go on."""
 
+import logging
 import math
 import shutil
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from kgel.errors import may_pass, one_line
 from kgel.runs.builder import remembered
-from kgel.runs.retention import Past, Policy, recent_defaults, runs_to_keep
+from kgel.runs.retention import (
+    BEHIND_DOCUMENTS,
+    Past,
+    Policy,
+    recent_defaults,
+    runs_behind_documents,
+    runs_to_keep,
+)
 from warehouse import catalog
+from warehouse.archive import archived_run_ids, drop_rows_of
 from warehouse.catalog_tables import SUMMARIES
 from warehouse.files import beside, is_held, link_or_copy, replacing
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
+log = logging.getLogger("kgel")
 HASH = "[0-9a-f]" * 20
 PARTIAL_SECONDS = 86400
 """A half-written file this old has lost its writer."""
@@ -40,17 +51,31 @@ def survey(workspace: Workspace, policy: Policy) -> Survey:
     pasts = Past.of_every_run(Records(workspace))
     kept = runs_to_keep(workspace, pasts, policy)
     runs = [run_id for run_id, past in pasts.items() if run_id not in kept and not past.is_pruned]
-    return Survey(kept, runs, *_unneeded(workspace, policy, pasts.keys() - kept.keys()))
+    unneeded = _unneeded(workspace, policy, pasts.keys() - kept.keys())
+
+    needed = runs_behind_documents(workspace)
+    for run_id in archived_run_ids(workspace):
+        if run_id in needed:
+            kept[run_id] = BEHIND_DOCUMENTS
+        elif run_id >= f"{policy.since:%Y%m%d-%H%M%S}":  # A run's id begins with its time.
+            kept[run_id] = policy.recency
+        else:
+            runs.append(run_id)
+    return Survey(kept, sorted(runs), *unneeded)
 
 
 def prune(workspace: Workspace, policy: Policy, shown: Survey) -> tuple[int, list[Path]]:
-    """Delete no more than was shown. Returns the bytes freed, and what a reader still uses."""
+    """Delete no more than was shown. Returns the bytes freed, and what a reader still uses.
+
+    Nothing that it must do before it deletes takes any room, so it works on a full disk.
+    """
     records = Records(workspace)
     with records.deciding():
         pasts = Past.of_every_run(records)
         given_up = pasts.keys() - runs_to_keep(workspace, pasts, policy).keys()
         _retire(workspace, pasts, given_up & set(shown.runs))
-        catalog.refresh(workspace)  # From here on, no new connection reads their files.
+        with _if_there_is_room():
+            catalog.refresh(workspace)  # From here on, no new connection reads their files.
         in_use = {path for file in catalog.files_in_use(workspace) for path in (file, file.parent)}
         with workspace.storing():
             artifacts, leftovers = _unneeded(workspace, policy, given_up)
@@ -60,8 +85,30 @@ def prune(workspace: Workspace, policy: Policy, shown: Survey) -> tuple[int, lis
     for path in trash:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     records.note_change()
-    catalog.refresh(workspace)
+    with _if_there_is_room():
+        _forget_archived(workspace, set(shown.runs).intersection(archived_run_ids(workspace)))
+        catalog.tidy(workspace)
+        catalog.refresh(workspace)
     return freed, sorted(doomed & in_use)
+
+
+@contextmanager
+def _if_there_is_room() -> Iterator[None]:
+    """Leave the catalog to the next command if the disk is full."""
+    try:
+        yield
+    except Exception as error:
+        if not may_pass(error):
+            raise
+        log.warning("the catalog is not up to date yet: %s", one_line(error))
+
+
+def _forget_archived(workspace: Workspace, run_ids: Collection[str]) -> None:
+    if run_ids:
+        with catalog.rebuilding(workspace):
+            drop_rows_of(workspace, list(run_ids))
+            for run_id in run_ids:
+                Records(workspace).forget(run_id)
 
 
 def bytes_freed(paths: Iterable[Path]) -> int:
@@ -85,7 +132,8 @@ def _retire(workspace: Workspace, pasts: dict[str, Past], runs: Collection[str])
         if given["run_id"] != run_id
     }
     for run_id in runs:
-        if not (pasts[run_id].dags - {"annotate"} or run_id in cited):
+        is_of_a_model = pasts[run_id].dags - {"annotate"} or pasts[run_id].run.kind == "promote"
+        if not (is_of_a_model or run_id in cited):
             with catalog.rebuilding(workspace):
                 records.forget(run_id)
             continue

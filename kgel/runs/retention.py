@@ -6,19 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 from kgel.plan import plan_of
 from kgel.project import thaw
-from warehouse import catalog
+from warehouse.documents import document_store
 from warehouse.events import Ending, RunRecord, StageRecord, current
 from warehouse.files import is_held
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
-_LINKS_IN_USE = """
-    SELECT arg_max(d.run_id, p.published_at)
-    FROM (SELECT DISTINCT run_id, file, version FROM linked_documents_history) d
-    JOIN inbox_files USING (file, version)
-    JOIN publications p ON p.run_id = d.run_id AND p.stage = 'annotate'
-    GROUP BY file
-"""
+BEHIND_DOCUMENTS = "it read or linked documents of the inbox"
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,11 @@ class Policy:
     @property
     def since(self) -> datetime:
         return datetime.now(UTC) - timedelta(days=self.days)
+
+    @property
+    def recency(self) -> str:
+        """The reason for keeping a run that began after `since`."""
+        return f"begun in the last {self.days:g} days"
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,15 @@ def runs_to_keep(workspace: Workspace, pasts: dict[str, Past], policy: Policy) -
     return {run_id: kept[run_id] for run_id in pasts if run_id in kept}
 
 
+def runs_behind_documents(workspace: Workspace) -> set[str]:
+    """Return the runs that rows of the document store name."""
+    query = """
+        SELECT run_id FROM arrivals WHERE is_change UNION SELECT run_id FROM linkings
+    """
+    with document_store(workspace).locked() as db:
+        return {run_id for (run_id,) in db.sql(query).fetchall()}
+
+
 def recent_defaults(records: Records, policy: Policy) -> set[str]:
     """The packages that a `Linker` may still have open."""
     decisions = records.decisions()
@@ -90,23 +98,22 @@ def _reasons(
         yield default.stage_run_id, "the default model"
     endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)
     yield from ((entry["run_id"], "in the views") for entry in current(endings).values())
-    with catalog.connect(workspace) as db:
-        linking = db.sql(_LINKS_IN_USE).fetchall()
-    yield from ((run_id, "in the view `links`") for (run_id,) in linking)
+    yield from ((run_id, BEHIND_DOCUMENTS) for run_id in runs_behind_documents(workspace))
 
     published_later: set[str] = set()
     count = 0
     for run_id, past in reversed(pasts.items()):
         if past.is_pruned:
             continue
-        if past.dags - {"annotate"} and (count := count + 1) <= policy.keep:
+        has_counted = past.dags - {"annotate"} and not past.run.is_experiment
+        if has_counted and (count := count + 1) <= policy.keep:
             yield run_id, f"among the last {policy.keep}"
         if _utc(past.run.started_at) >= policy.since:
-            yield run_id, f"begun in the last {policy.days:g} days"
+            yield run_id, policy.recency
         if past.run.kind == "dag":
-            published_later |= past.dags
+            published_later |= set() if past.run.is_experiment else past.dags
             has_failed = past.endings and past.endings[-1].error
-            if not has_failed and _last_dag(past) not in published_later:
+            if not has_failed and _last_dag(past) not in published_later | past.dags:
                 yield run_id, "Airflow may go on with it"
 
 

@@ -4,21 +4,24 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 from filelock import FileLock
 
-from kgel.errors import ProjectError, one_line
-from kgel.inbox import with_inbox
+from kgel.alerts import Event
+from kgel.errors import ProjectError, may_pass, one_line
 from kgel.plan import plan_of
 from kgel.progress import lines
 from kgel.project import freeze, thaw
-from kgel.runs import keys, machine
+from kgel.runs import failures, keys, machine
 from kgel.runs.builder import Builder
 from kgel.runs.inheritance import as_input, inherit
 from kgel.runs.parts import split
+from kgel.secrets import masked, unmasked
 from kgel.settings import Project
 from kgel.stage import Dag, Stage
+from kgel.upgrade import upgraded
 from warehouse.artifacts import Artifact
 from warehouse.events import Decision, Ending, RunKind, RunRecord, StageRecord
 from warehouse.records import Records
@@ -28,25 +31,38 @@ log = logging.getLogger("kgel")
 
 
 class Run:
+    """One pass over some stages, with the settings and sources that it began with."""
+
     def __init__(self, workspace: Workspace, record: RunRecord, project: Project) -> None:
         self.workspace, self.record, self.records = workspace, record, Records(workspace)
         self.id, self.project, self.plan = record.run_id, project, plan_of(project)
 
     @classmethod
-    def resume(cls, workspace: Workspace, run_id: str) -> "Run":
+    def resume(cls, workspace: Workspace, run_id: str, live_settings: Mapping[str, Any]) -> "Run":
+        """Take up a recorded run. Its secrets are not recorded, and come from `live_settings`."""
         record = Records(workspace).run(run_id)
-        return cls(workspace, record, thaw(record.settings))
+        settings = unmasked(record.settings, live_settings)
+        return cls(workspace, record, thaw(settings | {"alerts": live_settings.get("alerts", {})}))
 
     @classmethod
     def prepare(
-        cls, project: Project, kind: RunKind, stages: Sequence[Stage], from_run: str | None = None
+        cls,
+        project: Project,
+        kind: RunKind,
+        stages: Sequence[Stage],
+        from_run: str | None = None,
+        **facts: Any,
     ) -> "Run":
-        """A run of `stages`, not yet recorded. Their other inputs are taken from earlier runs."""
-        workspace = Workspace.claim(project.workspace, project.name)
+        """A run of `stages`, not yet recorded. Their other inputs are taken from earlier runs.
+
+        `facts` are further fields of its record.
+        """
+        workspace = upgraded(Workspace.claim(project.workspace, project.name))
+        record = RunRecord(kind, masked(freeze(project)), {}, {}, **facts)
         sources = keys.hash_sources(stages, workspace.hashes)
         needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
         inherited = inherit(Records(workspace), needed, from_run) if needed else {}
-        return cls(workspace, RunRecord(kind, freeze(project), sources, inherited), project)
+        return cls(workspace, replace(record, sources=sources, inherited=inherited), project)
 
     def begin(self) -> None:
         self.records.start(self.record)
@@ -63,17 +79,29 @@ class Run:
                 yield
 
     @contextmanager
-    def failing_with_it(self) -> Iterator[None]:
+    def failing_with_it(self, task: str = "publish") -> Iterator[None]:
+        """End the run as failed if the block does. `task` is named if no stage is at fault."""
         try:
             yield
         except BaseException as error:
+            # Airflow tries again after a passing fault, and tells us if it gives up.
+            is_final = isinstance(error, Exception) and not (
+                self.record.kind == "dag" and may_pass(error)
+            )
             with suppress(Exception):  # A full disk must not hide the cause.
                 self.fail(one_line(error))
+            if is_final:
+                event, stage = failures.failure_of(error, self.records.attempts(self.id))
+                self.alert(event, stage or task, one_line(error))
             raise
 
     def fail(self, cause: str) -> None:
         self.records.end(Ending(self.id, {}, {}, cause))
         self.show()
+
+    def alert(self, event: Event, stage: str, cause: str) -> None:
+        """Tell whoever `[alerts]` names, once."""
+        failures.alert(self.workspace, self.record, self.project.alerts, event, stage, cause)
 
     def show(self) -> None:
         """Bring the catalog up to date. A task that only reuses need not even import DuckDB."""
@@ -106,8 +134,6 @@ class Run:
         started = time.perf_counter()
         with self.records.attempt(self.id, stage.name, **facts) as record:
             try:
-                if stage.kind == "annotate":
-                    stage, given = with_inbox(stage, self.project.annotate, self.workspace, force)
                 found = {name: given.get(name) or self.finished(name) for name in stage.upstream}
                 record.inputs = {name: as_input(result) for name, result in found.items()}
                 Builder(self.workspace, self.record, stage, record, force).provide()
@@ -125,6 +151,13 @@ class Run:
 
     def finish(self, publish: Sequence[Stage] = (), decision: Decision | None = None) -> None:
         """End a build, a trial or a DAG, and show these stages in the views, all at once."""
+        if decision:
+            self.records.decide(decision)
+        self.records.end(self.ending(publish))
+        self.show()
+
+    def ending(self, publish: Sequence[Stage]) -> Ending:
+        """Return the record that would publish these stages."""
         published = {
             stage.name: {
                 "artifact": self.finished(stage.name)["artifact"],
@@ -133,15 +166,20 @@ class Run:
             }
             for stage in publish
         }
+        # A DAG that has lost all its stages is retired too. The inbox's stands apart from the rest.
+        sides = {stage.dag == "annotate" for stage in publish}
         planned: dict[str, list[str]] = {}
         for dag in get_args(Dag):
             names = [stage.name for stage in self.plan.of_dag(dag)]
-            if published and set(names) <= set(published):
+            if (dag == "annotate") in sides and set(names) <= set(published):
                 planned[dag] = names
-        if decision:
-            self.records.decide(decision)
-        self.records.end(Ending(self.id, published, planned))
-        self.show()
+        return Ending(
+            self.id,
+            published,
+            planned,
+            is_experiment=self.record.is_experiment,
+            began_at=self.record.started_at,
+        )
 
     def finished(self, stage: str) -> dict[str, str]:
         if (result := self.records.result(self.record, stage)) is None:

@@ -16,11 +16,21 @@ from kgel.settings.models import (
     VectorFile,
     WordVectors,
 )
-from kgel.settings.project import Annotate, Checks, Embedding, Lookup, Project, Promotion
+from kgel.settings.project import (
+    Alerts,
+    Annotate,
+    Checks,
+    Embedding,
+    Lookup,
+    Project,
+    Promotion,
+    Timeouts,
+)
 from kgel.settings.sources import Corpus, Dump, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
 
 __all__ = [
-    "WIKI_NAME", "Annotate", "AnyModel", "BestModel", "Checks", "Corpus", "CrfModel", "Dump",
-    "Embedding", "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model", "Project",
-    "Promotion", "RsvnModel", "TransE", "VectorFile", "Wiki", "Wikidata", "WordVectors",
+    "WIKI_NAME", "Alerts", "Annotate", "AnyModel", "BestModel", "Checks", "Corpus", "CrfModel",
+    "Dump", "Embedding", "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model",
+    "Project", "Promotion", "RsvnModel", "Timeouts", "TransE", "VectorFile", "Wiki", "Wikidata",
+    "WordVectors",
 ]  # fmt: skip

@@ -1,11 +1,14 @@
 """The kinds of value that several settings take."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from croniter import croniter
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
 
 from kg.errors import require
+from kgel.secrets import MASK
 
 WIKI_NAME = r"[a-z][a-z0-9_]*wik[a-z]+"
 ROLES = ("train", "validation", "test")
@@ -25,12 +28,25 @@ def _name_or_folder(name: Any, info: ValidationInfo) -> str | Path:
 
 def _schedule(line: str | None) -> str | None:
     require(
-        not line or len(line.split()) == 5 or line in PRESETS,
+        not line or line in PRESETS or (len(line.split()) == 5 and croniter.is_valid(line)),
         f"schedule must be a cron line of five fields, or one of {', '.join(PRESETS)}",
     )
     return line
 
 
+def _web_url(url: str) -> str:
+    is_known = url.startswith(("http://", "https://")) or url in ("", MASK)
+    require(is_known, "expected a URL that begins with http:// or https://")
+    return url
+
+
+def _words(command: Any) -> Any:
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+WebUrl = Annotated[str, AfterValidator(_web_url)]
+Command = Annotated[tuple[str, ...], BeforeValidator(_words)]
+"""A list of words, or a line that is split into words as a shell would split it."""
 Source = Annotated[Path, AfterValidator(_locate)]
 OptionalSource = Annotated[Source | None, BeforeValidator(lambda path: path or None)]
 """TOML has no null, so "" takes back a path that was given elsewhere."""

@@ -8,7 +8,16 @@ from pydantic import Discriminator
 
 from etl.tabular.options import TableOptions
 from kg.errors import require
-from kgel.settings.fields import ROLES, Device, Encoder, Name, OptionalSource, Schedule
+from kgel.settings.fields import (
+    ROLES,
+    Command,
+    Device,
+    Encoder,
+    Name,
+    OptionalSource,
+    Schedule,
+    WebUrl,
+)
 from kgel.settings.models import (
     BestModel,
     CrfModel,
@@ -20,13 +29,15 @@ from kgel.settings.models import (
 )
 from kgel.settings.sources import Corpus, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
 
+MAX_TIMEOUT_HOURS = 24 * 366
+
 
 @dataclass(frozen=True)
 class Promotion:
     model: str | None = None
     """The model that may become the default. Left out, `best`, or else the last in the file."""
     tolerance: float = 0.005
-    """How far its validation accuracy may be below that of the present default."""
+    """How far its accuracy, or that with a new knowledge base, may be below the default's."""
 
     def __post_init__(self) -> None:
         require(0 <= self.tolerance <= 1, "tolerance must be from 0 to 1")
@@ -46,7 +57,7 @@ class Checks:
     mapping_coverage: Level = "fail"
     """The share of titles with a QID has not dropped since the last published run."""
     candidate_recall: Level = "fail"
-    """Nor has that of mentions with their entity among the candidates. A test set only warns."""
+    """Nor has the share of mentions with their entity among the candidates. Test sets only warn."""
     known_aliases: Level = "fail"
     """At most 5% of the alias table's rows name an entity that the knowledge base lacks."""
     known_labels: Level = "warn"
@@ -54,7 +65,7 @@ class Checks:
     unique_qids: Level = "warn"
     """No two entities have one QID."""
     unique_ids: Level = "warn"
-    """No two of the inbox's new files have a document with the same id."""
+    """No new document of the inbox has the id of another. Both are kept, even if this fails."""
     most_drop: float = 0.05
     """How far coverage and recall may drop."""
 
@@ -71,7 +82,36 @@ class Annotate:
     ner: Encoder | None = None
     """A Hugging Face model that finds the mentions. Left out, the aliases do."""
     relink: bool = False
-    """Link every file again whenever the default model changes."""
+    """Link every stored document again whenever the default model changes."""
+    global_ids: bool = False
+    """An `id` means one document in all files, so a known id always brings a new version."""
+
+
+@dataclass(frozen=True)
+class Alerts:
+    webhook: WebUrl | None = None
+    """A URL that each alert is posted to, as JSON."""
+    command: Command | None = None
+    """A program and its arguments, which gets that JSON on standard input. No shell runs it."""
+    folder: str = "."  # The project's, where the command runs. It is filled in.
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    data: float = 24
+    """Hours for one try of a task that reads or joins data, or scores a model."""
+    live: float = 72
+    """Hours for one that crawls or downloads. The next try goes on where it stopped."""
+    training: float = 72
+    """Hours for one that trains vectors or a linker."""
+    annotate: float = 6
+    """Hours for linking the inbox. What it has linked by then is kept."""
+    bookkeeping: float = 4
+    """Hours for `start`, `check`, `publish` and `report`."""
+
+    def __post_init__(self) -> None:
+        for name, hours in vars(self).items():
+            require(0 < hours <= MAX_TIMEOUT_HOURS, f"{name} must be above 0, and at most a year")
 
 
 @dataclass(frozen=True)
@@ -102,6 +142,8 @@ class Project:
     checks: Checks = field(default_factory=Checks)
     promotion: Promotion = field(default_factory=Promotion)
     annotate: Annotate = field(default_factory=Annotate)
+    alerts: Alerts = field(default_factory=Alerts)
+    timeouts: Timeouts = field(default_factory=Timeouts)
 
     def __post_init__(self) -> None:
         require(

@@ -1,105 +1,79 @@
-"""Link the inbox's new and changed files.
+"""Store the inbox's new documents, and link them with the default model.
 
-The artifact holds only their links, and the state of every file that was ever there.
+Both go straight into the document store. The artifact holds only what the checks need.
 """
 
-import json
 import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
 
-import pyarrow as pa
-
-from etl.errors import InputError
-from etl.requests import read_requests
 from kg.errors import ModelError
-from kgel.errors import one_line
-from kgel.inbox import Inbox
+from kgel import packages
+from kgel.errors import ProjectError
+from kgel.inbox.linking import Relink, StoreLinker, documents_to_link
+from kgel.inbox.storing import store_new_documents
 from kgel.job import Job
-from kgel.linker import Linker, batches
-from warehouse import tables as t
-from warehouse.artifacts import Artifact
-from warehouse.files import file_hash
+from warehouse import catalog, interim
+from warehouse.documents import document_store
+from warehouse.records import Records
+from warehouse.segments import Segments
 
 log = logging.getLogger("kgel")
-Row = dict[str, Any]
 
 
-def build(
-    job: Job,
-    package: Artifact,
-    inbox: Inbox,
-    model: str,
-    ner: str | None,
-    relink: Literal["never", "stale", "always"],
-) -> None:
-    earlier = Artifact(Path(inbox.earlier)).read(t.INBOX_FILES).to_pylist() if inbox.earlier else []
-    state = {row["file"]: row for row in earlier}
-    arrival = max((row["arrival"] or 0 for row in earlier), default=0)
-
-    def is_due(row: Row, sha256: str) -> bool:
-        is_stale = relink == "stale" and row["artifact"] != package.id and not row["error"]
-        return row["sha256"] != sha256 or is_stale or relink == "always"
-
-    due = [n for n, sha256 in inbox.files.items() if n not in state or is_due(state[n], sha256)]
-    linker = Linker(package.path, ner, job.wanted_device) if due else None
-    documents, links = [t.LINKED_DOCUMENTS.of([])], [t.LINKS.of([])]
-    for done, name in enumerate(due):
-        assert linker
-        job.report(done, len(due))
-        path, sha256 = Path(inbox.folder, name), inbox.files[name]
-        row = state.get(name, dict.fromkeys(t.INBOX_FILES.names)) | {"file": name, "sha256": sha256}
-        try:
-            found = _link(linker, path, name, {"file": name, "version": sha256, "model": model})
-            if file_hash(path) != sha256:
-                continue  # It is still being written, so it is the next run's.
-        except (InputError, ModelError, FileNotFoundError) as error:
-            log.warning("%s is not linked: %s", name, one_line(error))
-            state[name] = row | {"error": one_line(error)}
-            continue
-        if row["version"] != sha256:
-            row["arrival"] = arrival = arrival + 1
-        count = sum(len(some) for some, _ in found)
-        state[name] = row | {
-            "version": sha256,
-            "artifact": package.id,
-            "documents": count,
-            "error": None,
+def build(job: Job, inbox: str, ner: str | None, relink: bool, global_ids: bool) -> None:
+    """Documents are stored first, so none is lost if the model is missing or damaged."""
+    with _store_for(job) as store:
+        stored = store_new_documents(store, Path(inbox), job.run.run_id, global_ids, job.report)
+        job.out.write(interim.SHARED_IDS, stored.shared_ids)
+        job.notes |= {
+            "files_read": stored.files,
+            "files_moved": stored.moved_files,
+            "bad_files": len({reject["file"] for reject in stored.rejects}),
+            "documents_stored": stored.documents,
         }
-        documents += [some for some, _ in found]
-        links += [some for _, some in found]
-
-    job.out.write(t.INBOX_FILES, t.INBOX_FILES.of(list(state.values())))
-    job.out.write(t.LINKED_DOCUMENTS, pa.concat_tables(documents))
-    job.out.write(t.LINKS, pa.concat_tables(links))
-    job.notes |= {
-        "files_read": len(due),
-        "bad_files": sum(bool(state.get(n, {}).get("error")) for n in inbox.files),
-    }
+        if job.run.is_published:
+            job.stored_rejects = len(stored.rejects)
+        else:
+            job.rejects += stored.rejects
+        for reject in stored.rejects[:1]:
+            log.warning("%(file)s, line %(line)s is not linked: %(reason)s", reject)
+        _link(job, store, ner, "always" if job.is_forced else "stale" if relink else "never")
 
 
-def _link(linker: Linker, path: Path, name: str, labels: Row) -> list[tuple[pa.Table, pa.Table]]:
-    """A file's documents and their links, a batch at a time."""
-    found = []
-    for batch in batches(read_requests(path, name)):
-        if any(request.is_ccks for request in batch):
-            raise InputError(f"{path} is in CCKS's format, which only `kgel link` takes")
-        documents, links = [], []
-        for request, reply in zip(batch, linker.answer(batch), strict=True):
-            text, line = request.document.text, request.document.line
-            extra = {
-                key: value for key, value in reply.items() if key not in ("id", "text", "mentions")
-            }
-            doc_id = f"{name}:{line}" if reply.get("id") is None else request.document.id
-            own = labels | {
-                "doc_id": doc_id,
-                "line": line,
-                "extra": json.dumps(extra, ensure_ascii=False),
-            }
-            documents.append(own | {"text": text})
-            for mention in reply["mentions"]:
-                start, end = (int(float(mention[side])) for side in ("start", "end"))
-                span = {"start_offset": start, "end_offset": end, "mention": text[start:end]}
-                links.append(mention | own | span)
-        found.append((t.LINKED_DOCUMENTS.of(documents), t.LINKS.of(links)))
-    return found
+@contextmanager
+def _store_for(job: Job) -> Iterator[Segments]:
+    """Yield the store; or, for a run that is to change nothing, a copy that ends with it."""
+    store = document_store(job.workspace)
+    if job.run.is_published:
+        catalog.tidy(job.workspace)
+        yield store
+    else:
+        with store.draft() as folder:
+            store.copy_to(folder / "copy")
+            yield document_store(job.workspace, folder / "copy")
+
+
+def _link(job: Job, store: Segments, ner: str | None, relink: Relink) -> None:
+    chosen_at = time.time_ns()
+    if not (default := Records(job.workspace).default()):
+        raise ProjectError("there is no default model to annotate with yet: train one first")
+    job.inputs |= default.as_input
+    due = documents_to_link(store, default.artifact, relink)
+    job.notes["documents_linked"] = 0
+    if not due:
+        return
+
+    from kgel.linker import Linker
+
+    linker = Linker(packages.intact(job.workspace, default.artifact).path, ner, job.wanted_device)
+    linking = StoreLinker(store, linker, default, job.run.run_id, chosen_at)
+    linking.link(due, job.report)
+    job.notes["documents_linked"] = len(due) - len(linking.failures)
+    if linking.failures:
+        raise ModelError(
+            f"{len(linking.failures):,} of {len(due):,} documents are stored but cannot be linked, "
+            f"such as {linking.failures[0]}. Each run tries again, until `kgel forget`"
+        )

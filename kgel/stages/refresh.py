@@ -4,14 +4,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel.job import Job
-from kgel.stages._tables import BASE, knowledge_of, share_knowledge
+from kgel.stages._tables import BASE, knowledge_of
 from modelling.arrays import lists
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
 
 def build(job: Job, package: Artifact, knowledge: list[Artifact]) -> None:
-    share_knowledge(job.out, knowledge)
+    """`knowledge` is the stages that hold it, or another package."""
+    for artifact in knowledge:
+        job.out.share(artifact, *(table.file for table in BASE if table.file in artifact.files))
     job.out.share(
         package, *package.files.keys() - {table.file for table in (*BASE, t.ENTITY_VECTORS)}
     )

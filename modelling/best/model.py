@@ -9,7 +9,7 @@ import numpy as np
 from kg.vectors import Ints
 from modelling import metrics
 from modelling.answers import Answers
-from modelling.arrays import joined, softmax, split
+from modelling.arrays import joined, places, softmax, split
 from modelling.best import formula
 from modelling.best.case import Case
 from modelling.best.config import BestConfig
@@ -21,6 +21,7 @@ from modelling.best.withholding import HARDSHIPS, shuffled, withheld
 from modelling.corpus import Corpus
 from modelling.knowledge import Knowledge
 from modelling.model import Epoch, Facts, Fit, Lesson, Weights, describe
+from modelling.privacy import MIN_TEXTS
 
 FOLDS = 3
 
@@ -131,6 +132,7 @@ class Best:
     def _rarity(self, corpora: Sequence[Corpus]) -> dict[str, float]:
         """Each common term's inverse frequency among the texts and descriptions, up to RAREST."""
         counts, texts = Counter[str](), 0
+        shareable = set[str]()
         for corpus in corpora:
             reading = Reading(corpus, self.knowledge, {})
             for bags in (reading.text, reading.description):
@@ -138,5 +140,18 @@ class Best:
                     dict(zip(reading.terms, np.bincount(bags.term).tolist(), strict=False))
                 )
                 texts += len(np.unique(bags.owner))
+            shareable |= _shareable_terms(reading)
         scale = RAREST / np.log(max(texts, 4) / 2)
-        return {t: round(scale * np.log(texts / n), 2) for t, n in sorted(counts.items()) if n > 2}
+        common = sorted(term for term in shareable if counts[term] > 2)
+        return {term: round(scale * np.log(texts / counts[term]), 2) for term in common}
+
+
+def _shareable_terms(reading: Reading) -> set[str]:
+    """Return the terms of descriptions, and those that enough different texts hold."""
+    corpus = reading.corpus
+    text_of_document = places(corpus.documents["text"], corpus.documents["text"])
+    text_of_block = np.zeros(len(reading.text.offsets), np.int64)
+    text_of_block[reading.block] = text_of_document[corpus.document]
+    pairs = np.unique(text_of_block[reading.text.owner] * len(reading.terms) + reading.text.term)
+    is_common = np.bincount(pairs % max(len(reading.terms), 1)) >= MIN_TEXTS
+    return {reading.terms[at] for at in np.union1d(is_common.nonzero(), reading.description.term)}

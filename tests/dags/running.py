@@ -36,7 +36,7 @@ def airflow(project, *commands, python=sys.executable, **variables):
 
 
 def in_airflow(project, query):
-    with closing(sqlite3.connect(project.root / "airflow/airflow.db")) as db:
+    with closing(sqlite3.connect(project.root / "airflow/airflow.db", timeout=60)) as db:
         return db.execute(query).fetchall()
 
 

@@ -41,7 +41,7 @@ def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(tmp_path):
     for view in ("publications", "entities", "triples", "metrics_history"):
         assert project.one(f"SELECT count(*) FROM {view}") == 0
     assert in_airflow(project, "SELECT count(*) FROM asset_event") == [(0,)]
-    assert project.build() == set()
+    assert project.build() == {"gate_corpus", "gate_challenger"}
 
 
 def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project):
@@ -53,7 +53,9 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
 
     assert "run the DAGs before this one first" in dag_test("kgel_embeddings", status=1)
     assert "force" in dag_test("kgel_graph", status=1, force="please")
-    assert project.one("SELECT count(*) FROM runs") == 0
+    assert project.sql("SELECT status, error LIKE 'nothing is published%' FROM runs") == [
+        ("failed", True)
+    ]
 
     dag_test("kgel_graph")
     first = project.one("SELECT DISTINCT run_id FROM triples")
@@ -64,7 +66,7 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
     project.workspace = project.root.rename(project.folder / "moved")
     project.append("triples.tsv", "Venus\tnear\tLondon\n")
     project.build(target="graph")
-    dag_test("kgel_embeddings", from_run=first, set=["transe.dim=8"])
+    dag_test("kgel_embeddings", from_run=first, set=["transe.dim=8"], publish=True)
     assert project.sql("SELECT DISTINCT len(vector), relation = 'near' FROM relation_vectors") == [
         (8, False)
     ]

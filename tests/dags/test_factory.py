@@ -74,7 +74,7 @@ def test_two_projects_run_side_by_side_and_name_their_artifacts_to_openlineage(t
     assert [one["name"] for one in event["outputs"]] == [path["entities"]]
 
 
-@pytest.mark.parametrize("protocol", [1, 0])
+@pytest.mark.parametrize("protocol", [2, 0])
 def test_kgels_interpreter_dies_with_the_task_and_refuses_another_factory(project, protocol):
     with serving(Wiki(trouble=lambda _: time.sleep(60))) as wiki:
         request = {

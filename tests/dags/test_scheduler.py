@@ -7,7 +7,7 @@ import threading
 import pytest
 import requests
 
-from kgel.runs.lineage import ABOUT_THE_DEFAULT
+from kgel.runs.lineage import is_about_the_default
 from tests.browser import new_page
 from tests.dags.running import family_of, listeners, up, wait_for
 from tests.projects import Project, refusal
@@ -37,7 +37,8 @@ def test_from_cron_to_a_promoted_model_and_on_through_overlapping_runs(tmp_path)
         ).startswith("scheduled")
 
         server.trigger("kgel_graph")
-        server.trigger("kgel_graph", set=["mapping.pages=", "checks.mapping_coverage=warn"])
+        changes = ["mapping.pages=", "checks.mapping_coverage=warn"]
+        server.trigger("kgel_graph", set=changes, publish=True)
         wait_for(lambda: have_finished(3), pause=3)
         _look_at_the_web_ui(server, tmp_path)
 
@@ -45,7 +46,7 @@ def test_from_cron_to_a_promoted_model_and_on_through_overlapping_runs(tmp_path)
     built = project.column(
         f"SELECT stage FROM stage_runs WHERE run_id = '{unchanged}' AND NOT reused"
     )
-    assert set(built) <= set(ABOUT_THE_DEFAULT)  # Which has the next run's knowledge base by then.
+    assert all(map(is_about_the_default, built))  # It has a newer knowledge base by then.
     assert project.sql(f"FROM stage_runs WHERE run_id = '{changed}' AND NOT reused")
     assert project.one(f"""
         SELECT min(started_at) FILTER (run_id = '{changed}')

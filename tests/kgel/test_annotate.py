@@ -1,85 +1,316 @@
 """The inbox, and the private knowledge base of examples/company.toml."""
 
-import json
+import gzip
+import os
+import shutil
 
+import duckdb
 import pytest
 
+from kg.errors import ModelError
 from kgel import Linker
 from kgel.errors import ProjectError
-from tests.projects import Project, kgel
+from kgel.inbox import linking, reading
+from kgel.runs import make
+from kgel.runs.pruning import prune, survey
+from kgel.runs.retention import Policy
+from tests.analysts import analyst
+from tests.inbox import Inbox, files_holding
+from tests.projects import Project, kgel, refusal
+from warehouse import archive, catalog, segments
+from warehouse.errors import WorkspaceError
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    inbox = Inbox.of_sample(tmp_path_factory.mktemp("inbox") / "sample")
+    inbox.project.build()
+    return inbox
 
 
 @pytest.fixture
-def project(tmp_path):
-    project = Project.sample(tmp_path / "sample", ("prior", "ment-norm"))
-    project.changes += (f"annotate.inbox={project.folder / 'inbox'}", "promotion.model=prior")
-    (project.folder / "inbox").mkdir()
-    return project
+def inbox(built, tmp_path):
+    return built.copy_to(tmp_path / "sample")
 
 
-def drop(project, name, *documents):
-    text = "".join(one if isinstance(one, str) else json.dumps(one) + "\n" for one in documents)
-    (project.folder / "inbox" / name).write_text(text)
+def prune_all(project):
+    workspace = project.location().open()
+    prune(workspace, Policy(0, 0), survey(workspace, Policy(0, 0)))
 
 
-def annotate(project, *changes, force=False):
-    project.build(*changes, target="annotate", force=force)
-    return project.sql("SELECT doc_id, entity FROM links ORDER BY ALL")
+def test_documents_are_linked_with_their_fields_and_an_edit_is_a_new_version(inbox):
+    assert inbox.annotate() == []
+    first = {"id": 1, "text": "London", "desk": "news"}
+    inbox.drop("a.jsonl", first, {"id": 2, "text": "Venus"})
+    inbox.drop("b.txt", "Edinburgh")
+    inbox.annotate()
+    assert inbox.links() == [("1", "London"), ("2", "Venus"), ("b.txt", "Edinburgh")]
+    query = "SELECT extra ->> 'desk', model, file, line FROM links WHERE doc_id = '1'"
+    assert inbox.project.sql(query) == [("news", "prior", "a.jsonl", 1)]
 
-
-def test_each_documents_current_version_is_shown_once(project):
-    with pytest.raises(ProjectError, match="no default model"):
-        annotate(project)
-    project.build(target="prior")
-    assert annotate(project) == []
-
-    drop(
-        project, "a.jsonl", {"id": 1, "text": "London", "desk": "news"}, {"id": 2, "text": "Venus"}
-    )
-    drop(project, "b.txt", "Edinburgh")
-    drop(project, "bad.jsonl", {"text": "London"}, "{oops\n")
-    assert annotate(project) == [("1", "London"), ("2", "Venus"), ("b.txt", "Edinburgh")]
-    assert project.sql("SELECT extra ->> 'desk', model FROM links WHERE doc_id = '1'") == [
-        ("news", "prior")
+    inbox.drop("a.jsonl", first, {"id": 2, "text": "Java"})
+    inbox.drop("b.txt", " and London", mode="a")
+    assert inbox.annotate() == ["Edinburgh and London", "Java", "London"]
+    assert inbox.project.notes("annotate")["documents_linked"] == 2
+    inbox.drop("a.jsonl", first, {"id": 2, "text": "Venus"})
+    assert inbox.annotate() == inbox.annotate() == ["Edinburgh and London", "London", "Venus"]
+    assert inbox.project.one("SELECT count(*) FROM linked_documents_history") == 6
+    assert inbox.project.sql("SELECT file, documents, arrival FROM inbox_files ORDER BY 1") == [
+        ("a.jsonl", 2, 5),
+        ("b.txt", 1, 4),
     ]
-    assert "bad.jsonl, line 2: not JSON" in project.one(
-        "SELECT error FROM inbox_files WHERE error > ''"
-    )
-
-    drop(project, "a.jsonl", {"id": 1, "text": "Edinburgh"})
-    drop(project, "bad.jsonl", {"text": "London"})
-    (project.folder / "inbox/b.txt").unlink()
-    now = [("1", "Edinburgh"), ("b.txt", "Edinburgh"), ("bad.jsonl:1", "London")]
-    assert annotate(project) == now
-    assert project.notes("annotate") == {"files_read": 2, "bad_files": 0}
-    assert project.one("SELECT count(DISTINCT run_id) FROM links") == 2
-
-    drop(project, "0-later.jsonl", {"id": 1, "text": "Nothing to link"})
-    drop(project, "bad.jsonl", "{oops again\n")
-    assert annotate(project) == annotate(project, force=True) == annotate(project) == now[1:]
-    assert project.notes("annotate") == {"files_read": 0, "bad_files": 1}
-    assert project.one("SELECT count(*) FROM linked_documents") == 3
 
 
-def test_a_file_that_is_no_text_or_has_no_usable_name_holds_up_no_other(project):
-    project.build(target="prior")
-    (project.folder / "inbox/photo.png").write_bytes(b"\x89PNG\r\n")
-    drop(project, "caf\udce9.txt", "Venus")
-    drop(project, "z.txt", "London")
-    assert annotate(project) == [("z.txt", "London")]
-    assert project.one("SELECT count(error) FROM inbox_files") == 2
+@pytest.mark.parametrize(
+    ("name", "night"),
+    [
+        ("nightly.jsonl", lambda n: [{"id": f"{n}-{at}", "text": f"{n} {at}"} for at in "ab"]),
+        ("nightly.jsonl", lambda n: [{"id": at, "text": f"{n} {at}"} for at in "ab"]),
+        ("nightly.jsonl", lambda n: [{"id": "", "text": f"{n} {at}"} for at in "ab"]),
+        ("nightly.jsonl", lambda n: [{"text": f"{n} {at}"} for at in "ab"]),
+        ("nightly.txt", lambda n: [f"{n} a"]),
+    ],
+    ids=["own ids", "row numbers", "empty ids", "no ids", "plain text"],
+)
+def test_a_file_that_is_written_anew_each_night_loses_nothing(inbox, name, night):
+    for number in range(3):
+        inbox.drop(name, *night(number))
+        inbox.annotate()
+    prune_all(inbox.project)
+    letters = "ab"[: len(night(0))]
+    assert inbox.texts() == [f"{number} {at}" for number in range(3) for at in letters]
 
 
-def test_the_dag_links_and_relinks_after_a_promotion(project):
+def test_documents_that_share_an_id_are_all_kept_unless_ids_are_global(inbox):
+    inbox.drop("a.jsonl", {"id": 1, "text": "London"}, {"id": 1, "text": "Java"})
+    inbox.annotate()
+    inbox.drop("a.jsonl", {"id": 1, "text": "Chicago"}, mode="a")
+    inbox.drop("b.jsonl", {"id": 1, "text": "Venus"}, {"id": 1, "text": "London"})
+    assert inbox.annotate() == ["Chicago", "Java", "London", "Venus"]
+    assert inbox.project.column("SELECT DISTINCT id FROM linked_documents") == ["1"]
+    assert inbox.project.column("SELECT DISTINCT status FROM checks WHERE stage = 'annotate'") == [
+        "warned"
+    ]
+
+    inbox.drop("c.jsonl", {"id": 7, "text": "Old"}, {"id": 8, "text": "Old too"})
+    inbox.annotate("annotate.global_ids=true")
+    inbox.drop("d.jsonl", {"id": 7, "text": "New"}, {"id": 8, "text": "New too"})
+    texts = inbox.annotate("annotate.global_ids=true")
+    assert texts == ["Chicago", "Java", "London", "New", "New too", "Venus"]
+
+
+def test_a_moved_file_counts_once_and_an_unfinished_one_not_at_all(inbox):
+    inbox.drop("a.jsonl", {"text": "London"}, {"text": "London"})
+    inbox.drop("b.txt", "Venus")
+    for name in ("x.txt.part", "x.TMP", ".x.txt", "up.tmp/x.txt"):
+        inbox.drop(name, "Half")
+    texts = inbox.annotate()
+    assert texts == ["London", "London", "Venus"]
+
+    inbox.move("a.jsonl", "done/renamed.jsonl")
+    inbox.drop("done/b.txt", "Venus")  # Copied and deleted, so its time is new.
+    inbox.path("b.txt").unlink()
+    assert inbox.annotate() == texts
+    inbox.drop("done/renamed.jsonl", {"text": "Java"}, mode="a")
+    inbox.drop("a.jsonl", {"text": "Chicago"})
+    assert inbox.annotate() == ["Chicago", "Java", *texts]
+
+
+def test_equal_texts_in_other_files_are_other_documents(inbox):
+    inbox.drop("monday.txt", "London")
+    inbox.annotate()
+    inbox.path("monday.txt").unlink()
+    inbox.drop("tuesday.txt", "London")
+    inbox.annotate()
+    shutil.copy2(inbox.path("tuesday.txt"), inbox.path("wednesday.txt"))
+    assert inbox.annotate() == ["London"] * 3
+
+
+def test_a_bad_line_is_rejected_once_and_holds_up_no_other(inbox):
+    good = [{"text": "London"}, {"text": "Venus™"}]
+    inbox.drop("a.jsonl", good[0], {"text": 7}, "{oops\n", {"text": "\ud800"}, good[1])
+    inbox.path("b.jsonl").write_bytes(b'{"text": "caf\xe9"}\n{"text": "Java"}\n')
+    inbox.path("c.jsonl.gz").write_bytes(gzip.compress(b'{"text": "Lost"}\n')[:-20])
+    inbox.path("photo.png").write_bytes(b"\x89PNG\r\n")
+    inbox.drop("caf\udce9.txt", "Chicago")
+    inbox.drop("d.json", '[{"text": "Edinburgh"},\n 5, {"text": "Mars"}]')
+    texts = ["Chicago", "Edinburgh", "Java", "London", "Mars", "Venus™"]
+    assert inbox.annotate() == inbox.annotate() == texts
+    prune_all(inbox.project)
+    assert inbox.project.sql("SELECT file, line, reason[:14] FROM rejects ORDER BY ALL") == [
+        ("a.jsonl", 2, "the document h"),
+        ("a.jsonl", 3, "not JSON: Expe"),
+        ("a.jsonl", 4, "a string holds"),
+        ("b.jsonl", 1, "not UTF-8; sav"),
+        ("c.jsonl.gz", 1, str(inbox.path("c"))[:14]),
+        ("d.json", 2, "item 2: expect"),
+        ("photo.png", 1, "not UTF-8; sav"),
+    ]
+    assert inbox.project.one("SELECT count(error) FROM inbox_files") == 5
+
+
+def test_documents_outlast_every_artifact_and_a_build_without_the_inbox(inbox):
+    project = inbox.project
+    inbox.drop("a.txt", "London")
+    inbox.annotate()
+    inbox.path("a.txt").unlink()
+    project.build("annotate.inbox=", target="graph")
+    prune_all(project)
+    shutil.rmtree(project.root / "artifacts")
+    assert inbox.links() == [("a.txt", "London")]
+
+    inbox.drop("b.txt", "Venus")
+    with pytest.raises(WorkspaceError, match="is damaged or gone"):
+        inbox.annotate()
+    inbox.path("b.txt").unlink()
     project.build()
-    drop(project, "a.txt", "London")
+    assert inbox.annotate() == ["London", "Venus"]
+
+
+def test_documents_that_come_before_any_model_wait_for_one(tmp_path):
+    inbox = Inbox.of_sample(tmp_path / "sample")
+    inbox.drop("a.txt", "London")
+    with pytest.raises(ProjectError, match="no default model"):
+        inbox.annotate()
+    inbox.path("a.txt").unlink()
+    inbox.project.build()
+    assert inbox.annotate() == ["London"]
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"), [(reading, "_has_changed"), (linking.StoreLinker, "_answer")]
+)
+def test_a_run_that_is_overtaken_loses_and_repeats_nothing(inbox, monkeypatch, owner, step):
+    original = getattr(owner, step)
+
+    def after_another_run(*arguments):
+        monkeypatch.setattr(owner, step, original)
+        result = original(*arguments)
+        inbox.drop("a.jsonl", {"id": 1, "text": "Java"}, {"text": "Venus"})
+        inbox.drop("new.txt", "Edinburgh")
+        inbox.annotate()
+        inbox.path("new.txt").unlink()
+        return result
+
+    inbox.drop("a.jsonl", {"id": 1, "text": "London"}, {"text": "Venus"})
+    monkeypatch.setattr(owner, step, after_another_run)
+    assert inbox.annotate() == inbox.annotate() == ["Edinburgh", "Java", "Venus"]
+    assert len(inbox.links()) == 3
+
+
+def test_a_file_that_grows_while_it_is_read_is_the_next_runs(inbox, monkeypatch):
+    def grow(request, file, version_of=reading.version_of):
+        monkeypatch.setattr(reading, "version_of", version_of)
+        inbox.drop("a.jsonl", {"text": "Venus"}, mode="a")
+        return version_of(request, file)
+
+    inbox.drop("a.jsonl", {"text": "London"})
+    monkeypatch.setattr(reading, "version_of", grow)
+    assert inbox.annotate() == []
+    assert inbox.annotate() == ["London", "Venus"]
+
+
+def test_a_document_that_the_model_cannot_link_fails_the_run_after_the_others(inbox, monkeypatch):
+    def fragile(self, requests, answer=Linker.answer):
+        assert all(request.document.text != "Poison" for request in requests), "a bug"
+        return answer(self, requests)
+
+    inbox.drop("a.jsonl", *({"text": text} for text in ("London", "Poison", "Venus")))
+    with monkeypatch.context() as patch:
+        patch.setattr(Linker, "answer", fragile)
+        with pytest.raises(ModelError, match=r"1 of 3 documents .* a.jsonl:2: AssertionError"):
+            inbox.annotate()
+    assert inbox.texts() == ["London", "Venus"]
+    assert inbox.annotate() == ["London", "Poison", "Venus"]
+
+
+def test_relinking_reads_the_stored_text_and_keeps_given_mentions(inbox):
+    project = inbox.project
+    given = {"id": "given", "text": "Quokka Lounge, London", "mentions": [{"start": 15, "end": 21}]}
+    inbox.drop("a.jsonl", {"id": "found", "text": "We met in Quokka Lounge."}, given)
     kgel("airflow", *project.options, "dags", "test", "kgel_annotate")
-    kgel("promote", "ment-norm", *project.options)
-    annotate(project)
-    assert project.column("SELECT model FROM links") == ["prior"]
-    annotate(project, "annotate.relink=true")
-    assert project.column("SELECT model FROM links") == ["ment-norm"]
-    assert sorted(project.column("SELECT model FROM links_history")) == ["ment-norm", "prior"]
+    inbox.path("a.jsonl").unlink()
+    project.append("entities.jsonl", '{"title": "Quokka_Lounge"}\n')
+    project.build(target="graph")
+    inbox.annotate()
+    assert inbox.links() == [("given", "London")]
+
+    for force, count in ((False, 2), (False, 0), (True, 2)):
+        inbox.annotate("annotate.relink=true", force=force)
+        assert project.notes("annotate")["documents_linked"] == count
+        assert inbox.links() == [("found", "Quokka_Lounge"), ("given", "London")]
+    assert project.one("SELECT count(*) FROM links_history") == 5
+
+
+def test_a_trial_stores_nothing_and_shows_its_rejects(inbox):
+    inbox.drop("a.jsonl", {"text": "Secret London"}, "{oops\n")
+    with make.trial(inbox.project.load(), "annotate", False):
+        pass
+    assert inbox.project.notes("annotate")["documents_linked"] == 1
+    assert inbox.project.column("SELECT line FROM rejects") == [2]
+    assert files_holding(inbox.project.root, "Secret") == inbox.texts() == []
+    assert inbox.annotate() == ["Secret London"]
+
+
+def test_a_forgotten_document_leaves_no_trace_and_does_not_come_back(inbox):
+    project = inbox.project
+    other = {"id": "other", "text": "Venus"}
+    for text in ("Xyzzy was in London", "Xyzzy left London"):
+        inbox.drop("a.jsonl", {"id": "plugh", "text": text, "author": "Xyzzy"}, other)
+        inbox.annotate(force=True)
+    inbox.drop("b.jsonl", {"id": "other", "text": "Java"})
+    inbox.annotate()
+    assert "'nobody', so nothing" in refusal("forget", "plugh", "nobody", *project.options)
+    assert files_holding(project.root, "Xyzzy")
+
+    with analyst(project.root / "warehouse.duckdb") as ask:
+        assert ask("SELECT count(*) FROM linked_documents")
+        assert "Forgot 1 document," in kgel("forget", "plugh", *project.options).stdout
+        assert files_holding(project.root, "Xyzzy") == files_holding(project.root, "plugh") == []
+    assert project.sql("FROM links_history WHERE entity = 'London'") == []
+
+    inbox.drop("a.jsonl", {"id": "late", "text": "Chicago"}, mode="a")
+    assert inbox.annotate(force=True) == ["Chicago", "Java", "Venus"]
+    assert "same id, and stay (1): other~" in kgel("forget", "other", *project.options).stdout
+
+
+def test_merged_segments_and_archived_runs_show_the_same_rows(inbox, monkeypatch, tmp_path):
+    project = inbox.project
+    monkeypatch.setattr(segments, "MERGE_FROM", 4)
+    monkeypatch.setattr(archive, "KEPT_RUNS", 1)
+    monkeypatch.setattr(archive, "ARCHIVED_AT_ONCE", 2)
+    monkeypatch.setattr(catalog, "KEEP_SECONDS", 0)
+    monkeypatch.setattr(catalog, "MERGED_KEEP_SECONDS", 0)
+    for hour in range(9):
+        if hour % 3:
+            inbox.drop(f"{hour}.txt", f"London {hour}")
+        inbox.annotate()
+    texts = [f"London {hour}" for hour in range(9) if hour % 3]
+    assert inbox.texts() == texts
+    assert len(list(project.root.glob("documents/0*"))) < 12
+    assert len(list(project.root.glob("runs/2*"))) <= 5
+    runs = "SELECT count(*) FROM runs JOIN stage_runs USING (run_id) WHERE stage = 'annotate'"
+    assert project.one(runs) == 9
+    first = project.one("SELECT run_id FROM links WHERE doc_id = '1.txt'")
+    assert "entities.jsonl" in kgel("lineage", first, *project.options).stdout
+    assert project.sql(f"FROM lineage WHERE run_id = '{first}' AND file LIKE '%entities.jsonl'")
+
+    kgel("export", "warehouse", "--out", tmp_path / "copy.duckdb", *project.options)
+    with duckdb.connect(tmp_path / "copy.duckdb") as db:
+        assert db.sql(f"SELECT count(*), ({runs}) FROM links").fetchall() == [(6, 9)]
+    kgel("prune", "--keep", "0", "--days", "0", "--yes", *project.options)
+    assert (inbox.texts(), project.one(runs)) == (texts, 6)
+
+
+def test_a_damaged_file_of_the_store_is_named_and_never_passed_over(inbox):
+    inbox.drop("a.txt", "London")
+    inbox.annotate()
+    file = min(inbox.project.root.glob("documents/0*/versions.parquet"))
+    file.chmod(0o644)
+    os.truncate(file, 100)
+    assert f"{file} is damaged" in refusal("sql", "FROM links", *inbox.project.options)
+    assert str(file) in refusal("build", "annotate", *inbox.project.options)
+    assert inbox.project.sql("FROM entities")
 
 
 def test_a_private_knowledge_base_learns_from_unlabelled_text_and_keeps_its_ids(tmp_path):

@@ -20,7 +20,7 @@ def of_model(name):
 
 def test_only_what_follows_from_a_change_is_rebuilt(project, tmp_path):
     project.changes += ("promotion.model=prior",)
-    assert len(project.build()) == len(plan_of(project.load()).stages)
+    assert project.build() == {*plan_of(project.load()).stages, "gate_corpus", "gate_challenger"}
     assert project.build() == set()
     assert project.build("transe.dim=16") == {"transe"} | of_model("kgel")
     assert project.build("models.ment-norm.dropout=0.1") == of_model("ment-norm")
@@ -137,7 +137,7 @@ def test_a_killed_stage_shows_as_failed_and_two_runs_build_an_artifact_once(proj
     """
     with serving(wiki):
         project.changes += (f"mapping.api={wiki.api}",)
-        command = [*KGEL, "build", "mappings", *project.options]
+        command = [*KGEL, "build", "mappings", *project.build_options]
         with subprocess.Popen(command) as process:
             while not wiki.requests:
                 assert process.poll() is None

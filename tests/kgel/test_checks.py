@@ -36,7 +36,7 @@ def test_lost_mappings_stop_the_run_and_leave_the_views_and_the_default_alone(pr
     before = [project.sql(f"FROM {view}") for view in ("mappings", "promotions", "publications")]
     file = project.folder / "mappings.tsv"
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:10]))
-    message = refusal("build", *project.options)
+    message = refusal("build", *project.build_options)
     assert "mapping_coverage failed on mappings" in message
     assert "fell from 85.0% to" in message
     assert project.sql(BREACHES) == [("mappings", "mapping_coverage", "failed")]
@@ -112,11 +112,11 @@ def test_likely_slips_in_the_users_files_warn_once(project, caplog):
     project.append("entities.jsonl", '{"title": "Twin", "qid": "Q41421"}\n')
     (inbox := project.folder / "inbox").mkdir()
     for name in "ab":
-        (inbox / f"{name}.jsonl").write_text('{"id": 1, "text": "Venus"}')
+        (inbox / f"{name}.jsonl").write_text(f'{{"id": 1, "text": "Venus {name}"}}')
     for target in (None, "annotate", None):
         project.build(f"annotate.inbox={inbox}", target=target)
     examples = [line.partition("such as ")[2] for line in caplog.messages if "warned" in line]
-    assert examples == ["Q41421: Michael_Jordan and Twin", "Venuss", "1: a.jsonl and b.jsonl"]
+    assert examples == ["Q41421: Michael_Jordan and Twin", "Venuss", "b.jsonl, line 1"]
 
 
 def test_an_alias_of_an_unknown_id_is_a_reject_and_many_fail_a_check(tmp_path):

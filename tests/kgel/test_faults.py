@@ -38,7 +38,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(tmp_path, kill
 
     killed = []
     for lines in sorted(dice.randint(0, stages) for _ in range(kills)):
-        command = [*KGEL, "build", *project.options]
+        command = [*KGEL, "build", *project.build_options]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             run_id = process.stderr.readline().split()[-1]
             for _ in range(lines):
@@ -87,18 +87,18 @@ def test_a_full_disk_is_one_line_and_the_warehouse_stays_readable(project, tmp_p
             return json.loads(there(*KGEL, "sql", query, "--format", "json", *options).stdout)
 
         options = Project(project.file, disk / "workspace", project.changes).options
-        assert there(*KGEL, "build", "triples", *options).returncode == 0
+        assert there(*KGEL, "build", "triples", "--publish", *options).returncode == 0
         project.append("triples.tsv", "Venus\tnear\tLondon\n")
         for room in (0, 60, 300, 1000):
             used = int(there("df", "--output=used", "-k", disk).stdout.split()[-1])
             assert not there("mount", "-o", f"remount,size={used + room}k", disk).returncode
-            done = there(*KGEL, "build", *options)
+            done = there(*KGEL, "build", "--publish", *options)
             assert done.returncode == 1, done.stderr
             assert "Traceback" not in done.stderr
             assert "No space left on device" in done.stderr.splitlines()[-1]
             assert count() in ([{"n": 51, "m": False}], [{"n": 52, "m": True}])
         there("mount", "-o", "remount,size=100m", disk)
-        assert there(*KGEL, "build", *options).returncode == 0
+        assert there(*KGEL, "build", "--publish", *options).returncode == 0
         assert count() == [{"n": 52, "m": True}]
 
 
@@ -117,7 +117,9 @@ def test_a_source_that_changes_or_vanishes_fails_the_run(project, monkeypatch, w
         spoil()
     else:
         build = import_graph.build
-        monkeypatch.setattr(import_graph, "build", lambda job, path: (build(job, path), spoil()))
+        monkeypatch.setattr(
+            import_graph, "build", lambda job, **given: (build(job, **given), spoil())
+        )
     with pytest.raises(InputError, match=f"triples.tsv {cause}"):
         run.execute(stage)
     assert project.column("SELECT status FROM runs") == ["failed"]

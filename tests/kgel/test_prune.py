@@ -1,3 +1,4 @@
+import resource
 import subprocess
 import tarfile
 
@@ -73,7 +74,8 @@ def test_a_held_model_of_an_old_run_stays(project):
     kgel("promote", "old", "--run", first, *project.options)
     grow(project, "Pluto")
     assert prune_all(project)[0] > 0
-    assert project.column("SELECT is_pruned FROM runs ORDER BY started_at") == [False, True, False]
+    builds = "SELECT is_pruned FROM runs WHERE kind = 'build' ORDER BY started_at"
+    assert project.column(builds) == [False, True, False]
     assert Linker.load(project.root).link("Pluto")[0]["mentions"][0]["entity"] == "Pluto"
 
 
@@ -95,7 +97,7 @@ def test_a_running_job_keeps_what_it_has_made_and_reused(project):
     project.append("entities.jsonl", '{"title": "Pluto"}\n')
     with serving(wiki):
         project.changes += ("mapping.pages=", f"mapping.api={wiki.api}", "checks.most_drop=1")
-        with subprocess.Popen([*KGEL, "build", *project.options]) as process:
+        with subprocess.Popen([*KGEL, "build", *project.build_options]) as process:
             wait_for(lambda: wiki.requests, 60, 0.05)
             freed, _ = prune_all(project)
             is_pruned = True
@@ -126,14 +128,14 @@ def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_vie
     tasks.execute(tasks.Call(project.location(), "embeddings", run_id, "transe"))
 
 
-def test_every_link_stays_while_the_inbox_runs_that_hold_none_go(project):
+def test_every_link_stays_while_the_idle_runs_of_the_inbox_go(project):
     inbox = project.folder / "inbox"
     inbox.mkdir()
-    for name, text in (("a", "London"), ("b", "Venus"), ("b", "Edinburgh"), ("b", "Edinburgh")):
+    for name, text in (("a", "London"), ("b", "Venus"), ("b", "Venus"), ("c", "Edinburgh")):
         (inbox / f"{name}.txt").write_text(text)
         project.build(f"annotate.inbox={inbox}", target="annotate")
     links = project.sql("FROM links ORDER BY doc_id")
-    assert len(links) == 2
+    assert len(links) == 3
     prune_all(project)
     assert project.sql("FROM links ORDER BY doc_id") == links
     assert project.one("SELECT count(*) FROM stage_runs WHERE stage = 'annotate'") == 3
@@ -153,3 +155,14 @@ def test_a_pruned_workspace_of_the_third_release_keeps_its_scores_checks_and_def
     assert project.sql("SELECT DISTINCT status FROM checks") == [("passed",)]
     assert Linker.load(project.root).link("Mars")[0]["mentions"][0]["entity"] == "Mars"
     project.build()
+
+
+def test_it_frees_room_when_nothing_can_be_written(project):
+    before = stored(project)
+    scores = project.sql("FROM metrics_history")
+    harsh = ["prune", "--keep", "0", "--days", "0", "--yes", *project.options]
+    done = kgel(*harsh, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert "Freed" in done.stdout
+    assert stored(project) < before
+    assert project.sql("FROM metrics_history") == scores
+    assert project.one("SELECT count(DISTINCT run_id) FROM entities_history") == 1

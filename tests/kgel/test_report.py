@@ -63,7 +63,7 @@ def test_a_users_text_stays_text(report):
 def test_a_failed_run_has_a_report_and_no_file_of_the_users_is_replaced(tmp_path):
     project = Project.sample(tmp_path / "sample", ())
     project.append("triples.tsv", "lonely\n" * 9)
-    refusal("build", *project.options)
+    refusal("build", *project.build_options)
     assert "no run has published" in refusal("report", *project.options)
     command = ["report", project.one("SELECT run_id FROM runs"), *project.options, "--out"]
     assert "no report of kgel's" in refusal(*command, project.file)

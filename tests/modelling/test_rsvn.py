@@ -44,7 +44,8 @@ def one_thread():
 
 
 def typed(*examples):
-    made = corpus(*(text for text, _ in examples))
+    """Full stops set the texts apart, since a word must be in several to be in the vocabulary."""
+    made = corpus(*(f"{text} {'.' * (at // 6 % 3)}" for at, (text, _) in enumerate(examples)))
     types = pa.array([types for _, types in examples], pa.list_(pa.string()))
     return replace(made, mentions=with_columns(made.mentions, nil_types=types))
 

@@ -15,7 +15,7 @@ def workspace(tmp_path):
 
 def publish(workspace, titles):
     draft = Draft(workspace.work / "draft")
-    draft.write(interim.TITLES, {"title": titles}, known=True)
+    draft.write(interim.TITLES, {"title": titles}, known=True, has_alias=False)
     return draft.publish(workspace)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.projects import Project
-from warehouse import catalog_tables, tables
+from warehouse import catalog_tables, documents, tables
 
 NOT_IN_THE_SAMPLE = (
     "rejects disagreements changes dumps page_roles inbox_files linked_documents links"
@@ -32,7 +32,12 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
     derived = catalog_tables.RECORDED + catalog_tables.DERIVED + catalog_tables.DERIVED_WITH_HISTORY
     declared = {
         table.name: table.columns
-        for table in (*derived, catalog_tables.RUN_REJECTS, catalog_tables.VIEW_FILES)
+        for table in (
+            *derived,
+            catalog_tables.RUN_REJECTS,
+            catalog_tables.VIEW_FILES,
+            *documents.VIEWS,
+        )
     }
     declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
     assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")

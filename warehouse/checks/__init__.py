@@ -110,10 +110,8 @@ CHECKS = (
     *(_reference(table, t.ENTITIES) for table in (t.ALIASES, t.ENTITY_VECTORS, t.ABSENT_QIDS)),
     *(_reference(table, t.MENTIONS) for table in (t.CANDIDATES, t.PREDICTIONS, t.CANDIDATE_SCORES)),
     _reference(t.MENTIONS, t.DOCUMENTS),
-    _reference(t.LINKS, t.LINKED_DOCUMENTS),
     Rule("references", t.TRIPLES, (t.ENTITIES,), _sql("triples"), "triples touch no entity"),
     _offsets(t.MENTIONS, t.DOCUMENTS),
-    _offsets(t.LINKS, t.LINKED_DOCUMENTS),
     Rule(
         "known_labels", t.MENTIONS, (t.ENTITIES,),
         "SELECT gold AS example FROM mentions ANTI JOIN entities ON entity = gold WHERE gold > ''",
@@ -124,7 +122,11 @@ CHECKS = (
         "aliases name no entity of the knowledge base",
     ),
     _shared("unique_qids", t.ENTITIES, "qid", "entity", "QIDs belong to several entities"),
-    _shared("unique_ids", t.LINKED_DOCUMENTS, "doc_id", "file", "ids are in several new files"),
+    Rule(
+        "unique_ids", interim.SHARED_IDS, (),
+        "SELECT concat(file, ', line ', line) AS example FROM shared_ids",
+        "new documents have the id of another, and are kept beside it",
+    ),
     Drop("mapping_coverage", t.MAPPINGS, (), _sql("mapping_coverage"), "the titles with a QID"),
     Drop(
         "candidate_recall", t.CANDIDATES, (t.MENTIONS,), _sql("candidate_recall"),

@@ -1,11 +1,12 @@
 WITH published AS (
     SELECT stage, run_id, artifact, published_at, is_current FROM publications
+    SEMI JOIN (FROM runs WHERE NOT is_experiment) USING (run_id)
     WHERE stage IN ('entities', 'mappings', 'triples')
 ),
 pairs AS (
     SELECT stage, new.run_id AS new_run_id, arg_max(old.run_id, old.published_at) AS old_run_id
     FROM published new JOIN published old USING (stage)
-    WHERE new.is_current AND old.artifact <> new.artifact
+    WHERE new.is_current AND old.artifact <> new.artifact AND old.published_at < new.published_at
     GROUP BY ALL
 ),
 rows AS NOT MATERIALIZED (

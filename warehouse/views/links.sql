@@ -1,1 +1,6 @@
-FROM links_history SEMI JOIN linked_documents USING (run_id, file, line)
+SELECT
+    doc_id, start_offset, end_offset, mention, entity, qid, confidence, nil_type,
+    file, line, extra, model, l.run_id
+FROM all_found_links
+JOIN {which}_linkings l USING (linking)
+JOIN all_versions USING (entry)

@@ -11,7 +11,7 @@ settings (run_id, item, value) AS (
     FROM (SELECT *, unnest(json_keys(value)) AS key FROM settings)
 ),
 -- These stages are about the default model, which may be an earlier run's.
-own AS (FROM lineage WHERE stage NOT IN ('evaluate_default', 'refresh_default', 'refresh_promoted')),
+own AS (FROM lineage WHERE NOT regexp_matches(stage, '^(gate_|refresh_|evaluate_default$)')),
 facts AS (
     SELECT run_id, 'setting' AS kind, item, value::VARCHAR AS value
     FROM settings WHERE json_type(value) <> 'OBJECT'

@@ -1,0 +1,17 @@
+"""`kgel forget`"""
+
+from kgel.commands.sql import as_shown
+from kgel.inbox.forgetting import forget
+from warehouse.workspace import Workspace
+
+MAX_LISTED = 10
+
+
+def run_forget(workspace: Workspace, doc_ids: list[str]) -> None:
+    """Forget the documents, and name any others that the user may have meant too."""
+    namesakes = forget(workspace, doc_ids)
+    count = len(set(doc_ids))
+    print(f"Forgot {count:,} document{'' if count == 1 else 's'}, with every version and link.")
+    if namesakes:
+        listed = as_shown(", ".join(namesakes[:MAX_LISTED]))
+        print(f"Other documents came with the same id, and stay ({len(namesakes):,}): {listed}")

@@ -1,0 +1,164 @@
+"""Link stored documents, and add their links to the store."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import pyarrow as pa
+
+from etl.requests import Request
+from kgel.errors import may_pass, one_line
+from kgel.inbox.reading import Row
+from kgel.progress import Report
+from warehouse import documents as d
+from warehouse.events import Decision
+from warehouse.segments import Segments
+
+if TYPE_CHECKING:
+    from kgel.linker import Linker
+
+Relink = Literal["never", "stale", "always"]
+"""Which linked documents are linked again: none, those of another model, or all."""
+CHUNK_CHARACTERS = 16 << 20
+"""Text that is linked and stored at once. A run that is killed loses no more work than this."""
+DOCUMENT_OVERHEAD = 300
+"""Characters that a document counts for besides its text, so that a chunk of short ones fits."""
+
+_UNLINKED = """
+    SELECT entry, characters FROM versions ANTI JOIN linkings USING (entry) WHERE doc_id IS NOT NULL
+"""
+_LINKED_BY_ANOTHER = """
+    WITH latest AS (
+        SELECT arg_max(entry, (read_at, entry)) AS entry FROM versions
+        WHERE doc_id IS NOT NULL GROUP BY doc_id
+    ),
+    packages AS (
+        SELECT entry, arg_max(artifact, (linked_at, linking)) AS artifact
+        FROM linkings GROUP BY entry
+    )
+    SELECT entry, characters
+    FROM versions SEMI JOIN latest USING (entry) JOIN packages USING (entry)
+    WHERE artifact IS DISTINCT FROM ?
+"""
+
+
+def documents_to_link(store: Segments, package: str, relink: Relink) -> list[tuple[int, int]]:
+    """Return the number and the length of each version that `package` is to link."""
+    with store.locked() as db:
+        due = db.sql(_UNLINKED).fetchall()
+        if relink != "never":
+            up_to_date = package if relink == "stale" else None
+            due += db.execute(_LINKED_BY_ANOTHER, [up_to_date]).fetchall()
+    return sorted(due)
+
+
+@dataclass
+class StoreLinker:
+    """Links versions in the store with one model."""
+
+    store: Segments
+    linker: "Linker"
+    default: Decision
+    run_id: str
+    chosen_at: int
+    """When the default was looked up. Where runs overlap, the later model's links stay in force."""
+    failures: list[str] = field(default_factory=list)
+    """Each document that the model could not link, with the cause. It is due again next time."""
+
+    def link(self, due: list[tuple[int, int]], report: Report) -> None:
+        """Link the versions that `documents_to_link` gave, a chunk at a time."""
+        from kgel.linker import batches  # A run with nothing to link need not import the models.
+
+        done = 0
+        for entries in _chunks(due):
+            replies: dict[int, Row] = {}
+            for batch in batches(self._read(entries)):
+                replies |= self._answer(batch)
+                done += len(batch)
+                report(done, len(due), "documents")
+            self._store(entries, replies)
+
+    def _read(self, entries: list[int]) -> list[Request]:
+        """Return the versions as requests, whose replies will hold their number as `entry`."""
+        with self.store.locked() as db:
+            rows = db.execute(_of(entries, "entry, doc_id, text, mentions"), [entries]).fetchall()
+        requests = []
+        for entry, doc_id, text, mentions in rows:
+            given = {"id": doc_id, "entry": entry, "text": text}
+            given["mentions"] = mentions and json.loads(mentions)
+            requests.append(Request.of(given, doc_id))
+        return requests
+
+    def _answer(self, batch: list[Request]) -> dict[int, Row]:
+        """Return the replies by number. A batch that fails is halved until the culprit is alone."""
+        try:
+            return {reply["entry"]: reply for reply in self.linker.answer(batch)}
+        except Exception as error:
+            if may_pass(error):
+                raise
+            if len(batch) == 1:
+                self.failures.append(f"{batch[0].given['id']}: {one_line(error)}")
+                return {}
+        half = len(batch) // 2
+        return self._answer(batch[:half]) | self._answer(batch[half:])
+
+    def _store(self, entries: list[int], replies: dict[int, Row]) -> None:
+        with self.store.locked() as db:
+            # A document may have been forgotten while it was being linked.
+            remaining = db.execute(_of(entries, "entry"), [entries]).fetchall()
+            linked = [entry for (entry,) in remaining if entry in replies]
+            if not linked:
+                return
+            first = self.store.next_number * d.ROWS_PER_APPEND
+            numbers = dict(enumerate(linked, first))
+            self.store.append(
+                {
+                    d.LINKINGS: [self._linkings(numbers)],
+                    d.FOUND_LINKS: [_links({at: replies[entry] for at, entry in numbers.items()})],
+                }
+            )
+
+    def _linkings(self, entries: dict[int, int]) -> pa.Table:
+        facts = {
+            "model": self.default.model,
+            "artifact": self.default.artifact,
+            "linked_at": self.chosen_at,
+            "run_id": self.run_id,
+        }
+        return d.LINKINGS.of([facts | {"linking": at, "entry": e} for at, e in entries.items()])
+
+
+def _of(entries: list[int], columns: str) -> str:
+    """Return a query for these versions. The range lets DuckDB skip all other row groups."""
+    return f"""
+        SELECT {columns} FROM versions
+        WHERE entry BETWEEN {entries[0]} AND {entries[-1]} AND entry IN (SELECT unnest(?))
+            AND doc_id IS NOT NULL
+        ORDER BY entry
+    """
+
+
+def _chunks(due: list[tuple[int, int]]) -> Iterator[list[int]]:
+    entries: list[int] = []
+    size = 0
+    for entry, characters in due:
+        entries.append(entry)
+        size += characters + DOCUMENT_OVERHEAD
+        if size >= CHUNK_CHARACTERS:
+            yield entries
+            entries = []
+            size = 0
+    if entries:
+        yield entries
+
+
+def _links(replies: dict[int, Row]) -> pa.Table:
+    """Return the rows of FOUND_LINKS for replies by their linking's number."""
+    rows = []
+    for linking, reply in replies.items():
+        for mention in reply["mentions"]:
+            start, end = (int(float(mention[side])) for side in ("start", "end"))
+            span = {"start_offset": start, "end_offset": end, "mention": reply["text"][start:end]}
+            rows.append(mention | span | {"linking": linking})
+    return d.FOUND_LINKS.of(rows)

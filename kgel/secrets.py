@@ -1,0 +1,43 @@
+"""Keep passwords, the crawler's contact and the alerts' addresses out of all that is recorded.
+
+A run freezes its settings with these masked. A task that needs one reads it from the project anew.
+"""
+
+import re
+from typing import Any
+
+MASK = "***"
+SECRET_KEYS = ("contact", "webhook", "command")
+"""Settings that are secret as a whole. A webhook's URL or a command may hold a token."""
+_CREDENTIALS = re.compile(r"://(?:[^/\s:]*:(?!\d+/)\S*|[^/\s]*)@")
+"""`://user:password@` or `://token@`. A password may hold a slash, so a port is told by digits."""
+
+
+def masked_text(text: str) -> str:
+    """Return the text with the credentials of each URL masked."""
+    return _CREDENTIALS.sub(f"://{MASK}@", text)
+
+
+def masked(value: Any) -> Any:
+    """Return a copy of JSON data with every secret masked."""
+    if isinstance(value, dict):
+        return {key: _masked_setting(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item) for item in value]
+    return masked_text(value) if isinstance(value, str) else value
+
+
+def _masked_setting(key: str, value: Any) -> Any:
+    if key not in SECRET_KEYS or not value or isinstance(value, dict):
+        return masked(value)
+    return [MASK] if isinstance(value, list) else MASK
+
+
+def unmasked(frozen: Any, live: Any) -> Any:
+    """Return frozen settings, with each masked value taken from the settings as they are now."""
+    if isinstance(frozen, dict):
+        known = live if isinstance(live, dict) else {}
+        return {key: unmasked(item, known.get(key)) for key, item in frozen.items()}
+    is_secret = frozen in (MASK, [MASK])
+    is_the_same_url = isinstance(live, str) and masked_text(live) == frozen
+    return live if is_secret or is_the_same_url else frozen

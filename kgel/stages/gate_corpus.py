@@ -1,0 +1,84 @@
+"""Gather the labelled mentions on which promotion compares a new model with the default."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etl.corpora.documents import Document, Mention, as_tables
+from etl.resolve import resolve
+from kgel.job import Job
+from kgel.stages._tables import corpus_in, held_out_of, knowledge_of
+from modelling.arrays import with_columns
+from modelling.corpus import Corpus
+from modelling.knowledge import Knowledge
+from modelling.self_labels import self_labelled
+from warehouse import interim
+from warehouse import tables as t
+from warehouse.artifacts import Artifact
+
+MAX_REMOVED = 0.05
+"""The share of its entities that a knowledge base may lose and be taken to have meant it."""
+
+
+def build(
+    job: Job,
+    labelled: list[Artifact],
+    unlabelled: list[Artifact],
+    resolver: Artifact,
+    knowledge: list[Artifact],
+    default: Artifact | None,
+) -> None:
+    """Each corpus is a `dataset` named by its number. Only a corpus's own lists are kept.
+
+    Of a training corpus only the held-out documents are taken, if it has any.
+    """
+    redirects = resolver.read(interim.REDIRECTS)
+    corpora = [_resolved(_held_out_part(artifact), redirects) for artifact in labelled]
+    for artifact in unlabelled:
+        texts = _held_out_part(artifact).documents["text"].to_pylist()
+        corpora.append(_self_labelled(texts, knowledge_of(knowledge), default))
+
+    def numbered(part: str) -> Iterator[pa.Table]:
+        for number, corpus in enumerate(corpora):
+            rows = getattr(corpus, part)
+            yield with_columns(rows, dataset=pa.repeat(str(number), len(rows)))
+
+    for table in (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES):
+        job.out.stream(table, numbered(table.name))
+    job.notes["mentions"] = sum(map(len, corpora))
+    job.notes["listed_mentions"] = sum(pc.sum(c.mentions["listed"]).as_py() or 0 for c in corpora)
+
+
+def _held_out_part(artifact: Artifact) -> Corpus:
+    corpus = corpus_in(artifact)
+    is_held_out = held_out_of(artifact, corpus.documents)
+    return corpus.of_documents(is_held_out) if is_held_out.any() else corpus
+
+
+def _resolved(corpus: Corpus, redirects: pa.Table) -> Corpus:
+    mentions = with_columns(corpus.mentions, gold=resolve(corpus.mentions["gold"], redirects))
+    candidates = with_columns(
+        corpus.candidates, entity=resolve(corpus.candidates["entity"], redirects)
+    )
+    return Corpus(corpus.documents, mentions, candidates)
+
+
+def _self_labelled(texts: list[str], new: Knowledge, default: Artifact | None) -> Corpus:
+    """Label texts by the default's knowledge base, since a spoilt one would agree with itself.
+
+    The new one labels them only if the default's finds nothing in them.
+    """
+    trusted = knowledge_of([default]) if default else new
+    old_entities = trusted.entities["entity"]
+    removed = old_entities.filter(pc.invert(pc.is_in(old_entities, new.entities["entity"])))
+    is_meant = len(removed) <= MAX_REMOVED * len(old_entities)
+    left_out = set(removed.to_pylist()) if is_meant else set()
+    documents = [
+        Document(
+            str(at), text, 1, [Mention(*label) for label in labels if label[2] not in left_out]
+        )
+        for at, (text, labels) in enumerate(self_labelled(texts, trusted))
+    ]
+    corpus = Corpus(*as_tables(documents))
+    return _self_labelled(texts, new, None) if default and not len(corpus) else corpus

@@ -1,0 +1,74 @@
+"""A workspace of format 1 opens with all its documents."""
+
+import json
+import shutil
+import tarfile
+
+import pytest
+
+from kgel import upgrade
+from tests.inbox import Inbox, files_holding
+from tests.projects import ROOT, Project, kgel
+from warehouse import catalog
+from warehouse.workspace import Workspace
+
+SHOWN = ["Chicago", "Edinburgh", "England", "Java and London", "Java, with a shared id"]
+SHOWN += ["London, second night"]
+HIDDEN = ["London, first night", "Scotland", "Venus, final"]
+"""Format 1's views lost these to a reused file name, an empty id and a shared id."""
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    Project.sample(tmp_path)
+    with tarfile.open(ROOT / "tests/released/0.3.0-inbox.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    for record in tmp_path.glob("workspace/runs/*/run.json"):
+        record.write_text(record.read_text().replace("/tmp/sample", str(tmp_path)))
+    return Inbox(Project(tmp_path / "kgel.toml"))
+
+
+def test_every_document_and_link_moves_into_the_store(inbox):
+    project = inbox.project
+    links = json.loads(kgel("sql", "FROM links", "--format", "json", *project.options).stdout)
+    for link in json.loads((project.folder / "links.json").read_text()):
+        assert link | {"doc_id": link["doc_id"] or "empty.jsonl:2"} in links
+    assert inbox.texts() == sorted(SHOWN + HIDDEN)
+    assert project.one("SELECT count(*) FROM links_history") == 12
+    assert project.column("SELECT file FROM inbox_files WHERE error > ''") == ["bad.jsonl"]
+    assert files_holding(project.root, "ops@example.org") == []
+
+    # Its files are not read twice, but the good line of the one that it refused now is.
+    inbox.drop("kept.jsonl", {"text": "Mars"}, mode="a")
+    inbox.move("empty.jsonl", "done/moved.jsonl")
+    assert inbox.annotate(force=True) == sorted([*SHOWN, *HIDDEN, "Jordan", "Mars"])
+    assert project.column("SELECT mention FROM links WHERE doc_id = 'given'") == ["London"]
+
+    kgel("forget", "a1", *project.options)
+    assert files_holding(project.root, "first night") == []
+    project.build()
+    assert project.column("SELECT DISTINCT status FROM runs") == ["succeeded"]
+
+
+def test_an_upgrade_that_is_cut_short_is_taken_again(inbox, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrade, "_mask_secrets", lambda _: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            inbox.texts()
+    assert inbox.texts() == sorted(SHOWN + HIDDEN)
+    assert inbox.project.one("SELECT count(*) FROM links_history") == 12
+
+
+def test_a_lost_artifact_is_named_and_its_files_are_read_again(inbox, caplog):
+    [lost] = [file.parent for file in files_holding(inbox.project.root, "with a shared id")]
+    shutil.rmtree(lost)
+    assert "Java, with a shared id" not in inbox.texts()
+    assert lost.name in caplog.text
+    assert inbox.annotate() == sorted([*SHOWN, *HIDDEN, "Jordan"])
+
+
+def test_until_it_can_be_upgraded_the_inboxs_views_say_so(inbox):
+    with catalog.connect(Workspace.open(inbox.project.root)) as db:
+        assert db.sql("SELECT count(*) > 0 FROM entities").fetchall() == [(True,)]
+        with pytest.raises(Exception, match="to upgrade it"):
+            db.sql("FROM linked_documents").fetchall()
