@@ -7,12 +7,13 @@ from dataclasses import MISSING, fields, is_dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from etl.tabular.options import TableOptions
 from kg.config import RECIPES
 from kgel import settings
 from modelling.rsvn.config import RsvnConfig
 from modelling.vectors.config import TypeWordConfig
 from warehouse import catalog_tables as ct
-from warehouse import tables
+from warehouse import documents, tables
 
 SECTIONS = {
     "Top level": settings.Project,
@@ -22,6 +23,7 @@ SECTIONS = {
     "`[wiki]`": settings.Wiki,
     "`[wikidata]`": settings.Wikidata,
     "`[graph]`": settings.Graph,
+    "A table's settings, such as `[graph.tables.NAME]`": TableOptions,
     "`[transe]`": settings.TransE,
     "`[word_vectors]`": settings.WordVectors,
     "`[mention_word_vectors]`": settings.VectorFile,
@@ -34,13 +36,15 @@ SECTIONS = {
     "`[checks]`": settings.Checks,
     "`[promotion]`": settings.Promotion,
     "`[annotate]`": settings.Annotate,
+    "`[alerts]`": settings.Alerts,
+    "`[timeouts]`": settings.Timeouts,
 }
 SETTINGS = """# Settings
 
 <!-- Written by `python -m docs.generate`. -->
 
 A project is one TOML file. An unknown key is an error. `--set section.key=value` changes a
-setting for one run.
+setting for one run, which may make that run an [experiment](running.md#experiments).
 
 - A path starts from the file's folder. One that begins with a `$VARIABLE`, or is given with
   `--set`, starts from the working folder. `""` takes an optional path back.
@@ -99,6 +103,7 @@ def settings_page():
 def views_page():
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
     shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
+    shown += [(view, view.columns) for view in documents.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
     macros = table(["Macro", "Rows"], [[f"`{name}`", doc] for name, doc in ct.MACROS.items()])
     return f"{VIEWS}\n{macros}" + "".join(
