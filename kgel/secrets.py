@@ -7,8 +7,13 @@ import re
 from typing import Any
 
 MASK = "***"
-SECRET_KEYS = ("contact", "webhook", "command")
-"""Settings that are secret as a whole. A webhook's URL or a command may hold a token."""
+SECRETS = {
+    "mapping": ("contact",),
+    "wiki": ("contact",),
+    "wikidata": ("contact",),
+    "alerts": ("webhook", "command"),
+}
+"""By table, the settings that are secret as a whole. An alert's address may hold a token."""
 _CREDENTIALS = re.compile(r"://(?:[^/\s:]*:(?!\d+/)\S*|[^/\s]*)@")
 """`://user:password@` or `://token@`. A password may hold a slash, so a port is told by digits."""
 
@@ -18,19 +23,23 @@ def masked_text(text: str) -> str:
     return _CREDENTIALS.sub(f"://{MASK}@", text)
 
 
-def masked(value: Any) -> Any:
-    """Return a copy of JSON data with every secret masked."""
+def masked_urls(value: Any) -> Any:
+    """Return a copy of JSON data with the credentials of every URL masked."""
     if isinstance(value, dict):
-        return {key: _masked_setting(key, item) for key, item in value.items()}
+        return {key: masked_urls(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [masked(item) for item in value]
+        return [masked_urls(item) for item in value]
     return masked_text(value) if isinstance(value, str) else value
 
 
-def _masked_setting(key: str, value: Any) -> Any:
-    if key not in SECRET_KEYS or not value or isinstance(value, dict):
-        return masked(value)
-    return [MASK] if isinstance(value, list) else MASK
+def masked(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy of a project's frozen settings with every secret masked."""
+    copy = masked_urls(settings)
+    for name, keys in SECRETS.items():
+        table = copy.get(name) or {}
+        for key in filter(table.get, keys):
+            table[key] = [MASK] if isinstance(table[key], list) else MASK
+    return dict(copy)
 
 
 def unmasked(frozen: Any, live: Any) -> Any:

@@ -4,7 +4,7 @@ import logging
 
 from filelock import FileLock
 
-from kgel.secrets import masked, masked_text
+from kgel.secrets import masked, masked_text, masked_urls
 from warehouse.errors import WorkspaceError
 from warehouse.files import read_json, write_json, write_text
 from warehouse.records import Records
@@ -40,8 +40,11 @@ def _mask_secrets(workspace: Workspace) -> None:
             record = read_json(file)
         except WorkspaceError:  # A damaged record is named when it is needed.
             continue
-        if masked(record) != record:
-            write_json(file, masked(record))
+        clean = masked_urls(record)
+        if file.name == "run.json":
+            clean["settings"] = masked(record["settings"])
+        if clean != record:
+            write_json(file, clean)
     for file in workspace.reports.glob("*.html"):
         page = file.read_text(encoding="utf-8", errors="replace")
         if masked_text(page) != page:

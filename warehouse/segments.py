@@ -119,7 +119,7 @@ class Segments:
         """
         used = {file.parent for file in in_use}
         with self._lock():
-            for folder in self.root.glob(".draft-*"):
+            for folder in (self.root / ".spill", *self.root.glob(".draft-*")):
                 if not is_held(folder / ".lock"):
                     shutil.rmtree(folder, ignore_errors=True)
             live = self.live()

@@ -1,5 +1,6 @@
 """A run as one HTML page, which needs no other file, script or server."""
 
+import stat
 from pathlib import Path
 
 import jinja2
@@ -11,7 +12,8 @@ from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
 from kgel.runs.lineage import behind, ends_of
 from warehouse.events import current
-from warehouse.files import write_text
+from warehouse.files import replacing
+from warehouse.permissions import file_mode
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
@@ -33,8 +35,7 @@ def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> 
     if records.is_pruned(run_id):
         if not (written := workspace.reports / f"{run_id}.html").exists():
             raise ProjectError(f"run {run_id} is pruned, so only `metrics_history` has its scores")
-        write_text(file, written.read_text(encoding="utf-8"))
-        return file
+        return _write(workspace, file, written.read_text(encoding="utf-8"))
 
     stages = behind(records, ends_of(records, run_id))
     template = jinja2.Template(
@@ -50,5 +51,13 @@ def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> 
             "funnel": figures.funnel(facts["funnel"]),
             "lineage": lineage_graph(stages),
         }
-    write_text(file, template.render(facts, figures=drawn, project=run.settings["name"]))
+    page = template.render(facts, figures=drawn, project=run.settings["name"])
+    return _write(workspace, file, page)
+
+
+def _write(workspace: Workspace, file: Path, page: str) -> Path:
+    """Write a page that is no more readable than the workspace, since it quotes the corpora."""
+    with replacing(file) as draft:
+        draft.touch(file_mode(workspace.root) | stat.S_IWUSR)
+        draft.write_text(page, encoding="utf-8", errors="replace")
     return file

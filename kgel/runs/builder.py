@@ -11,7 +11,6 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from etl.errors import InputError
-from etl.files import visible_files
 from kgel.job import Job
 from kgel.progress import progress
 from kgel.runs import keys
@@ -20,7 +19,6 @@ from warehouse.artifacts import Artifact, Draft
 from warehouse.errors import WorkspaceError
 from warehouse.events import RunRecord, StageRecord
 from warehouse.files import digest, read_json, replacing, write_json
-from warehouse.permissions import restrict_to_readers_of
 from warehouse.tables import REJECTS
 from warehouse.workspace import Workspace
 
@@ -99,9 +97,6 @@ class Builder:
         stage, record, work = self.stage, self.record, self.workspace.work / key
         inputs = self._inputs()
         self._check_sources()
-        sources = keys.source_paths(stage.settings)
-        files = (file for path in sources for file in visible_files(path).values())
-        restrict_to_readers_of(self.workspace.root, files)
         since = keys.period_start(stage, self.run.started_at) or 0.0
         with progress(stage.name) as report:
             job = Job(

@@ -13,7 +13,7 @@ import grimp
 from etl.errors import InputError
 from etl.files import visible_files
 from kgel.progress import lines
-from kgel.secrets import masked
+from kgel.secrets import masked_urls
 from kgel.stage import Stage
 from modelling.kinds import LINKERS, UNTRAINED
 from warehouse.files import digest, file_hash
@@ -81,7 +81,9 @@ def key_parts(
             # A suffix can decide how a file is read. The rest of a path decides nothing.
             parts[f"source {name}"] = digest([value.suffixes, sources[str(value)]])
         else:
-            parts[f"setting {name}"] = masked(list(value) if isinstance(value, tuple) else value)
+            parts[f"setting {name}"] = masked_urls(
+                list(value) if isinstance(value, tuple) else value
+            )
     if stage.refresh_days:
         parts["refresh period"] = period_start(stage, run_started)
     return parts

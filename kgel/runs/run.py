@@ -5,10 +5,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, get_args
 
 from filelock import FileLock
 
+from etl.files import visible_files
 from kgel.alerts import Event
 from kgel.errors import ProjectError, may_pass, one_line
 from kgel.plan import plan_of
@@ -24,6 +26,7 @@ from kgel.stage import Dag, Stage
 from kgel.upgrade import upgraded
 from warehouse.artifacts import Artifact
 from warehouse.events import Decision, Ending, RunKind, RunRecord, StageRecord
+from warehouse.permissions import restrict_to_readers_of
 from warehouse.records import Records
 from warehouse.workspace import Workspace
 
@@ -60,6 +63,8 @@ class Run:
         workspace = upgraded(Workspace.claim(project.workspace, project.name))
         record = RunRecord(kind, masked(freeze(project)), {}, {}, **facts)
         sources = keys.hash_sources(stages, workspace.hashes)
+        files = (file for source in sources for file in visible_files(Path(source)).values())
+        restrict_to_readers_of(workspace.root, files)
         needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
         inherited = inherit(Records(workspace), needed, from_run) if needed else {}
         return cls(workspace, replace(record, sources=sources, inherited=inherited), project)
