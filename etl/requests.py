@@ -88,18 +88,26 @@ def parse_requests(
     A `.txt` file is never JSON. Line ends stay, so that offsets fit the file.
     """
     rest = iter(text)
-    opening = []
-    for line in rest:
-        opening.append(line)
-        if line.strip():
-            break
-    first = "".join(opening[-1:]).strip()
+    opening: list[str] = []
+
+    def next_filled() -> str:
+        for line in rest:
+            opening.append(line)
+            if line.strip():
+                return line.strip()
+        return ""
+
+    first = next_filled()
+    # A whole array with more lines after it is a bad line of JSON lines.
+    is_array = _OPENS_ARRAY(first) and not (first.endswith("]") and next_filled())
     numbered = enumerate(chain(opening, rest), 1)
 
     is_text = path is not None and plain_name(path).endswith(".txt")
-    if is_text or (first and not is_json(first, path)):
+    if first.startswith("%PDF-"):
+        yield BadLine(1, "it is a PDF, which kgel does not read; save its text as UTF-8")
+    elif is_text or (first and not is_json(first, path)):
         yield from _text_lines(numbered, name) if by_line else _whole_text(numbered, name)
-    elif _OPENS_ARRAY(first):
+    elif is_array:
         yield from _json_array(numbered, place)
     else:
         yield from _json_lines(numbered)

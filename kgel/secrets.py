@@ -29,7 +29,12 @@ def masked_urls(value: Any) -> Any:
         return {key: masked_urls(item) for key, item in value.items()}
     if isinstance(value, list):
         return [masked_urls(item) for item in value]
-    return masked_text(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        # A value that is one URL ends where it does, so its password may even hold a space.
+        is_url = value.lower().startswith(("http://", "https://"))
+        spaceless = masked_text(value.replace(" ", "%20"))
+        return spaceless if is_url and MASK in spaceless else masked_text(value)
+    return value
 
 
 def masked(settings: dict[str, Any]) -> dict[str, Any]:
@@ -48,5 +53,5 @@ def unmasked(frozen: Any, live: Any) -> Any:
         known = live if isinstance(live, dict) else {}
         return {key: unmasked(item, known.get(key)) for key, item in frozen.items()}
     is_secret = frozen in (MASK, [MASK])
-    is_the_same_url = isinstance(live, str) and masked_text(live) == frozen
+    is_the_same_url = isinstance(live, str) and masked_urls(live) == frozen
     return live if is_secret or is_the_same_url else frozen

@@ -5,6 +5,8 @@ segments are merged now and then. A segment's name says which appends it holds, 
 needs no index, and a merge that is killed leaves either the parts or the whole in force.
 """
 
+import os
+import re
 import shutil
 import time
 import uuid
@@ -32,6 +34,7 @@ MAX_MERGED_BYTES = 64 << 20
 """A larger segment is never merged again, which bounds the time of any one merge."""
 ROW_GROUP_BYTES = 32 << 20
 """Rows are gathered up to this size before they are written, since small groups are slow."""
+_NAME = re.compile(r"([0-9]{9})-([0-9]{9})-([0-9]+)").fullmatch
 
 Rows = Mapping[Table, Iterable["pa.Table"]]
 
@@ -55,10 +58,14 @@ class Segment:
 
     def batches(self, table: Table) -> Iterator["pa.Table"]:
         """Yield a table's rows, a row group at a time."""
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(self.path / table.file) as file:
-            yield from map(file.read_row_group, range(file.num_row_groups))
+        try:
+            with pq.ParquetFile(self.path / table.file) as file:
+                yield from map(file.read_row_group, range(file.num_row_groups))
+        except (pa.ArrowInvalid, FileNotFoundError) as error:
+            raise WorkspaceError(f"{self.path / table.file} is damaged: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,13 @@ class Segments:
                 found.append(segment)
         return found
 
+    def gaps(self) -> list[range]:
+        """Return the appends that no segment holds, though later ones are there."""
+        live = self.live()
+        ends = [0, *(segment.last for segment in live)]
+        missing = (range(end + 1, after.first) for end, after in zip(ends, live, strict=False))
+        return [numbers for numbers in missing if numbers]
+
     @property
     def next_number(self) -> int:
         """The number that the next append will have."""
@@ -88,14 +102,17 @@ class Segments:
         """Keep other writers out, and yield a database with a view for each table."""
         with self._lock(), scratch(self.root / ".spill") as db:
             live = self.live()
-            for table in self.tables:
-                files = [segment.path / table.file for segment in live]
-                rows = parquet(*files) if files else f"(SELECT {nulls(table.columns)} LIMIT 0)"
-                try:
+            try:
+                for table in self.tables:
+                    files = [segment.path / table.file for segment in live]
+                    rows = parquet(*files) if files else f"(SELECT {nulls(table.columns)} LIMIT 0)"
                     db.execute(f"CREATE VIEW {table.name} AS FROM {rows}")
-                except (duckdb.IOException, duckdb.InvalidInputException) as error:
-                    raise WorkspaceError(f"{self.root} is damaged: {error}") from None
-            yield db
+                yield db
+            except duckdb.Error as error:
+                if not any(segment.path.name in str(error) for segment in live):
+                    raise
+                cause = str(error).partition("\n")[0]
+                raise WorkspaceError(f"{self.root} is damaged: {cause}") from None
 
     def append(self, rows: Rows) -> None:
         """Add rows to some of the tables, all at once or not at all. They are read in order."""
@@ -156,8 +173,9 @@ class Segments:
     def _all(self) -> list[Segment]:
         """Return every segment, each before those that it replaces."""
         found = [
-            Segment(self.root, *map(int, path.name.split("-")))
-            for path in self.root.glob("[0-9]*-[0-9]*-[0-9]*")
+            Segment(self.root, *map(int, name.groups()))
+            for name in map(_NAME, os.listdir(self.root) if self.root.exists() else [])  # noqa: PTH208
+            if name
         ]
         return sorted(found, key=lambda one: (one.first, -one.last, -one.revision))
 

@@ -241,7 +241,7 @@ def _in_quotes(cell: re.Match[str]) -> str:
 
 
 def _refuse_unclear_quotes(text: str, first_line: int, width: int, file: TableFile) -> None:
-    """Refuse a quoted cell with a tab in it, if its lines are whole rows when quotes are text.
+    """Refuse a quoted cell with a tab, if its first and last lines are whole rows by themselves.
 
     A title may open a quote that it never closes, and one further down may end in an inch mark.
     """
@@ -252,7 +252,8 @@ def _refuse_unclear_quotes(text: str, first_line: int, width: int, file: TableFi
             continue
         start = text.rfind("\n", 0, cell.start()) + 1
         end = text.find("\n", cell.end())
-        if all(line.count("\t") == width - 1 for line in text[start:end].split("\n") if line):
+        spanned = text[start:end].split("\n")
+        if all(line.count("\t") == width - 1 for line in (spanned[0], spanned[-1])):
             number = first_line + text.count("\n", 0, start)
             remedy = f". Set {file.setting}.quoted to true or false" if file.setting else ""
             raise InputError(

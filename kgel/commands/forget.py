@@ -2,6 +2,7 @@
 
 from kgel.commands.sql import as_shown
 from kgel.inbox.forgetting import forget
+from kgel.upgrade import upgraded
 from warehouse.workspace import Workspace
 
 MAX_LISTED = 10
@@ -9,7 +10,7 @@ MAX_LISTED = 10
 
 def run_forget(workspace: Workspace, doc_ids: list[str]) -> None:
     """Forget the documents, and name any others that the user may have meant too."""
-    namesakes = forget(workspace, doc_ids)
+    namesakes = forget(upgraded(workspace), doc_ids)
     count = len(set(doc_ids))
     print(f"Forgot {count:,} document{'' if count == 1 else 's'}, with every version and link.")
     if namesakes:

@@ -13,8 +13,8 @@ from warehouse.schema import Table
 from warehouse.sql import Connection
 from warehouse.workspace import Workspace
 
-ERASED = ("doc_id", "id", "text", "extra", "mentions", "characters")
-"""A version keeps its fingerprint, so that a file which still holds it does not bring it back."""
+ERASED = ("doc_id", "id", "text", "extra", "mentions")
+"""Its fingerprint and length stay, so that a file which still holds it does not bring it back."""
 
 
 def forget(workspace: Workspace, doc_ids: Sequence[str]) -> list[str]:

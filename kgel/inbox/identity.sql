@@ -7,13 +7,29 @@ SELECT
     count(*) OVER (PARTITION BY file, id) AS uses_of_id
 FROM staged SEMI JOIN changed_files USING (file);
 
+-- A file's own name, and the one that it came under if it was moved. It has the sole claim to
+-- that one unless another file has had it since.
+CREATE TEMP TABLE names AS
+WITH moves AS (FROM arrivals SEMI JOIN changed_files USING (file) WHERE origin IS NOT NULL),
+last_seen AS (
+    SELECT file, arg_max(sha256, read_at) AS last_sha256 FROM arrivals
+    WHERE file IN (SELECT origin FROM moves)
+    GROUP BY file
+)
+SELECT file, file AS name, true AS is_sole FROM changed_files
+UNION
+SELECT moves.file, origin, last_sha256 = sha256 AND origin NOT IN (SELECT file FROM changed_files)
+FROM moves JOIN last_seen ON last_seen.file = origin;
+
 CREATE TEMP TABLE related AS
 WITH near AS (
     SELECT entry, doc_id, id, file, fingerprint, occurrence, characters, read_at FROM versions
     WHERE fingerprint IN (SELECT fingerprint FROM incoming)
         OR id IN (SELECT id FROM incoming)
         OR doc_id IN (SELECT doc_id FROM incoming)
-        OR (id IS NULL AND file IN (SELECT file FROM incoming WHERE doc_id = file))
+        OR (id IS NULL AND file IN (
+            SELECT name FROM names SEMI JOIN (FROM incoming WHERE doc_id = file) USING (file)
+        ))
 )
 SELECT
     *,
@@ -21,21 +37,21 @@ SELECT
     row_number() OVER (PARTITION BY doc_id ORDER BY read_at DESC, entry DESC) = 1 AS is_latest
 FROM near;
 
+-- What each changed file has held, under either of its names.
+CREATE TEMP TABLE held AS
+SELECT r.* REPLACE (names.file AS file), is_sole FROM related r JOIN names ON names.name = r.file;
+
 -- 1. The same document again. With an id it may be in any file, and without one only in its own.
 -- An id's earlier text that comes back in its own file is not the same: it is the next version.
 CREATE TEMP TABLE unseen AS
-WITH names AS (
-    SELECT file, file AS name FROM changed_files
-    UNION
-    SELECT file, origin FROM arrivals SEMI JOIN changed_files USING (file) WHERE origin IS NOT NULL
-),
-repeated AS (
-    SELECT place FROM incoming i JOIN related r USING (fingerprint, occurrence)
-    JOIN names ON names.file = i.file AND names.name = r.file
-    WHERE i.id IS NULL
+WITH repeated AS (
+    SELECT place FROM incoming SEMI JOIN (FROM related WHERE is_forgotten) USING (fingerprint)
+    UNION ALL
+    SELECT place FROM incoming SEMI JOIN held USING (file, fingerprint, occurrence) WHERE id IS NULL
     UNION ALL
     SELECT place FROM incoming i JOIN related r USING (fingerprint)
-    WHERE i.id IS NOT NULL AND (is_forgotten OR is_latest OR r.file <> i.file OR uses_of_id > 1)
+    WHERE i.id IS NOT NULL
+        AND (is_latest OR uses_of_id > 1 OR (r.file <> i.file AND NOT getvariable('global_ids')))
 )
 FROM incoming ANTI JOIN repeated USING (place)
 QUALIFY id IS NULL OR row_number() OVER (PARTITION BY fingerprint ORDER BY place) = 1;
@@ -44,9 +60,9 @@ QUALIFY id IS NULL OR row_number() OVER (PARTITION BY fingerprint ORDER BY place
 -- But if that goes for most of the ids that the file keeps, the ids may be mere row numbers.
 CREATE TEMP TABLE edits AS
 WITH only_holders AS (
-    SELECT file, id, min(doc_id) AS doc_id FROM related
-    WHERE is_latest AND id IS NOT NULL
-    GROUP BY ALL HAVING count(*) = 1
+    SELECT file, id, min(doc_id) AS doc_id FROM held
+    WHERE is_sole AND is_latest AND id IS NOT NULL
+    GROUP BY ALL HAVING count(DISTINCT doc_id) = 1
 ),
 changed AS (
     SELECT place, file, h.doc_id, count(*) OVER (PARTITION BY file) AS changed_ids
@@ -54,7 +70,7 @@ changed AS (
     WHERE uses_of_id = 1
 ),
 kept AS (
-    SELECT file, count(*) AS kept_ids FROM incoming SEMI JOIN related USING (file, id) GROUP BY file
+    SELECT file, count(*) AS kept_ids FROM incoming SEMI JOIN held USING (file, id) GROUP BY file
 )
 SELECT place, doc_id FROM changed JOIN kept USING (file)
 WHERE NOT getvariable('global_ids') AND (changed_ids = 1 OR 2 * changed_ids <= kept_ids);
@@ -66,10 +82,11 @@ FROM unseen u LEFT JOIN related r USING (id)
 WHERE getvariable('global_ids') AND id IS NOT NULL
 GROUP BY place, u.doc_id;
 
--- 4. A text file that has grown: it begins with the whole of its last text.
+-- 4. A text file that has grown: it begins with the whole of its last text. If that was
+-- forgotten, it has no doc_id, and the file is rejected.
 INSERT INTO edits
 WITH last_texts AS (
-    FROM related WHERE id IS NULL AND NOT is_forgotten
+    FROM held WHERE is_sole AND id IS NULL
     QUALIFY row_number() OVER (PARTITION BY file ORDER BY read_at DESC) = 1
 )
 SELECT place, old.doc_id
@@ -91,4 +108,4 @@ SELECT
     is_taken AND id IS NOT NULL AS shares_id
 FROM fresh
 UNION ALL
-SELECT place, doc_id, false FROM edits;
+SELECT place, doc_id, false FROM edits WHERE doc_id IS NOT NULL;

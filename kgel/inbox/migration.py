@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -24,12 +25,15 @@ from kgel.inbox.reading import Row, version_of
 from warehouse import documents as d
 from warehouse.artifacts import Artifact
 from warehouse.events import Ending
-from warehouse.files import beside, digest, file_hash
+from warehouse.files import beside, digest
+from warehouse.permissions import restrict_to_readers_of
 from warehouse.records import Records
 from warehouse.schema import Table
 from warehouse.workspace import Workspace
 
 log = logging.getLogger("kgel")
+FILES_REMEMBERED = 16
+"""A file that was written anew each night is then read once, and not once for each night."""
 
 
 def move_documents_to_the_store(workspace: Workspace) -> None:
@@ -89,10 +93,14 @@ class _Migration:
     files: dict[tuple[str, str], Row] = field(default_factory=dict)
     """The arrival of each file and hash whose documents were taken."""
     doc_ids: dict[tuple[object, ...], str] = field(default_factory=dict)
+    """By what tells a document, its `doc_id`."""
     taken: set[str] = field(default_factory=set)
+    texts: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By text file, its text and `doc_id` in the run after the one at hand."""
 
     def versions(self) -> Iterator[pa.Table]:
         """Yield the versions, newest first, so that what the views showed keeps its `doc_id`."""
+        records = Records(self.workspace)
         entry = d.ROWS_PER_APPEND
         for name, ending in self.runs.items():
             states = {row["file"]: row for row in self._read(name, d.INBOX_FILES)}
@@ -100,6 +108,8 @@ class _Migration:
             for row in self._read(name, d.LINKED_DOCUMENTS):
                 by_file[row["file"]].append(row)
             has_links = self._artifact(name).is_intact(self.workspace, d.LINKS.file)
+            inbox = Path(records.run(ending.run_id).settings["annotate"]["inbox"])
+            restrict_to_readers_of(self.workspace.root, (inbox / file for file in by_file))
             self.entries[name] = {}
             rows = []
             for file in sorted(by_file, key=lambda f: -(states.get(f, {}).get("arrival") or 0)):
@@ -109,7 +119,9 @@ class _Migration:
                 self.files.setdefault(
                     (file, arrival["sha256"]), arrival | when | {"documents": len(old_rows)}
                 )
-                for old, row in zip(old_rows, self._versions_of(old_rows, ending), strict=True):
+                for old, row in zip(
+                    old_rows, self._versions_of(old_rows, inbox / file), strict=True
+                ):
                     entry += 1
                     rows.append(row | when | {"entry": entry, "version": old["version"]})
                     if has_links:  # Otherwise the next run links it.
@@ -140,14 +152,14 @@ class _Migration:
                 [row | when | {"sha256": None, "is_change": True} for row in unread]
             )
 
-    def _versions_of(self, old_rows: list[Row], ending: Ending) -> list[Row]:
+    def _versions_of(self, old_rows: list[Row], path: Path) -> list[Row]:
         """Return the rows of one file, with the ids that today's rules give them."""
         file = old_rows[0]["file"]
-        mentions = self._given_mentions(file, old_rows[0]["version"], ending)
+        mentions = _given_mentions(path)
         occurrences = Counter[str]()
         rows = []
         for old in old_rows:
-            given = json.loads(old["extra"]) | {"mentions": mentions.get(old["line"])}
+            given = json.loads(old["extra"]) | {"mentions": mentions.get(old["text"])}
             if old["doc_id"] != f"{file}:{old['line']}":
                 given["id"] = old["doc_id"]
             document = Document(old["doc_id"], old["text"], old["line"])
@@ -156,36 +168,38 @@ class _Migration:
             rows.append(row | {"occurrence": occurrences[row["fingerprint"]]})
 
         uses_of_id = Counter(row["id"] for row in rows)
+        self._drop_row_numbers(rows)
         for row in reversed(rows):
             row["doc_id"] = self._doc_id(row, is_only_use=uses_of_id[row["id"]] == 1)
         return rows
 
+    def _drop_row_numbers(self, rows: list[Row]) -> None:
+        """Stop joining a file's documents by their ids, if most ids changed their documents."""
+        shared = [row for row in rows if (row["file"], row["id"]) in self.doc_ids]
+        changed = [row for row in shared if (row["fingerprint"],) not in self.doc_ids]
+        if len(changed) > max(1, len(shared) / 2):
+            for row in changed:
+                self.doc_ids.pop((row["file"], row["id"]), None)
+
     def _doc_id(self, row: Row, is_only_use: bool) -> str:
         """Return the `doc_id` of a newer row of the same document, or else one that is free."""
-        keys: list[tuple[object, ...]] = [(row["file"], row["fingerprint"], row["occurrence"])]
+        file = row["file"]
+        keys: list[tuple[object, ...]] = [(file, row["fingerprint"], row["occurrence"])]
         if row["id"] is not None:
-            keys = [(row["fingerprint"],), *([(row["file"], row["id"])] if is_only_use else [])]
+            keys = [(row["fingerprint"],), *([(file, row["id"])] if is_only_use else [])]
         doc_id = next((self.doc_ids[key] for key in keys if key in self.doc_ids), None)
+        is_plain_text = row["doc_id"] == file
+        if is_plain_text and file in self.texts and self.texts[file][0].startswith(row["text"]):
+            doc_id = doc_id or self.texts[file][1]
         if doc_id is None:
             is_free = row["doc_id"] not in self.taken
             doc_id = row["doc_id"] if is_free else f"{row['doc_id']}~{digest(keys)[:10]}"
             self.taken.add(doc_id)
         for key in keys:
             self.doc_ids.setdefault(key, doc_id)
+        if is_plain_text:
+            self.texts[file] = row["text"], doc_id
         return doc_id
-
-    def _given_mentions(self, file: str, sha256: str, ending: Ending) -> dict[int, object]:
-        """Return, by line, the mentions that came with a file's documents, if it is still there.
-
-        Format 1 did not record whether they were given or found.
-        """
-        settings = Records(self.workspace).run(ending.run_id).settings
-        path = Path(settings["annotate"]["inbox"], file)
-        with suppress(OSError, InputError):
-            if file_hash(path) == sha256:
-                requests = read_requests(path, file)
-                return {one.document.line: one.given.get("mentions") for one in requests}
-        return {}
 
     def _artifact(self, name: str) -> Artifact:
         return Artifact(self.workspace.artifacts / name)
@@ -196,6 +210,20 @@ class _Migration:
         if not artifact.is_intact(self.workspace, table.file):
             return []
         return pq.ParquetFile(artifact.file(table)).read().to_pylist()
+
+
+@lru_cache(maxsize=FILES_REMEMBERED)
+def _given_mentions(path: Path) -> dict[str, object]:
+    """Return, by text, the mentions that come with a file's documents, if it is still there.
+
+    Format 1 did not record whether they were given or found.
+    """
+    found = {}
+    with suppress(OSError, InputError):
+        for request in read_requests(path, path.name):
+            if request.has_spans:
+                found[request.document.text] = request.given.get("mentions")
+    return found
 
 
 def _nanoseconds(utc: str) -> int:

@@ -120,7 +120,8 @@ def _admit(
     db.execute(Path(__file__).with_name("identity.sql").read_text())
 
     changed = {name for (name,) in db.sql("SELECT file FROM changed_files").fetchall()}
-    rejects = [row | {"run_id": run_id} for row in reader.rejects if row["file"] in changed]
+    rejects = [row for row in reader.rejects if row["file"] in changed]
+    rejects += db.sql(_GROWN_FROM_FORGOTTEN).to_arrow_table().to_pylist()
     shared = "SELECT file, line FROM admitted JOIN incoming USING (place) WHERE shares_id"
     stored = Stored(
         files=len(changed),
@@ -133,11 +134,15 @@ def _admit(
     if len(arrivals):
         first_entry = store.next_number * d.ROWS_PER_APPEND
         versions = pieces(db, _NEW_VERSIONS.format(first_entry=first_entry), TEXTS_AT_ONCE)
-        bad_lines = d.BAD_LINES.of(rejects)
+        bad_lines = d.BAD_LINES.of([row | {"run_id": run_id} for row in rejects])
         store.append({d.ARRIVALS: [arrivals], d.VERSIONS: versions, d.BAD_LINES: [bad_lines]})
     return stored
 
 
+_GROWN_FROM_FORGOTTEN = """
+    SELECT file, line, 'it begins with a text that was forgotten: take that out' AS reason
+    FROM edits JOIN incoming USING (place) WHERE edits.doc_id IS NULL
+"""
 # Another run may have stored the same file meanwhile, and an unreadable one is rejected only once.
 _NEW_ARRIVALS = """
     CREATE TEMP TABLE new_arrivals AS

@@ -4,6 +4,7 @@ from kgel import alerts
 from kgel.alerts import Alert, Event
 from kgel.errors import CheckError
 from kgel.settings import Alerts
+from kgel.upgrade import upgraded
 from warehouse.events import Ending, RunRecord, StageRecord
 from warehouse.records import Records
 from warehouse.workspace import Workspace
@@ -40,5 +41,5 @@ def fail_at_start(workspace: Workspace, run: RunRecord, settings: Alerts, cause:
         records.end(Ending(run.run_id, {}, {}, cause))
     finally:
         alert(workspace, run, settings, "run_failed", "start", cause)
-    catalog.tidy(workspace)
+    catalog.tidy(upgraded(workspace))
     catalog.refresh(workspace)

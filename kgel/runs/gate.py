@@ -8,6 +8,7 @@ from typing import Any
 from kgel.plan import base_stages
 from kgel.project import thaw
 from kgel.runs.builder import whole
+from kgel.runs.lineage import behind
 from kgel.runs.run import Run
 from kgel.stage import Stage
 from kgel.stages._tables import BASE
@@ -153,10 +154,23 @@ class Gate:
                 "knowledge": knowledge if unlabelled else [],
                 "default": default.stage if default else None,
             },
+            settings={"on_held_out": not self._has_default_seen_all()},
         )
         return self.run.execute(
             stage, given={**self.shown, **(default.as_input if default else {})}
         )
+
+    def _has_default_seen_all(self) -> bool:
+        """Return whether the default was trained with no document held out.
+
+        It would then beat any new model on the held-out ones, just by having seen them.
+        """
+        if not self.default or self.project.corpora_for("validation"):
+            return False
+        trained = self.default.model_run_id, f"train_{self.default.model}"
+        stages = behind(self.run.records, [trained]).values()
+        is_trained = any(record.stage.startswith("candidates_") for record in stages)
+        return is_trained and not any("documents_held_out" in record.notes for record in stages)
 
     def _refreshed(self, package: Package, role: str, sources: Results) -> Package:
         wanted = self._knowledge(*(source["artifact"] for source in sources.values()))

@@ -156,8 +156,10 @@ def _why_not_compared(run: Run, offer: Package, default: Package, is_held: bool)
         return "it is held by hand"
     if offer.artifact == default.artifact:
         return "this run made the same model"
-    if run.records.run(default.model_run_id).started_at > run.record.started_at:
-        return "it is from a run that began later than this one"
+    began = run.record.started_at
+    since = (one for one in run.records.decisions() if one.challenger and one.decided_at > began)
+    if any(run.records.run(str(one.run_id)).started_at > began for one in since):
+        return "a run that began later than this one has offered its model"
     return None
 
 

@@ -27,7 +27,7 @@ from warehouse.archive import archived_run_ids, drop_rows_of
 from warehouse.catalog_tables import SUMMARIES
 from warehouse.files import beside, is_held, link_or_copy, replacing
 from warehouse.records import Records
-from warehouse.workspace import Workspace
+from warehouse.workspace import FORMAT, Workspace
 
 log = logging.getLogger("kgel")
 HASH = "[0-9a-f]" * 20
@@ -87,7 +87,8 @@ def prune(workspace: Workspace, policy: Policy, shown: Survey) -> tuple[int, lis
     records.note_change()
     with _if_there_is_room():
         _forget_archived(workspace, set(shown.runs).intersection(archived_run_ids(workspace)))
-        catalog.tidy(workspace)
+        if workspace.format == FORMAT:  # The upgrade looks for the inbox's runs where they were.
+            catalog.tidy(workspace)
         catalog.refresh(workspace)
     return freed, sorted(doomed & in_use)
 

@@ -10,7 +10,7 @@ from warehouse.documents import document_store
 from warehouse.events import Ending, RunRecord, StageRecord, current
 from warehouse.files import is_held
 from warehouse.records import Records
-from warehouse.workspace import Workspace
+from warehouse.workspace import FORMAT, Workspace
 
 BEHIND_DOCUMENTS = "it read or linked documents of the inbox"
 
@@ -99,6 +99,9 @@ def _reasons(
     endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)
     yield from ((entry["run_id"], "in the views") for entry in current(endings).values())
     yield from ((run_id, BEHIND_DOCUMENTS) for run_id in runs_behind_documents(workspace))
+    if workspace.format < FORMAT:  # There was no room to upgrade, so artifacts hold the documents.
+        inbox_runs = (run_id for run_id, past in pasts.items() if "annotate" in past.dags)
+        yield from ((run_id, BEHIND_DOCUMENTS) for run_id in inbox_runs)
 
     published_later: set[str] = set()
     count = 0

@@ -47,6 +47,9 @@ def build(job: Job, inbox: str, ner: str | None, relink: bool, global_ids: bool)
 def _store_for(job: Job) -> Iterator[Segments]:
     """Yield the store; or, for a run that is to change nothing, a copy that ends with it."""
     store = document_store(job.workspace)
+    for lost in store.gaps():
+        message = "%s has lost its folders %d to %d, with their documents or links: restore them"
+        log.warning(message, store.root, lost[0], lost[-1])
     if job.run.is_published:
         catalog.tidy(job.workspace)
         yield store

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,6 +18,8 @@ from warehouse import interim
 from warehouse import tables as t
 from warehouse.artifacts import Artifact
 
+MAX_TRAINED_ON = 1000
+"""Documents in a sample of those that both models trained on, which bounds the time to score."""
 MAX_REMOVED = 0.05
 """The share of its entities that a knowledge base may lose and be taken to have meant it."""
 
@@ -28,15 +31,17 @@ def build(
     resolver: Artifact,
     knowledge: list[Artifact],
     default: Artifact | None,
+    on_held_out: bool,
 ) -> None:
     """Each corpus is a `dataset` named by its number. Only a corpus's own lists are kept.
 
-    Of a training corpus only the held-out documents are taken, if it has any.
+    Of a corpus with held-out documents, those are taken; or, without `on_held_out`, a sample of
+    the others.
     """
     redirects = resolver.read(interim.REDIRECTS)
-    corpora = [_resolved(_held_out_part(artifact), redirects) for artifact in labelled]
+    corpora = [_resolved(_part(one, on_held_out), redirects) for one in labelled]
     for artifact in unlabelled:
-        texts = _held_out_part(artifact).documents["text"].to_pylist()
+        texts = _part(artifact, on_held_out).documents["text"].to_pylist()
         corpora.append(_self_labelled(texts, knowledge_of(knowledge), default))
 
     def numbered(part: str) -> Iterator[pa.Table]:
@@ -50,10 +55,15 @@ def build(
     job.notes["listed_mentions"] = sum(pc.sum(c.mentions["listed"]).as_py() or 0 for c in corpora)
 
 
-def _held_out_part(artifact: Artifact) -> Corpus:
+def _part(artifact: Artifact, on_held_out: bool) -> Corpus:
     corpus = corpus_in(artifact)
     is_held_out = held_out_of(artifact, corpus.documents)
-    return corpus.of_documents(is_held_out) if is_held_out.any() else corpus
+    if not is_held_out.any():
+        return corpus
+    if on_held_out:
+        return corpus.of_documents(is_held_out)
+    step = len(is_held_out) // MAX_TRAINED_ON + 1
+    return corpus.of_documents(~is_held_out & (np.arange(len(is_held_out)) % step == 0))
 
 
 def _resolved(corpus: Corpus, redirects: pa.Table) -> Corpus:

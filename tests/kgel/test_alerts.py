@@ -13,7 +13,7 @@ from kgel.errors import ProjectError
 from kgel.outline import outline
 from kgel.runs import make
 from tests.inbox import files_holding
-from tests.projects import Project
+from tests.projects import Project, refusal
 
 APPEND = "import sys; open('alerts.jsonl', 'a').write(sys.stdin.read() + chr(10))"
 IDS = {"dag_id": "kgel_graph", "dag_run_id": "scheduled"}
@@ -133,4 +133,15 @@ def test_a_typo_keeps_the_dags_and_fails_their_next_run(project, alerts, right, 
     tasks.abandon(call)
     [error] = workspace.column("SELECT error FROM runs WHERE status = 'failed'")
     assert named in error
+    assert alerts() == [("run_failed", "start")]
+
+
+def test_a_typo_in_the_file_fails_a_build_with_an_alert_and_one_in_an_option_does_not(
+    project, alerts
+):
+    project.build(target="titles")
+    assert "transe.dimm" in refusal("build", "-p", project.file, "--set", "transe.dimm=3")
+    assert alerts() == []
+    project.file.write_text(project.file.read_text().replace("dim =", "dimm =", 1))
+    assert "transe.dimm" in refusal("build", "-p", project.file)
     assert alerts() == [("run_failed", "start")]

@@ -97,6 +97,8 @@ def test_documents_that_share_an_id_are_all_kept_unless_ids_are_global(inbox):
     inbox.drop("d.jsonl", {"id": 7, "text": "New"}, {"id": 8, "text": "New too"})
     texts = inbox.annotate("annotate.global_ids=true")
     assert texts == ["Chicago", "Java", "London", "New", "New too", "Venus"]
+    inbox.drop("e.jsonl", {"id": 7, "text": "Old"})
+    assert {"Old", "New"} & set(inbox.annotate("annotate.global_ids=true")) == {"Old"}
 
 
 def test_a_moved_file_counts_once_and_an_unfinished_one_not_at_all(inbox):
@@ -114,6 +116,31 @@ def test_a_moved_file_counts_once_and_an_unfinished_one_not_at_all(inbox):
     inbox.drop("done/renamed.jsonl", {"text": "Java"}, mode="a")
     inbox.drop("a.jsonl", {"text": "Chicago"})
     assert inbox.annotate() == ["Chicago", "Java", *texts]
+
+
+def test_a_file_that_was_moved_still_gives_new_versions(inbox):
+    inbox.drop("a.jsonl", {"id": "x", "text": "London"})
+    inbox.drop("b.txt", "Venus")
+    inbox.annotate()
+    for name in ("a.jsonl", "b.txt"):
+        inbox.move(name, f"moved-{name}")
+    inbox.annotate()
+    inbox.drop("moved-a.jsonl", {"id": "x", "text": "Java"})
+    inbox.drop("moved-b.txt", " rises", mode="a")
+    assert inbox.annotate() == ["Java", "Venus rises"]
+
+
+def test_a_forgotten_text_does_not_come_back_longer_or_in_another_file(inbox):
+    inbox.drop("a.txt", "Xyzzy")
+    inbox.drop("b.jsonl", {"text": "Xyzzy too"})
+    inbox.annotate()
+    kgel("forget", "a.txt", "b.jsonl:1", *inbox.project.options)
+    inbox.drop("a.txt", " in London", mode="a")
+    inbox.drop("c.jsonl", {"text": "Xyzzy too"}, {"text": "Venus"})
+    assert inbox.annotate() == ["Venus"]
+    assert inbox.project.column("SELECT file FROM rejects WHERE reason LIKE '%forgotten%'") == [
+        "a.txt"
+    ]
 
 
 def test_equal_texts_in_other_files_are_other_documents(inbox):
@@ -134,7 +161,9 @@ def test_a_bad_line_is_rejected_once_and_holds_up_no_other(inbox):
     inbox.path("photo.png").write_bytes(b"\x89PNG\r\n")
     inbox.drop("caf\udce9.txt", "Chicago")
     inbox.drop("d.json", '[{"text": "Edinburgh"},\n 5, {"text": "Mars"}]')
-    texts = ["Chicago", "Edinburgh", "Java", "London", "Mars", "Venus™"]
+    inbox.drop("e.jsonl", [{"text": "In an array"}], {"text": "Scotland"})
+    inbox.drop("f.pdf", "%PDF-1.4\nLondon")
+    texts = ["Chicago", "Edinburgh", "Java", "London", "Mars", "Scotland", "Venus™"]
     assert inbox.annotate() == inbox.annotate() == texts
     prune_all(inbox.project)
     assert inbox.project.sql("SELECT file, line, reason[:14] FROM rejects ORDER BY ALL") == [
@@ -144,9 +173,11 @@ def test_a_bad_line_is_rejected_once_and_holds_up_no_other(inbox):
         ("b.jsonl", 1, "not UTF-8; sav"),
         ("c.jsonl.gz", 1, str(inbox.path("c"))[:14]),
         ("d.json", 2, "item 2: expect"),
+        ("e.jsonl", 1, "expected a JSO"),
+        ("f.pdf", 1, "it is a PDF, w"),
         ("photo.png", 1, "not UTF-8; sav"),
     ]
-    assert inbox.project.one("SELECT count(error) FROM inbox_files") == 5
+    assert inbox.project.one("SELECT count(error) FROM inbox_files") == 7
 
 
 def test_documents_outlast_every_artifact_and_a_build_without_the_inbox(inbox):
@@ -302,10 +333,15 @@ def test_merged_segments_and_archived_runs_show_the_same_rows(inbox, monkeypatch
     assert (inbox.texts(), project.one(runs)) == (texts, 6)
 
 
-def test_a_damaged_file_of_the_store_is_named_and_never_passed_over(inbox):
-    inbox.drop("a.txt", "London")
-    inbox.annotate()
-    file = min(inbox.project.root.glob("documents/0*/versions.parquet"))
+def test_a_lost_or_damaged_part_of_the_store_is_named(inbox, caplog):
+    for name in "abc":
+        inbox.drop(f"{name}.txt", f"London {name}")
+        inbox.annotate()
+        inbox.path(f"{name}.txt").unlink()
+    *_, lost, _, file, _ = sorted(inbox.project.root.glob("documents/0*/versions.parquet"))
+    lost.parent.rename(lost.parent.with_suffix(".bak"))
+    assert inbox.annotate() == ["London a", "London c"]
+    assert "has lost its folders 3 to 3" in caplog.text
     file.chmod(0o644)
     os.truncate(file, 100)
     assert f"{file} is damaged" in refusal("sql", "FROM links", *inbox.project.options)

@@ -195,3 +195,23 @@ def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, targe
     has_the_newest_weights = target == "graph"
     assert (last(company, "model_run_id") == (slow.id,)) == has_the_newest_weights
     assert (slow.id in company.column("SELECT run_id FROM metrics")) == has_the_newest_weights
+
+
+def test_an_older_build_yields_even_if_the_newer_one_made_the_default_again(company):
+    [first] = last(company, "model_run_id")
+    project = company.load("promotion.tolerance=1", "models.best.seeds=[2]")
+    stages = plan_of(project).needed_for(None)
+    slow = Run.prepare(project, "build", stages)
+    with slow.in_this_process():
+        for stage in stages:
+            slow.execute(stage)
+        company.build()
+        promotion.publish(slow, stages)
+    assert last(company, "decision, model_run_id") == ("kept", first)
+
+
+def test_a_default_that_trained_on_every_document_is_not_scored_on_the_held_out_ones(company):
+    held_out = company.notes("gate_corpus")["mentions"]
+    company.build("corpora.dev.role=validation", "promotion.tolerance=1")
+    company.build("models.best.seeds=[2]")
+    assert company.notes("gate_corpus")["mentions"] > 5 * held_out

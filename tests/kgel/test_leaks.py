@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgel import tasks
-from kgel.secrets import masked_text
+from kgel.secrets import masked_text, masked_urls
 from tests.inbox import Inbox, files_holding
 from tests.projects import Project, kgel
 from tests.wiki import Wiki, serving
@@ -56,6 +56,7 @@ def test_a_dags_later_tasks_still_have_the_secrets(project):
 @given(st.text("ab:/@#?%", max_size=6))
 def test_any_password_is_masked_and_a_url_without_one_is_left_alone(password):
     assert masked_text(f"see 'http://bob:x{password}@host/w'") == "see 'http://***@host/w'"
+    assert masked_urls([f"http://bob:a b{password}@host/w"]) == ["http://***@host/w"]
     assert masked_text(f"http://host:80/{password}") == f"http://host:80/{password}"
 
 

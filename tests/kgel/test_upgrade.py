@@ -1,6 +1,7 @@
 """A workspace of format 1 opens with all its documents."""
 
 import json
+import resource
 import shutil
 import tarfile
 
@@ -13,9 +14,9 @@ from warehouse import catalog
 from warehouse.workspace import Workspace
 
 SHOWN = ["Chicago", "Edinburgh", "England", "Java and London", "Java, with a shared id"]
-SHOWN += ["London, second night"]
-HIDDEN = ["London, first night", "Scotland", "Venus, final"]
-"""Format 1's views lost these to a reused file name, an empty id and a shared id."""
+SHOWN += ["London, second night", "It grew and grew", "Second 8", "Second 9"]
+HIDDEN = ["London, first night", "Scotland", "Venus, final", "First 8", "First 9"]
+"""Format 1's views lost these to a reused file name, an empty id, a shared id and row numbers."""
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def inbox(tmp_path):
 
 def test_every_document_and_link_moves_into_the_store(inbox):
     project = inbox.project
+    inbox.drop("kept.jsonl", {"text": "Mars"}, mode="a")
     links = json.loads(kgel("sql", "FROM links", "--format", "json", *project.options).stdout)
     for link in json.loads((project.folder / "links.json").read_text()):
         assert link | {"doc_id": link["doc_id"] or "empty.jsonl:2"} in links
@@ -39,7 +41,6 @@ def test_every_document_and_link_moves_into_the_store(inbox):
     assert files_holding(project.root, "ops@example.org") == []
 
     # Its files are not read twice, but the good line of the one that it refused now is.
-    inbox.drop("kept.jsonl", {"text": "Mars"}, mode="a")
     inbox.move("empty.jsonl", "done/moved.jsonl")
     assert inbox.annotate(force=True) == sorted([*SHOWN, *HIDDEN, "Jordan", "Mars"])
     assert project.column("SELECT mention FROM links WHERE doc_id = 'given'") == ["London"]
@@ -72,3 +73,16 @@ def test_until_it_can_be_upgraded_the_inboxs_views_say_so(inbox):
         assert db.sql("SELECT count(*) > 0 FROM entities").fetchall() == [(True,)]
         with pytest.raises(Exception, match="to upgrade it"):
             db.sql("FROM linked_documents").fetchall()
+
+
+def test_a_prune_with_no_room_to_upgrade_keeps_every_document(inbox):
+    harsh = ["prune", "--keep", "0", "--days", "0", "--yes", *inbox.project.options]
+    kgel(*harsh, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    assert Workspace.open(inbox.project.root).format == 1
+    assert inbox.texts() == sorted(SHOWN + HIDDEN)
+
+
+def test_a_private_file_closes_the_upgraded_workspace(inbox):
+    inbox.path("kept.jsonl").chmod(0o600)
+    inbox.texts()
+    assert inbox.project.root.stat().st_mode & 0o077 == 0
