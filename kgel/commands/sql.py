@@ -40,25 +40,40 @@ def run_query(workspace: Workspace, query: str, output: str) -> None:
 def print_table(names: list[str], rows: Iterable[Row]) -> None:
     rest = iter(rows)
     shown = list(islice(rest, MOST_TABLE_ROWS))
-    cells = [[as_shown(value) for value in row] for row in [names, *shown]]
-    widths = [max(_width(row[at]) for row in cells) for at in range(len(names))]
-    numeric = [any(type(r[at]) in (int, float, Decimal) for r in shown) for at in range(len(names))]
-    for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
-        padded = (
-            (" " * (width - _width(cell)) + cell if right else cell + " " * (width - _width(cell)))
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        )
-        print("  ".join(padded).rstrip())
+    columns = [_padded(name, [row[at] for row in shown]) for at, name in enumerate(names)]
+    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
     if next(rest, None):
         print(f"cut at {MOST_TABLE_ROWS:,} rows; --format csv or json gives all", file=sys.stderr)
 
 
+def _padded(name: str, values: list[Any]) -> list[str]:
+    """Return a column's name, its rule and its cells, all of one width. Numbers go to the right."""
+    kinds = set(map(type, values))
+    if kinds <= {str, int}:  # These need no rounding, and seldom hold a control character.
+        cells = list(map(str, values))
+        if not "".join(cells).isprintable():
+            cells = list(map(as_shown, cells))
+    else:
+        cells = list(map(as_shown, values))
+    cells.insert(0, as_shown(name))
+
+    width_of = len if "".join(cells).isascii() else _width
+    widths = list(map(width_of, cells))
+    width = max(widths)
+    pad = str.rjust if kinds & {int, float, Decimal} else str.ljust
+    heading, *rest = (
+        pad(cell, width + len(cell) - own) for cell, own in zip(cells, widths, strict=True)
+    )
+    return [heading, "-" * width, *rest]
+
+
 def as_shown(value: Any) -> str:
     """Control characters are spelt out, so that text cannot drive the terminal."""
+    if value is None:
+        return ""
     if isinstance(value, float):
         return repr(float(f"{value:.4g}") if abs(value) < 1 else round(value, 4))
-    text = "" if value is None else str(value)
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(value))
 
 
 def _width(text: str) -> int:
