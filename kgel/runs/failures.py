@@ -1,4 +1,4 @@
-"""End a run as failed, and raise the alarm once."""
+"""Record a run that could not begin, and send each alert of a run once."""
 
 from kgel import alerts
 from kgel.alerts import Alert, Event

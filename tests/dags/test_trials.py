@@ -1,6 +1,7 @@
 """`kgel airflow tasks test` says how it went, stops when told, and hides from the scheduler."""
 
 import json
+import re
 import signal
 import subprocess
 import time
@@ -44,11 +45,16 @@ def test_a_trial_fails_with_its_task_and_stops_on_sigterm(tmp_path):
     assert not (project.root / "airflow/airflow.db").exists()
 
 
-def test_a_task_that_hangs_is_stopped_by_its_stages_timeout(project):
+def test_a_task_that_hangs_times_out_and_one_that_a_scheduler_took_from_a_trial_is_skipped(project):
+    as_a_scheduler = ["--env-vars", '{"AIRFLOW_TEST_MODE": "False"}']
     with serving(Wiki(trouble=lambda _: time.sleep(50))) as wiki:
         project.changes += ("mapping.pages=", f"mapping.api={wiki.api}", "timeouts.live=0.001")
-        output = airflow(project, ["tasks", "test", "kgel_graph", "mappings"])
-    assert "new_state=up_for_retry" in output
+        output = airflow(
+            project,
+            ["tasks", "test", "kgel_graph", "mappings"],
+            ["tasks", "test", "kgel_graph", "start", *as_a_scheduler],
+        )
+    assert re.findall("new_state=(up_for_retry|skipped)", output) == ["up_for_retry", "skipped"]
     assert "Timeout" in project.one("SELECT error FROM runs")
 
 

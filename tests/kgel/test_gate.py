@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -178,17 +179,24 @@ def test_a_rollback_takes_the_old_weights_and_todays_knowledge_base(company):
     assert knows_quokka(company)
 
 
-@pytest.mark.parametrize("target", ["graph", None])
-def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, target):
+@contextmanager
+def overtaken_build(company):
+    """A build of another model, which has done its stages and publishes after the block."""
     project = company.load("promotion.tolerance=1", "models.best.seeds=[2]")
     stages = plan_of(project).needed_for(None)
     slow = Run.prepare(project, "build", stages)
     with slow.in_this_process():
         for stage in stages:
             slow.execute(stage)
+        yield slow
+        promotion.publish(slow, stages)
+
+
+@pytest.mark.parametrize("target", ["graph", None])
+def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, target):
+    with overtaken_build(company) as slow:
         company.append("company/entities.csv", QUOKKA)
         company.build("promotion.tolerance=1", target=target)
-        promotion.publish(slow, stages)
 
     assert company.sql("FROM entities WHERE entity = '0099'")
     assert knows_quokka(company)
@@ -199,14 +207,8 @@ def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, targe
 
 def test_an_older_build_yields_even_if_the_newer_one_made_the_default_again(company):
     [first] = last(company, "model_run_id")
-    project = company.load("promotion.tolerance=1", "models.best.seeds=[2]")
-    stages = plan_of(project).needed_for(None)
-    slow = Run.prepare(project, "build", stages)
-    with slow.in_this_process():
-        for stage in stages:
-            slow.execute(stage)
+    with overtaken_build(company):
         company.build()
-        promotion.publish(slow, stages)
     assert last(company, "decision, model_run_id") == ("kept", first)
 
 
