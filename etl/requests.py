@@ -90,10 +90,12 @@ def parse_requests(
     rest = iter(text)
     opening: list[str] = []
 
+    is_named_json = is_json("", path)
+
     def next_filled() -> str:
         for line in rest:
             opening.append(line)
-            if line.strip():
+            if is_filled(line) if is_named_json else line.strip():
                 return line.strip()
         return ""
 
@@ -107,8 +109,8 @@ def parse_requests(
         yield BadLine(1, "it is a PDF, which kgel does not read; save its text as UTF-8")
     elif is_text or (first and not is_json(first, path)):
         yield from _text_lines(numbered, name) if by_line else _whole_text(numbered, name)
-    elif is_array:
-        yield from _json_array(numbered, place)
+    elif is_array or (first == "{" and path and plain_name(path).endswith(".json")):
+        yield from _whole_json(numbered, place)
     else:
         yield from _json_lines(numbered)
 
@@ -157,9 +159,11 @@ def _json_lines(numbered: Lines) -> Iterator[Request | BadLine]:
             yield BadLine(number, f"{error!s:.500}")
 
 
-def _json_array(numbered: Lines, place: str) -> Iterator[Request | BadLine]:
-    """Items may share a line, so a document's `line` is its place in the array."""
-    text = "".join(line for _, line in numbered)
+def _whole_json(numbered: Lines, place: str) -> Iterator[Request | BadLine]:
+    """Read an array, or one object of many lines. A document's `line` is its place in the array."""
+    text = "".join(line if is_filled(line) else "\n" for _, line in numbered)
+    if text.lstrip().startswith("{"):
+        text = f"[{text}]"
     for position, (line, item) in enumerate(array_items(text, place), 1):
         try:
             yield _parsed(checked_object(item), position)

@@ -1,6 +1,7 @@
 """The inbox, and the private knowledge base of examples/company.toml."""
 
 import gzip
+import json
 import os
 import shutil
 
@@ -178,6 +179,14 @@ def test_a_bad_line_is_rejected_once_and_holds_up_no_other(inbox):
         ("photo.png", 1, "not UTF-8; sav"),
     ]
     assert inbox.project.one("SELECT count(error) FROM inbox_files") == 7
+
+
+def test_json_as_people_save_it(inbox):
+    inbox.drop("one.json", json.dumps({"id": 1, "text": "London"}, indent=2))
+    inbox.drop("fenced.json", '```json\n[{"text": "Venus"}]\n```\n')
+    inbox.path("wide.jsonl").write_text('{"text": "Café Java"}\r\n', encoding="utf-16")
+    assert inbox.annotate() == ["Café Java", "London", "Venus"]
+    assert inbox.project.sql("FROM rejects") == []
 
 
 def test_documents_outlast_every_artifact_and_a_build_without_the_inbox(inbox):
