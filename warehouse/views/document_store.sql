@@ -5,12 +5,10 @@ all_versions AS NOT MATERIALIZED ({versions}),
 all_linkings AS NOT MATERIALIZED ({linkings}),
 all_found_links AS NOT MATERIALIZED ({found_links}),
 latest_linkings AS (
-    FROM all_linkings
-    WHERE linking IN (
-        SELECT arg_max(linking, (read_at, entry, linked_at, linking))
-        FROM all_linkings JOIN all_versions USING (entry)
-        GROUP BY doc_id
-    )
+    SELECT l.* FROM all_linkings l JOIN all_versions USING (entry)
+    QUALIFY row_number() OVER (
+        PARTITION BY doc_id ORDER BY read_at DESC, entry DESC, linked_at DESC, linking DESC
+    ) = 1
 ),
 all_readings AS (
     SELECT
