@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from etl.requests import Request
 from kgel.errors import may_pass, one_line
@@ -72,12 +74,16 @@ class StoreLinker:
 
         done = 0
         for entries in _chunks(due):
-            replies: dict[int, Row] = {}
+            linked: set[int] = set()
+            links = []
             for batch in batches(self._read(entries)):
-                replies |= self._answer(batch)
+                replies = self._answer(batch)
+                linked.update(reply["entry"] for reply in replies)
+                links.append(_links(replies))
                 done += len(batch)
                 report(done, len(due), "documents")
-            self._store(entries, replies)
+            if linked:
+                self._store(sorted(linked), pa.concat_tables(links))
 
     def _read(self, entries: list[int]) -> list[Request]:
         """Return the versions as requests, whose replies will hold their number as `entry`."""
@@ -90,43 +96,40 @@ class StoreLinker:
             requests.append(Request.of(given, doc_id))
         return requests
 
-    def _answer(self, batch: list[Request]) -> dict[int, Row]:
-        """Return the replies by number. A batch that fails is halved until the culprit is alone."""
+    def _answer(self, batch: list[Request]) -> list[Row]:
+        """Return the replies. A batch that fails is halved until the culprit is alone."""
         try:
-            return {reply["entry"]: reply for reply in self.linker.answer(batch)}
+            return self.linker.answer(batch)
         except Exception as error:
             if may_pass(error):
                 raise
             if len(batch) == 1:
                 self.failures.append(f"{batch[0].given['id']}: {one_line(error)}")
-                return {}
+                return []
         half = len(batch) // 2
-        return self._answer(batch[:half]) | self._answer(batch[half:])
+        return self._answer(batch[:half]) + self._answer(batch[half:])
 
-    def _store(self, entries: list[int], replies: dict[int, Row]) -> None:
+    def _store(self, entries: list[int], links: pa.Table) -> None:
+        """Append a linking for each of these versions, with the rows that `_links` gave."""
         with self.store.locked() as db:
             # A document may have been forgotten while it was being linked.
-            remaining = db.execute(_of(entries, "entry"), [entries]).fetchall()
-            linked = [entry for (entry,) in remaining if entry in replies]
-            if not linked:
-                return
+            remaining = db.sql(_of(entries, "entry"), params=[entries]).to_arrow_table()["entry"]
             first = self.store.next_number * d.ROWS_PER_APPEND
-            numbers = dict(enumerate(linked, first))
-            self.store.append(
-                {
-                    d.LINKINGS: [self._linkings(numbers)],
-                    d.FOUND_LINKS: [_links({at: replies[entry] for at, entry in numbers.items()})],
-                }
+            facts = {
+                "model": self.default.model,
+                "artifact": self.default.artifact,
+                "linked_at": self.chosen_at,
+                "run_id": self.run_id,
+            }
+            linkings = pa.table(
+                {"linking": np.arange(len(remaining)) + first, "entry": remaining}
+                | {name: pa.repeat(value, len(remaining)) for name, value in facts.items()}
             )
-
-    def _linkings(self, entries: dict[int, int]) -> pa.Table:
-        facts = {
-            "model": self.default.model,
-            "artifact": self.default.artifact,
-            "linked_at": self.chosen_at,
-            "run_id": self.run_id,
-        }
-        return d.LINKINGS.of([facts | {"linking": at, "entry": e} for at, e in entries.items()])
+            places = pc.index_in(links["entry"], remaining.combine_chunks())
+            links = links.append_column("linking", linkings["linking"].take(places))
+            self.store.append(
+                {d.LINKINGS: [linkings], d.FOUND_LINKS: [links.filter(places.is_valid())]}
+            )
 
 
 def _of(entries: list[int], columns: str) -> str:
@@ -153,12 +156,12 @@ def _chunks(due: list[tuple[int, int]]) -> Iterator[list[int]]:
         yield entries
 
 
-def _links(replies: dict[int, Row]) -> pa.Table:
-    """Return the rows of FOUND_LINKS for replies by their linking's number."""
+def _links(replies: list[Row]) -> pa.Table:
+    """Return the rows of FOUND_LINKS, with their version's `entry` in place of a `linking`."""
     rows = []
-    for linking, reply in replies.items():
+    for reply in replies:
         for mention in reply["mentions"]:
             start, end = (int(float(mention[side])) for side in ("start", "end"))
             span = {"start_offset": start, "end_offset": end, "mention": reply["text"][start:end]}
-            rows.append(mention | span | {"linking": linking})
-    return d.FOUND_LINKS.of(rows)
+            rows.append(mention | span | {"linking": reply["entry"]})
+    return d.FOUND_LINKS.of(rows).rename_columns({"linking": "entry"})

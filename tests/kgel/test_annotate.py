@@ -238,6 +238,18 @@ def test_a_run_that_is_overtaken_loses_and_repeats_nothing(inbox, monkeypatch, o
     assert len(inbox.links()) == 3
 
 
+def test_a_document_that_is_forgotten_while_it_is_linked_gets_no_links(inbox, monkeypatch):
+    def forgetting(self, batch, answer=linking.StoreLinker._answer):
+        kgel("forget", "a", *inbox.project.options)
+        return answer(self, batch)
+
+    inbox.drop("a.jsonl", {"id": "a", "text": "Edinburgh"}, {"id": "b", "text": "Venus"})
+    monkeypatch.setattr(linking.StoreLinker, "_answer", forgetting)
+    assert inbox.annotate() == ["Venus"]
+    assert inbox.links() == [("b", "Venus")]
+    assert files_holding(inbox.project.root / "documents", "Edinburgh") == []
+
+
 def test_a_file_that_grows_while_it_is_read_is_the_next_runs(inbox, monkeypatch):
     def grow(request, file, version_of=reading.version_of):
         monkeypatch.setattr(reading, "version_of", version_of)
