@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel.errors import ProjectError
+from modelling.arrays import with_columns
 from warehouse import catalog
 from warehouse import documents as d
 from warehouse.schema import Table
@@ -67,7 +68,8 @@ def _column(db: Connection, query: str) -> pa.Array:
 
 
 def _blanked(versions: pa.Table, is_doomed: pa.ChunkedArray) -> pa.Table:
-    for name in ERASED:
-        column = pc.if_else(is_doomed, pa.scalar(None, versions[name].type), versions[name])
-        versions = versions.set_column(versions.column_names.index(name), name, column)
-    return versions
+    blanked = {
+        name: pc.if_else(is_doomed, pa.scalar(None, versions[name].type), versions[name])
+        for name in ERASED
+    }
+    return with_columns(versions, **blanked)

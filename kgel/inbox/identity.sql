@@ -1,6 +1,10 @@
 -- Which of the documents that were just read are new, and which are versions of stored ones.
 -- docs/inbox.md gives these rules in words. Where a case is unclear, both documents are kept.
 
+-- The doc_id of a record that is set apart from another with the same id.
+CREATE MACRO apart(doc_id, file, fingerprint, occurrence) AS
+doc_id || '~' || left(sha256(concat_ws(' ', file, fingerprint, occurrence)), 10);
+
 CREATE TEMP TABLE incoming AS
 SELECT
     place, doc_id, id, file, line, fingerprint, occurrence,

@@ -27,11 +27,6 @@ STAGED = table(
     Column("place", "BIGINT", "Its place in the order of reading."),
     *d.VERSIONS.columns,
 )
-APART = """
-    CREATE MACRO apart(doc_id, file, fingerprint, occurrence) AS
-    doc_id || '~' || left(sha256(concat_ws(' ', file, fingerprint, occurrence)), 10)
-"""
-"""The `doc_id` of a document whose own is taken."""
 _NEW_VERSIONS = """
     SELECT s.* REPLACE (
         {first_entry} + place AS entry, a.doc_id AS doc_id,
@@ -116,7 +111,6 @@ def _admit(
         FROM moves WHERE moves.file = new_arrivals.file;
         CREATE TEMP TABLE changed_files AS FROM new_arrivals WHERE is_change AND origin IS NULL;
     """)
-    db.execute(APART)
     db.execute(Path(__file__).with_name("identity.sql").read_text())
 
     changed = {name for (name,) in db.sql("SELECT file FROM changed_files").fetchall()}

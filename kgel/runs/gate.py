@@ -73,8 +73,8 @@ class Gate:
 
     def with_new_knowledge(self, package: Package, role: str) -> Package:
         """Return the package's weights with the knowledge base that the views show."""
-        names = [name for name in base_stages(self.project) if name in self.shown]
-        return self._refreshed(package, role, {name: self.shown[name] for name in names})
+        knowledge = {name: self.shown[name] for name in self._knowledge_stages}
+        return self._refreshed(package, role, knowledge)
 
     def with_knowledge_of(self, package: Package, other: Package, role: str) -> Package:
         """Return the package's weights with another package's knowledge base."""
@@ -135,11 +135,15 @@ class Gate:
         names = (f"corpus_{name}" for name in self.project.promotion_corpora)
         return [name for name in names if name in self.shown]
 
+    @property
+    def _knowledge_stages(self) -> list[str]:
+        return [name for name in base_stages(self.project) if name in self.shown]
+
     @cached_property
     def _corpus(self) -> StageRecord:
         texts = {f"corpus_{name}" for name in self.project.corpora_for("unlabelled")}
         unlabelled = [name for name in self._corpus_stages if name in texts]
-        knowledge = [name for name in base_stages(self.project) if name in self.shown]
+        knowledge = self._knowledge_stages
         default = self.default if unlabelled else None
         has_mappings = self.project.wiki or self.project.mapping.has_source
         stage = Stage(

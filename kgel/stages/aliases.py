@@ -26,7 +26,7 @@ def build(
     redirects = entities.read(interim.REDIRECTS)
     names = base.read(interim.NAMES)
     if file:
-        names = _of_known_entities(job, names, entities, file)
+        names = _of_known_entities(job, names, entities, redirects, file)
     names = names.drop_columns("line")
     views = {"entities": entities.file(t.ENTITIES), "records": base.file(interim.RECORDS)}
     with scratch(job.work / "spill", **views) as db:
@@ -47,9 +47,11 @@ def build(
         job.out.write(t.ALIASES, resolve.aliases(db, resolve.resolved(names, "title", redirects)))
 
 
-def _of_known_entities(job: Job, names: pa.Table, entities: Artifact, file: str) -> pa.Table:
+def _of_known_entities(
+    job: Job, names: pa.Table, entities: Artifact, redirects: pa.Table, file: str
+) -> pa.Table:
     """Reject the aliases of ids that the knowledge base lacks, and return the others."""
-    targets = resolve.resolve(names["title"], entities.read(interim.REDIRECTS))
+    targets = resolve.resolve(names["title"], redirects)
     is_known = pc.is_in(targets, entities.read(t.ENTITIES, "entity")["entity"].combine_chunks())
     job.out.write(interim.ALIAS_TARGETS, names, is_known=is_known)
     for row in names.filter(pc.invert(is_known)).to_pylist():
