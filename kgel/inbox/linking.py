@@ -41,7 +41,7 @@ _LINKED_BY_ANOTHER = """
     )
     SELECT entry, characters
     FROM versions SEMI JOIN latest USING (entry) JOIN packages USING (entry)
-    WHERE artifact IS DISTINCT FROM ?
+    WHERE $is_forced OR artifact IS DISTINCT FROM $package
 """
 
 
@@ -50,8 +50,8 @@ def documents_to_link(store: Segments, package: str, relink: Relink) -> list[tup
     with store.locked() as db:
         due = db.sql(_UNLINKED).fetchall()
         if relink != "never":
-            up_to_date = package if relink == "stale" else None
-            due += db.execute(_LINKED_BY_ANOTHER, [up_to_date]).fetchall()
+            values = {"is_forced": relink == "always", "package": package}
+            due += db.execute(_LINKED_BY_ANOTHER, values).fetchall()
     return sorted(due)
 
 

@@ -68,6 +68,13 @@ def test_a_lost_artifact_is_named_and_its_files_are_read_again(inbox, caplog):
     assert inbox.annotate() == sorted([*SHOWN, *HIDDEN, "Jordan"])
 
 
+def test_force_links_again_a_document_whose_package_is_not_known(inbox):
+    for file in inbox.project.root.glob("artifacts/*/inbox_files.parquet"):
+        file.unlink()
+    texts = inbox.annotate(force=True)
+    assert inbox.project.notes("annotate")["documents_linked"] == len(texts)
+
+
 def test_until_it_can_be_upgraded_the_inboxs_views_say_so(inbox):
     with catalog.connect(Workspace.open(inbox.project.root)) as db:
         assert db.sql("SELECT count(*) > 0 FROM entities").fetchall() == [(True,)]
