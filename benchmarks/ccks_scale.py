@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import data_folder, measured_build
-from etl.files import lines
+from etl.io.files import lines
 
 ENTRIES = 324_418
 

@@ -18,9 +18,9 @@ def data_folder():
 
 
 def real_graph(name):
-    from etl.intake import Intake
-    from etl.triples.formats import read_graph
-    from kgel.commands.embed import as_graph
+    from etl.io.read_log import Intake
+    from etl.triples.layouts import read_graph
+    from kgel.cli.commands.embed import as_graph
 
     return as_graph(read_graph(data_folder() / "graphs" / name, Intake()))
 
@@ -57,10 +57,10 @@ def show(measure, ours, peer, unit, more_is_better=False):
 
 def published(folder):
     """A workspace's folder, and its current artifacts by stage."""
-    from warehouse.artifacts import Artifact
-    from warehouse.events import current
-    from warehouse.records import Records
-    from warehouse.workspace import Workspace
+    from warehouse.runs.events import current
+    from warehouse.runs.journal import Records
+    from warehouse.store.artifacts import Artifact
+    from warehouse.store.workspace import Workspace
 
     workspace = Workspace.open(Path(folder))
     shown = current(Records(workspace).endings())
@@ -71,8 +71,8 @@ def published(folder):
 
 def measured_build(folder, settings, target):
     """Run `kgel build` in a new process. Print, and return by stage, what it built."""
-    from warehouse.records import Records
-    from warehouse.workspace import Workspace
+    from warehouse.runs.journal import Records
+    from warehouse.store.workspace import Workspace
 
     (folder / "kgel.toml").write_text(settings)
     command = [sys.executable, "-m", "kgel", "build", target, "-p", folder]

@@ -11,7 +11,7 @@ from pyarrow import csv
 from xopen import xopen
 
 from benchmarks.common import data_folder
-from etl.files import open_bytes
+from etl.io.files import open_bytes
 
 PIECE = 1 << 22
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.common import timed
-from kgel.location import Location
-from kgel.project import load_project
-from kgel.runs import make
-from kgel.runs.run import Run
+from kgel.config.loading import load_project
+from kgel.config.location import Location
+from kgel.pipeline.runs import make
+from kgel.pipeline.runs.run import Run
 from warehouse import catalog
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -50,7 +50,7 @@ def kgel(*arguments, what=None, text=""):
 
 
 def query(text):
-    from kgel.location import Location
+    from kgel.config.location import Location
     from warehouse import catalog
 
     with catalog.connect(Location().open()) as db:
@@ -134,8 +134,8 @@ def scheduled():
 
 def history():
     """Ten years of weekly runs."""
-    from warehouse.records import Records
-    from warehouse.workspace import Workspace
+    from warehouse.runs.journal import Records
+    from warehouse.store.workspace import Workspace
 
     kgel("build", what="kgel build, to have a run to repeat")
     records = Records(Workspace.open(Path("workspace")))

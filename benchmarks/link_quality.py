@@ -10,11 +10,12 @@ import numpy as np
 
 from benchmarks.common import published
 from kgel import Linker
-from kgel.packages import find_package
-from kgel.stages._tables import corpus_in
-from modelling import metrics, package
-from modelling.arrays import ranks, with_columns
-from modelling.best.withholding import Hardship, withheld
+from kgel.model_lookup import find_package
+from kgel.stages.artifact_io import corpus_in
+from modelling import model_files
+from modelling.data.arrays import ranks, with_columns
+from modelling.evaluation import metrics
+from modelling.linkers.best.withholding import Hardship, withheld
 
 
 def nil(model, corpus):
@@ -67,7 +68,7 @@ def end_to_end(linker, corpus, title):
 if __name__ == "__main__":
     root, artifacts = published(sys.argv[1])
     validation, test = (corpus_in(artifacts[f"candidates_aida-{x}"]) for x in "ab")
-    model, _ = package.load(find_package(root, None))
+    model, _ = model_files.load(find_package(root, None))
     print("AIDA-A")
     bare(model, validation)
     print("AIDA-B")

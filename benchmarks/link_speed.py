@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from benchmarks.common import published, timed
 from kgel import Linker
-from kgel.stages._tables import corpus_in
+from kgel.stages.artifact_io import corpus_in
 
 
 def as_requests(corpus):

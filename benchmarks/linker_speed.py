@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.common import published, show, timed
-from kgel.runs import machine
-from kgel.stages._tables import corpus_in
-from modelling import package
-from modelling.corpus import Corpus
-from modelling.crf import formula
-from modelling.crf.config import CrfConfig
-from modelling.model import Lesson
-from modelling.package import new_model
+from kgel.pipeline.runs import machine
+from kgel.stages.artifact_io import corpus_in
+from modelling import model_files
+from modelling.data.corpus import Corpus
+from modelling.linkers.crf import formula
+from modelling.linkers.crf.config import CrfConfig
+from modelling.linkers.interface import Lesson
+from modelling.model_files import new_model
 
 
 def as_one_document(corpus, mentions):
@@ -39,7 +39,7 @@ if __name__ == "__main__":
     _, artifact = published(sys.argv[1])
     training = corpus_in(artifact["candidates_aida-train"])
     models = {
-        kind: package.load(artifact[f"package_{kind}"].path, "cpu")[0]
+        kind: model_files.load(artifact[f"package_{kind}"].path, "cpu")[0]
         for kind in ("ment-norm", "kgel")
     }
 
@@ -59,7 +59,7 @@ if __name__ == "__main__":
         return timed(lambda: models[kind].answer(corpus_in(artifact["candidates_aida-b"])), 3)[0]
 
     ours = {kind: (epoch(kind), predict(kind)) for kind in models}
-    with patch("modelling.crf.network._steps", lambda _: formula):
+    with patch("modelling.linkers.crf.network._steps", lambda _: formula):
         plain = epoch("ment-norm", epochs=1), predict("ment-norm")
     show("ment-norm, an epoch of AIDA-train", ours["ment-norm"][0], plain[0], "s")
     show("ment-norm, predicting AIDA-B", ours["ment-norm"][1], plain[1], "s")

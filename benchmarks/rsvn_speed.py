@@ -11,11 +11,12 @@ import numpy as np
 from sentence_transformers import CrossEncoder
 
 from benchmarks.common import published, show, timed
-from kgel.stages._tables import corpus_in
-from modelling import metrics, package
-from modelling.encoders import load_encoder
-from modelling.rsvn.model import Rsvn
-from modelling.rsvn.training import Trainer, batches
+from kgel.stages.artifact_io import corpus_in
+from modelling import model_files
+from modelling.encoders.huggingface import load_encoder
+from modelling.evaluation import metrics
+from modelling.linkers.rsvn.model import Rsvn
+from modelling.linkers.rsvn.training import Trainer, batches
 
 PAIRS = 400
 
@@ -78,7 +79,7 @@ def eight_bits(model, corpus):
 
 if __name__ == "__main__":
     _, artifacts = published(sys.argv[1])
-    model, _ = package.load(artifacts["package_rsvn"].path, "cpu")
+    model, _ = model_files.load(artifacts["package_rsvn"].path, "cpu")
     train, dev = (corpus_in(artifacts[f"candidates_{name}"]) for name in ("train", "dev"))
     prediction(model, dev)
     training(model, train)

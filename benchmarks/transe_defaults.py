@@ -7,10 +7,10 @@ import sys
 from itertools import product
 
 from benchmarks.common import real_graph
+from kg.backends.cpu.backend import CpuBackend
 from kg.config import TransEConfig
-from kg.cpu.backend import CpuBackend
 from kg.ranking import evaluate
-from kg.train import train
+from kg.training import train
 
 if __name__ == "__main__":
     graph, backend = real_graph(sys.argv[1] if sys.argv[1:] else "codex-s"), CpuBackend()

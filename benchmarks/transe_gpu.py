@@ -11,9 +11,9 @@ import torch
 from torch.nn import functional
 
 from benchmarks.common import show, skewed_graph, timed
-from kg.backend import Learner
+from kg.backends.gpu.backend import TorchBackend
+from kg.backends.interface import Learner
 from kg.config import TransEConfig
-from kg.gpu.backend import TorchBackend
 
 
 def plain_epoch(learner, rate):

@@ -6,13 +6,14 @@ python -m benchmarks.transe_ranking
 import numpy as np
 
 from benchmarks.common import real_graph, show, timed
+from kg.backends.cpu.backend import CpuBackend
+from kg.backends.gpu.backend import TorchBackend
 from kg.config import TransEConfig
-from kg.cpu.backend import CpuBackend
-from kg.gpu.backend import TorchBackend
 from kg.pairs import PairScorer
 from kg.ranking import Ranker
-from kg.train import train
-from kg.vectors import Vectors, padded
+from kg.training import train
+from kg.vectors import Vectors
+from kgel_common.arrays import padded
 
 BACKENDS = CpuBackend(), TorchBackend("cpu", use_triton=False)
 

@@ -18,13 +18,14 @@ import numba
 import numpy as np
 
 from benchmarks.common import real_graph, show, timed
+from kg.backends.cpu.backend import CpuBackend
 from kg.config import TransEConfig
-from kg.cpu.backend import CpuBackend
-from kg.cpu.simd import fma, load, store
 from kg.graph import no_triples
 from kg.ranking import evaluate
-from kg.train import train
-from kg.vectors import LANES, Vectors, round_up, zeros
+from kg.training import train
+from kg.vectors import Vectors
+from kgel_common.arrays import LANES, round_up, zeros
+from kgel_common.kernels.simd import fma, load, store
 
 TARGET_MRR = 0.30
 BACKEND = CpuBackend()

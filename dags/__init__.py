@@ -1,1 +1,1 @@
-"""Airflow wiring. What the tasks do is in `kgel.tasks`."""
+"""Airflow wiring. What the tasks do is in `kgel.airflow.tasks`."""

@@ -1,7 +1,7 @@
 """Build a kgel project's DAGs: a task for each stage, and assets between the DAGs.
 
 This file needs only Airflow, so a copy of it works where kgel is not installed. It asks kgel what
-the tasks are, and has kgel run them, through `kgel.bridge`.
+the tasks are, and has kgel run them, through `kgel.airflow.rpc`.
 """
 
 import json
@@ -88,7 +88,7 @@ class Kgel:
         if self.python:
             reply = _in_interpreter(self.python, request)
         else:
-            from kgel.bridge import answer
+            from kgel.airflow.rpc import answer
 
             reply = answer(**request)
         if call.get("is_trial"):
@@ -241,7 +241,7 @@ def _in_interpreter(python: str, request: Json) -> Json:
 
     last = [""]
     pipes: Json = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [python, "-E", "-P", "-m", "kgel.bridge"]
+    command = [python, "-E", "-P", "-m", "kgel.airflow.rpc"]
     process = subprocess.Popen(command, text=True, errors="replace", **pipes)
     assert process.stdin and process.stdout and process.stderr
     logging_thread = threading.Thread(target=relay, args=[process.stderr], daemon=True)

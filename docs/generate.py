@@ -7,13 +7,14 @@ from dataclasses import MISSING, fields, is_dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from etl.tabular.options import TableOptions
+from etl.io.tables.options import TableOptions
 from kg.config import RECIPES
-from kgel import settings
-from modelling.rsvn.config import RsvnConfig
-from modelling.vectors.config import TypeWordConfig
-from warehouse import catalog_tables as ct
-from warehouse import documents, tables
+from kgel.config import settings
+from modelling.encoders.config import TypeWordConfig
+from modelling.linkers.rsvn.config import RsvnConfig
+from warehouse.schema import catalog_tables as ct
+from warehouse.schema import tables
+from warehouse.store import documents
 
 SECTIONS = {
     "Top level": settings.Project,

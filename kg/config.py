@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kg.errors import require, require_positive
+from kgel_common.errors import require, require_positive
 
 MAX_DIM = 8192
 MAX_NEGATIVES = 8192

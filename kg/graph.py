@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kg.errors import ModelError
-from kg.vectors import Ints
+from kgel_common.arrays import Ints
+from kgel_common.errors import ModelError
 
 FEWEST_HELD_OUT = 20
 """Fewer held-out triples than this give a figure too noisy to stop on."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from kg.backend import Backend
-from kg.vectors import Floats, Ints, Vectors, padded
+from kg.backends.interface import Backend
+from kg.vectors import Vectors
+from kgel_common.arrays import Floats, Ints, padded
 
 
 class PairScorer:

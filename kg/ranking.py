@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from kg.backend import Array, Backend
+from kg.backends.interface import Array, Backend
 from kg.graph import Graph
-from kg.vectors import Ints, Vectors, padded
+from kg.vectors import Vectors
+from kgel_common.arrays import Ints, padded
 
 FEWEST_QUERIES = 32
 """Each pass over the entity table serves at least this many queries."""

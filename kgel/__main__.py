@@ -1,3 +1,3 @@
-from kgel.cli import main
+from kgel.cli.app import main
 
 main()

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.resolve import resolve
-from modelling.arrays import places, ranks
-from modelling.corpus import runs
-from modelling.knowledge import Knowledge
-from warehouse.tables import CANDIDATES
+from etl.knowledge.resolver import resolve
+from modelling.data.arrays import places, ranks
+from modelling.data.corpus import runs
+from modelling.knowledge.store import Knowledge
+from warehouse.schema.tables import CANDIDATES
 
 SCHEMA = pa.schema(
     CANDIDATES.arrow.field(n) for n in ("mention_id", "entity", "prior", "description")

@@ -3,8 +3,8 @@
 import re
 
 from etl.errors import InputError, PassingError
-from kg.errors import ModelError
 from kgel.secrets import masked_text
+from kgel_common.errors import ModelError
 from warehouse.errors import WorkspaceError
 
 

@@ -14,18 +14,18 @@ import pyarrow.compute as pc
 
 from etl.corpora import ccks
 from etl.corpora.documents import Document, Mention, as_tables
-from etl.requests import Request
-from etl.titles import QID_PATTERN, respell
-from kg.errors import require
+from etl.corpora.link_requests import Request
+from etl.knowledge.titles import QID_PATTERN, respell
 from kgel.candidates import candidates_for
-from kgel.packages import find_package
-from modelling import package
-from modelling.answers import Answers
-from modelling.arrays import offsets_of, with_columns
-from modelling.corpus import Corpus
-from modelling.explain import explain as explanations
-from modelling.spotting import Span, find_mentions
-from warehouse.interim import REDIRECTS
+from kgel.model_lookup import find_package
+from kgel_common.errors import require
+from modelling import model_files
+from modelling.data.arrays import offsets_of, with_columns
+from modelling.data.corpus import Corpus
+from modelling.data.predictions import Answers
+from modelling.evaluation.explanations import explain as explanations
+from modelling.mentions.by_alias import Span, find_mentions
+from warehouse.schema.interim import REDIRECTS
 
 Json = dict[str, Any]
 BATCH_MENTIONS = 5000
@@ -35,11 +35,11 @@ BATCH_CHARACTERS = 400_000
 class Linker:
     def __init__(self, folder: Path, ner: str | None = None, device: str = "auto") -> None:
         """From a model's own folder. `load` also takes a workspace."""
-        self._model, self._knowledge = package.load(folder, device)
+        self._model, self._knowledge = model_files.load(folder, device)
         self._redirects = self._knowledge.table(REDIRECTS.name) or REDIRECTS.of([])
         self._find: Callable[[list[str]], list[list[Span]]]
         if ner:
-            from modelling.ner import Ner
+            from modelling.mentions.by_ner import Ner
 
             self._find = Ner(ner, device)
         else:

@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from etl.intake import Intake
-from etl.vectors import read_vectors
+from etl.io.read_log import Intake
+from etl.knowledge.vectors import read_vectors
 
 SETS = {
     "ace2004": "ace2004", "aquaint": "aquaint", "msnbc": "msnbc",

@@ -8,11 +8,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgel.commands.init import write_project
-from kgel.location import Location
-from kgel.project import load_project
-from kgel.runs import make
-from kgel.runs.keys import PACKAGES
+from kgel.cli.commands.init import write_project
+from kgel.config.loading import load_project
+from kgel.config.location import Location
+from kgel.pipeline.runs import make
+from kgel.pipeline.runs.keys import PACKAGES
 from warehouse import catalog
 
 ROOT = Path(__file__).parent.parent

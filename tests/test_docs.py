@@ -13,7 +13,7 @@ import pytest
 import typer
 
 from docs.generate import PAGES
-from kgel.cli import app
+from kgel.cli.app import app
 from tests.projects import ROOT, Project, copy_of_the_code, kgel
 
 TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -100,8 +100,14 @@ def test_the_linker_of_the_architecture_page_takes_one_line_and_its_code_is_in_t
     page, code = TEXTS[ROOT / "docs/architecture.md"], copy_of_the_code(tmp_path / "code")
     [(_, _, linker)], line = BLOCK.findall(page), re.search(r"With `(.*?)` in `LINKERS`", page)[1]
     (code / "modelling/contrary.py").write_text(linker)
-    kinds = (code / "modelling/kinds.py").read_text().replace("] = {\n", f"] = {{{line},\n", 1)
-    (code / "modelling/kinds.py").write_text(f"from modelling.contrary import *\n{kinds}")
+    kinds = (
+        (code / "modelling/linkers/registry.py")
+        .read_text()
+        .replace("] = {\n", f"] = {{{line},\n", 1)
+    )
+    (code / "modelling/linkers/registry.py").write_text(
+        f"from modelling.contrary import *\n{kinds}"
+    )
 
     project = Project.sample(tmp_path / "sample", ("prior",))
     project.append("kgel.toml", '[models.contrary]\n[models.same]\nkind = "contrary"\nsign = 1\n')
@@ -109,7 +115,7 @@ def test_the_linker_of_the_architecture_page_takes_one_line_and_its_code_is_in_t
     scores = dict(project.sql("SELECT model, sum(correct::INT) FROM predictions GROUP BY model"))
     assert scores["contrary"] != scores["same"] == scores["prior"]
 
-    with (code / "modelling/best/formula.py").open("a") as file:
+    with (code / "modelling/linkers/best/formula.py").open("a") as file:
         file.write("# changed\n")
     plan = kgel("build", "--dry-run", *project.options, cwd=code).stdout
     assert re.findall(r"(\w+) +build \(changed: code", plan) == [

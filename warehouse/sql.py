@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from warehouse.schema import Column
+from warehouse.schema.declaration import Column
 
 if TYPE_CHECKING:
     import pyarrow as pa

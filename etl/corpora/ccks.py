@@ -8,8 +8,8 @@ from typing import Any
 from etl.corpora import jsonl
 from etl.corpora.documents import Document
 from etl.errors import InputError
-from etl.files import filled, json_objects, parse_object
-from etl.intake import Intake
+from etl.io.files import filled, json_objects, parse_object
+from etl.io.read_log import Intake
 
 Label = tuple[str | None, list[str] | None]
 """An entity, or else NIL's types."""

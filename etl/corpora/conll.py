@@ -6,9 +6,9 @@ from pathlib import Path
 
 from etl.corpora.documents import Document, Mention
 from etl.errors import InputError
-from etl.files import numbered
-from etl.intake import Intake
-from etl.titles import whole_characters
+from etl.io.files import numbered
+from etl.io.read_log import Intake
+from etl.knowledge.titles import whole_characters
 
 _START = re.compile(r"-DOCSTART-\s*\(?([^\s]*)(.*)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")

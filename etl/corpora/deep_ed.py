@@ -9,8 +9,8 @@ from pathlib import Path
 
 from etl.corpora.documents import Candidates, Document, Mention
 from etl.errors import InputError
-from etl.files import filled
-from etl.intake import Intake
+from etl.io.files import filled
+from etl.io.read_log import Intake
 
 UNKNOWN = "[unknown]"
 """The gold of a mention whose title deep-ed could not resolve. No title can be spelt so."""

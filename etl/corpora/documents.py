@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from warehouse.tables import CANDIDATES, DOCUMENTS, MENTIONS
+from warehouse.schema.tables import CANDIDATES, DOCUMENTS, MENTIONS
 
 LONGEST_TEXT = 20_000_000
 """Characters in a document."""

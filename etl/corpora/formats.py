@@ -10,9 +10,9 @@ from pathlib import Path
 from etl.corpora import ccks, conll, deep_ed, jsonl, wned
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import InputError
-from etl.files import filled, first_line, is_json, plain_name
-from etl.formats import JSON, require_format
-from etl.intake import Intake
+from etl.io.file_types import JSON, require_format
+from etl.io.files import filled, first_line, is_json, plain_name
+from etl.io.read_log import Intake
 
 A_CORPUS = (
     "CoNLL (-DOCSTART-), JSON lines, a JSON array or deep-ed's CSV, in UTF-8. "

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
-from etl.files import json_objects
-from etl.intake import Intake
+from etl.io.files import json_objects
+from etl.io.read_log import Intake
 
 MOST_CANDIDATES = 10_000
 _NUMBERS = int, float

@@ -7,11 +7,11 @@ from typing import Any
 
 from lxml import etree
 
-from etl.archives import unpack
 from etl.corpora.documents import Document, Mention
 from etl.errors import InputError
-from etl.files import COMPRESSED, lines, open_bytes, plain_name
-from etl.intake import Intake
+from etl.io.archives import unpack
+from etl.io.files import COMPRESSED, lines, open_bytes, plain_name
+from etl.io.read_log import Intake
 
 DRIFT = 20
 """A mention this many characters or fewer from its offset is moved to where it is."""

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.tabular.schema import share_matching
-from etl.titles import wikidata_ids
+from etl.io.read_log import Intake
+from etl.io.tables.schema import share_matching
+from etl.knowledge.titles import wikidata_ids
 
 PARTS = ("head", "relation", "tail")
 SAMPLE = 1000

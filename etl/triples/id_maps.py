@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.tabular.header import shown
-from etl.tabular.options import TableOptions
-from etl.tabular.reader import drop, read_table
-from etl.tabular.schema import Field, Layout, TableFile, column_of
+from etl.io.read_log import Intake
+from etl.io.tables.header import shown
+from etl.io.tables.options import TableOptions
+from etl.io.tables.reader import drop, read_table
+from etl.io.tables.schema import Field, Layout, TableFile, column_of
 from etl.triples.graph import SourceGraph, mostly, numbered, plain_ids
 
 log = logging.getLogger("etl")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kg.cpu.jit import kernel
+from kgel_common.kernels.jit import kernel
 
 _ZERO, _NINE, _LINE_END, _SPACE, _TAB, _RETURN = b"09\n \t\r"
 MOST_DIGITS = 9

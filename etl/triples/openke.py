@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from etl.errors import InputError
-from etl.files import Source, open_bytes, whole_lines
-from etl.intake import Intake
-from etl.threads import in_threads
+from etl.io.files import Source, open_bytes, whole_lines
+from etl.io.read_log import Intake
+from etl.io.threads import in_threads
 from etl.triples.graph import SPLITS, SourceGraph, numbered
 
 BLOCK_BYTES = 8 << 20

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.tabular.header import shown
-from etl.tabular.options import TableOptions
-from etl.tabular.reader import drop, read_batches
-from etl.tabular.schema import Field, Layout, TableFile, column_of, optional
-from etl.titles import ANY_QID, QID_PATTERN
+from etl.io.read_log import Intake
+from etl.io.tables.header import shown
+from etl.io.tables.options import TableOptions
+from etl.io.tables.reader import drop, read_batches
+from etl.io.tables.schema import Field, Layout, TableFile, column_of, optional
+from etl.knowledge.titles import ANY_QID, QID_PATTERN
 from etl.triples.graph import PARTS, SAMPLE, mostly
 
 log = logging.getLogger("etl")

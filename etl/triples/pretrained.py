@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.files import Source
-from etl.intake import Intake
-from etl.triples.formats import openke_files
+from etl.io.files import Source
+from etl.io.read_log import Intake
 from etl.triples.id_maps import read_id_map
+from etl.triples.layouts import openke_files
 from etl.triples.openke import read_names, runs_from_zero
 
 

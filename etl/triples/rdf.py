@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
 
-from etl import formats
 from etl.errors import InputError
-from etl.files import lines, plain_name
-from etl.intake import Intake
-from etl.titles import wikidata_ids
+from etl.io import file_types as formats
+from etl.io.files import lines, plain_name
+from etl.io.read_log import Intake
+from etl.knowledge.titles import wikidata_ids
 from etl.triples.graph import PARTS
 
 SYNTAXES = {

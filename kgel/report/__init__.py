@@ -6,16 +6,16 @@ from pathlib import Path
 import jinja2
 
 from kgel.errors import ProjectError
+from kgel.pipeline.runs.lineage import behind, ends_of
 from kgel.progress import lines
 from kgel.report import figures
 from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
-from kgel.runs.lineage import behind, ends_of
-from warehouse.events import current
-from warehouse.files import replacing
-from warehouse.permissions import file_mode
-from warehouse.records import Records
-from warehouse.workspace import Workspace
+from warehouse.runs.events import current
+from warehouse.runs.journal import Records
+from warehouse.store.files import replacing
+from warehouse.store.permissions import file_mode
+from warehouse.store.workspace import Workspace
 
 MARK = '<meta name="generator" content="kgel">'
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kgel.runs.lineage import Node
+from kgel.pipeline.runs.lineage import Node
 from warehouse import catalog
-from warehouse.catalog_tables import RUNS
-from warehouse.events import StageRecord
-from warehouse.history import History
-from warehouse.tables import BOOTSTRAP_METRICS, SEED_METRICS
-from warehouse.workspace import Workspace
+from warehouse.catalog.history import History
+from warehouse.runs.events import StageRecord
+from warehouse.schema.catalog_tables import RUNS
+from warehouse.schema.tables import BOOTSTRAP_METRICS, SEED_METRICS
+from warehouse.store.workspace import Workspace
 
 Rows = list[dict[str, Any]]
 _SCORES = [SEED_METRICS.name, BOOTSTRAP_METRICS.name]

@@ -7,9 +7,9 @@ from statistics import fmean
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from kgel.pipeline.runs.lineage import Node, inputs_of
 from kgel.report.figures import FAINT, INK, WIDTH, as_source
-from kgel.runs.lineage import Node, inputs_of
-from warehouse.events import StageRecord
+from warehouse.runs.events import StageRecord
 
 COLOURS = {"built": "#cfe3f5", "reused": "#eef1f4", "failed": "#f8d3d0", "running": "#fcefc7"}
 SWEEPS = 4

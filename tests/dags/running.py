@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import psutil
 import requests
 
-from kgel.commands.airflow import set_up
+from kgel.cli.commands.airflow import set_up
 from tests.projects import KGEL
 
 IN_ONE_PROCESS = """

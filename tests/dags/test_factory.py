@@ -83,7 +83,7 @@ def test_kgels_interpreter_dies_with_the_task_and_refuses_another_factory(projec
             "changes": ["mapping.pages=", f"mapping.api={wiki.api}"],
         }  # fmt: skip
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-m", "kgel.bridge"], **pipes) as process:
+        with subprocess.Popen([sys.executable, "-m", "kgel.airflow.rpc"], **pipes) as process:
             print(json.dumps(request), file=process.stdin, flush=True)
             if not protocol:
                 assert "kgel export dags" in json.load(process.stdout)["error"]

@@ -7,7 +7,7 @@ import threading
 import pytest
 import requests
 
-from kgel.runs.lineage import is_about_the_default
+from kgel.pipeline.runs.lineage import is_about_the_default
 from tests.browser import new_page
 from tests.dags.running import family_of, listeners, up, wait_for
 from tests.projects import Project, refusal

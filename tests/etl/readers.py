@@ -10,23 +10,23 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from etl.aliases import read_aliases
 from etl.corpora import ccks
 from etl.corpora.documents import as_tables
 from etl.corpora.formats import read_corpus
-from etl.dumps.sql import read_rows
-from etl.dumps.wikidata import read_dump
-from etl.dumps.wikitext import plain_text
-from etl.dumps.xml import read_pages
-from etl.files import lines
-from etl.intake import Intake
-from etl.records import read_people, read_records
-from etl.requests import read_requests
-from etl.titles import normalise, tidy
-from etl.triples.formats import read_graph
-from etl.vectors import read_vectors
-from etl.wiki.known import read_known
-from etl.wiki.pages import PageMapper, SavedPages
+from etl.corpora.link_requests import read_requests
+from etl.io.files import lines
+from etl.io.read_log import Intake
+from etl.knowledge.aliases import read_aliases
+from etl.knowledge.records import read_people, read_records
+from etl.knowledge.titles import normalise, tidy
+from etl.knowledge.vectors import read_vectors
+from etl.triples.layouts import read_graph
+from etl.wikimedia.dumps.sql import read_rows
+from etl.wikimedia.dumps.wikidata import read_dump
+from etl.wikimedia.dumps.wikitext import plain_text
+from etl.wikimedia.dumps.xml import read_pages
+from etl.wikimedia.live.pages import PageMapper, SavedPages
+from etl.wikimedia.mapping_file import read_known
 from tests.dumps import item, json_dump, sql_dump, xml_dump
 from tests.etl.workbooks import workbook
 

@@ -6,8 +6,8 @@ import pytest
 from etl.corpora import ccks
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.records import read_records, read_type_names
+from etl.io.read_log import Intake
+from etl.knowledge.records import read_records, read_type_names
 
 
 def text(number, *labels, offset=0):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
-from etl.intake import Intake
+from etl.io.read_log import Intake
 
 CONLL = """-DOCSTART- (1testa CRICKET)
 New\tB\tNew Ross\tNew_Ross\thttp://en.wikipedia.org/wiki/New_Ross\t7

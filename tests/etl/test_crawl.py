@@ -8,10 +8,10 @@ from itertools import pairwise
 import pytest
 
 from etl.errors import InputError, PassingError
-from etl.wiki.api import ApiMapper
-from etl.wiki.client import Client, Manners
-from etl.wiki.crawl import map_titles, remembering
-from etl.wiki.pages import LivePages, PageMapper, SavedPages
+from etl.wikimedia.client import Client, Manners
+from etl.wikimedia.live.api import ApiMapper
+from etl.wikimedia.live.crawl import map_titles, remembering
+from etl.wikimedia.live.pages import LivePages, PageMapper, SavedPages
 from tests.projects import KGEL, kgel, refusal
 from tests.wiki import TROUBLES, Wiki, serving
 

@@ -11,15 +11,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from etl.dumps import sql
-from etl.dumps.mappings import dump_mapper
-from etl.dumps.wikidata import as_batch, entity_type, read_dump
-from etl.dumps.wikitext import plain_text
-from etl.dumps.xml import read_pages
 from etl.errors import InputError
-from etl.files import open_bytes
-from etl.intake import Intake
-from etl.wiki.crawl import map_titles
+from etl.io.files import open_bytes
+from etl.io.read_log import Intake
+from etl.wikimedia.dumps import sql
+from etl.wikimedia.dumps.mappings import dump_mapper
+from etl.wikimedia.dumps.wikidata import as_batch, entity_type, read_dump
+from etl.wikimedia.dumps.wikitext import plain_text
+from etl.wikimedia.dumps.xml import read_pages
+from etl.wikimedia.live.crawl import map_titles
 from tests.dumps import item, json_dump, sql_dump, xml_dump
 
 CELLS = (

@@ -7,13 +7,13 @@ import os
 import pyarrow as pa
 import pytest
 
-from etl.aliases import read_aliases
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
-from etl.files import array_items, decoded
-from etl.intake import Intake
-from etl.records import read_records
-from etl.tabular.options import TableOptions
+from etl.io.files import array_items, decoded
+from etl.io.read_log import Intake
+from etl.io.tables.options import TableOptions
+from etl.knowledge.aliases import read_aliases
+from etl.knowledge.records import read_records
 from tests.etl.readers import CCKS, DOCUMENT, zipped
 from tests.etl.workbooks import Padded, workbook
 

@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.tabular.options import TableOptions
-from etl.triples.formats import read_graph
+from etl.io.read_log import Intake
+from etl.io.tables.options import TableOptions
+from etl.triples.layouts import read_graph
 
 TRIPLES = [("ash", "near", "elm"), ("elm", "near", "oak"), ("oak", "above", "ash")]
 

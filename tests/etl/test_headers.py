@@ -4,13 +4,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from etl.aliases import read_aliases
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.records import read_people, read_records, read_type_names
-from etl.tabular.options import TableOptions
-from etl.triples.formats import read_graph
-from etl.wiki.known import read_known
+from etl.io.read_log import Intake
+from etl.io.tables.options import TableOptions
+from etl.knowledge.aliases import read_aliases
+from etl.knowledge.records import read_people, read_records, read_type_names
+from etl.triples.layouts import read_graph
+from etl.wikimedia.mapping_file import read_known
 
 READERS = {
     "knowledge_base.tables.entities": lambda path: list(read_records(path, Intake())),

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from etl.corpora.link_requests import read_requests
 from etl.errors import InputError
-from etl.requests import read_requests
 from tests.dumps import sql_dump, xml_dump
 from tests.etl.readers import FORMATS, WNED, WNED_FILES, zipped
 from tests.etl.workbooks import workbook

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import pytest
 
-from etl.files import open_bytes
-from etl.wiki.api import ApiMapper
-from etl.wiki.client import Manners
-from etl.wiki.crawl import map_titles
-from etl.wiki.pages import LivePages, PageMapper
+from etl.io.files import open_bytes
+from etl.wikimedia.client import Manners
+from etl.wikimedia.live.api import ApiMapper
+from etl.wikimedia.live.crawl import map_titles
+from etl.wikimedia.live.pages import LivePages, PageMapper
 from tests.dumps import xml_dump
 from tests.projects import Project
 

@@ -6,10 +6,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from etl.errors import InputError
-from etl.wiki.answer import Answer
-from etl.wiki.api import ApiMapper, Reply
-from etl.wiki.client import Manners
-from etl.wiki.pages import PageMapper
+from etl.wikimedia.answer import Answer
+from etl.wikimedia.client import Manners
+from etl.wikimedia.live.api import ApiMapper, Reply
+from etl.wikimedia.live.pages import PageMapper
 from tests.wiki import Wiki, serving
 
 PAGES = {

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.tabular import delimited
-from etl.tabular.options import TableOptions
-from etl.tabular.reader import read_table
-from etl.tabular.schema import Field, TableFile
+from etl.io.read_log import Intake
+from etl.io.tables import delimited
+from etl.io.tables.options import TableOptions
+from etl.io.tables.reader import read_table
+from etl.io.tables.schema import Field, TableFile
 
 FIELDS = [Field("x"), Field("y")]
 

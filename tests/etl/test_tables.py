@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from etl.aliases import read_aliases
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.records import read_people, read_records
-from etl.wiki.known import read_known
+from etl.io.read_log import Intake
+from etl.knowledge.aliases import read_aliases
+from etl.knowledge.records import read_people, read_records
+from etl.wikimedia.mapping_file import read_known
 
 ROWS = [("NULL", "Q1"), ("007", "Q2"), ('"Heroes"', "Q3"), ("Paris, Texas", "Q4"), ("Köln", "Q5")]
 EXPECTED = {title.replace(" ", "_"): qid for title, qid in ROWS}

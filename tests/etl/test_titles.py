@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.titles import capitalise, normalise, tidy, wikidata_ids
+from etl.knowledge.titles import capitalise, normalise, tidy, wikidata_ids
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.errors import InputError
-from etl.intake import Intake
+from etl.io.read_log import Intake
 from etl.triples.filter import filter_triples
-from etl.triples.formats import read_graph
 from etl.triples.integers import read_integers
-from warehouse import interim
-from warehouse import tables as t
+from etl.triples.layouts import read_graph
+from warehouse.schema import interim
+from warehouse.schema import tables as t
 from warehouse.sql import scratch
 
 TRIPLES = [("Q1", "P2", "Q2"), ("Q2", "P1", "Q3")]

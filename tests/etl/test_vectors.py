@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from etl.errors import InputError
-from etl.intake import Intake
-from etl.vectors import read_vectors
+from etl.io.read_log import Intake
+from etl.knowledge.vectors import read_vectors
 
 NAMES = ["the", "#", '"é', "7"]
 ROWS = np.random.default_rng(0).standard_normal((4, 3)).astype(np.float32)

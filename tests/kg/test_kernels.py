@@ -12,12 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg import formula
-from kg.backend import Learner
+from kg.backends.cpu import step
+from kg.backends.cpu.backend import CpuBackend, rules_for
+from kg.backends.gpu.backend import TorchBackend
+from kg.backends.interface import Learner
 from kg.config import TransEConfig
-from kg.cpu import step
-from kg.cpu.backend import CpuBackend, rules_for
-from kg.gpu.backend import TorchBackend
-from kg.vectors import padded
+from kgel_common.arrays import padded
 from tests.graphs import random_triples
 
 seeds = st.integers(0, 2**32 - 1)
@@ -99,7 +99,7 @@ def test_a_cpu_step_equals_the_formulas(config, count, tails, seed):
 @pytest.fixture(scope="module")
 def l1():
     pytest.importorskip("triton")
-    return pytest.importorskip("kg.gpu.l1")
+    return pytest.importorskip("kg.backends.gpu.l1")
 
 
 @settings(max_examples=6)

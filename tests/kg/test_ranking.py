@@ -3,12 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg.cpu.backend import CpuBackend
-from kg.gpu.backend import TorchBackend
+from kg.backends.cpu.backend import CpuBackend
+from kg.backends.gpu.backend import TorchBackend
 from kg.graph import Graph
 from kg.pairs import PairScorer
 from kg.ranking import Ranker, evaluate
-from kg.vectors import Vectors, padded
+from kg.vectors import Vectors
+from kgel_common.arrays import padded
 from tests.graphs import random_triples
 
 BACKENDS = {"numba": CpuBackend, "torch": lambda: TorchBackend("cpu")}

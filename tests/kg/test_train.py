@@ -7,15 +7,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.backend import open_backend
+from kg.backends import open_backend
+from kg.backends.cpu.backend import CpuBackend
+from kg.backends.cpu.schedule import shares, useful_threads
+from kg.backends.gpu.backend import TorchBackend
 from kg.config import RECIPES, TransEConfig
-from kg.cpu.backend import CpuBackend
-from kg.cpu.schedule import shares, useful_threads
-from kg.errors import ModelError
-from kg.gpu.backend import TorchBackend
 from kg.graph import Graph, with_validation
 from kg.ranking import evaluate
-from kg.train import train
+from kg.training import train
+from kgel_common.errors import ModelError
 from tests.graphs import grid, random_triples
 
 SMALL = TransEConfig(dim=16, batch_size=128, negatives=16, epochs=40, holdout=0.05, check_every=5)

@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from etl.errors import InputError
-from kgel import tasks
+from kgel.airflow import tasks
+from kgel.airflow.dag_specs import outline
 from kgel.errors import ProjectError
-from kgel.outline import outline
-from kgel.runs import make
+from kgel.pipeline.runs import make
 from tests.inbox import files_holding
 from tests.projects import Project, refusal
 

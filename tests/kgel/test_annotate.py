@@ -8,18 +8,20 @@ import shutil
 import duckdb
 import pytest
 
-from kg.errors import ModelError
 from kgel import Linker
 from kgel.errors import ProjectError
-from kgel.inbox import linking, reading
-from kgel.runs import make
-from kgel.runs.pruning import prune, survey
-from kgel.runs.retention import Policy
+from kgel.pipeline.runs import make
+from kgel.pipeline.runs.pruning import prune, survey
+from kgel.pipeline.runs.retention import Policy
+from kgel.stages.inbox import linking, reading
+from kgel_common.errors import ModelError
 from tests.analysts import analyst
 from tests.inbox import Inbox, files_holding
 from tests.projects import Project, kgel, refusal
-from warehouse import archive, catalog, segments
+from warehouse import catalog
+from warehouse.catalog import archive
 from warehouse.errors import WorkspaceError
+from warehouse.store import segments
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from etl.errors import InputError
-from kgel.plan import plan_of
-from kgel.project import freeze, thaw
-from kgel.runs import make
+from kgel.config.loading import freeze, thaw
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs import make
 from tests.projects import KGEL, copy_of_the_code, kgel, refusal
 from tests.wiki import Wiki, serving
 

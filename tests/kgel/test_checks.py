@@ -6,11 +6,11 @@ import pytest
 
 from kgel import Linker
 from kgel.errors import ProjectError
-from kgel.plan import plan_of
-from kgel.runs.run import Run
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs.run import Run
 from tests.projects import Project, refusal
-from warehouse import tables as t
 from warehouse.checks import CHECKS
+from warehouse.schema import tables as t
 from warehouse.sql import scratch
 
 BREACHES = "SELECT stage, check_name, status FROM checks WHERE status <> 'passed' ORDER BY ALL"

@@ -10,13 +10,14 @@ import duckdb
 import pytest
 
 from etl.errors import InputError
-from kgel import Linker, tasks
-from kgel.plan import plan_of
-from kgel.runs.run import Run
-from kgel.stages import import_graph
+from kgel import Linker
+from kgel.airflow import tasks
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs.run import Run
+from kgel.stages.sources import import_graph
 from tests.projects import KGEL, Project, kgel, refusal
 from warehouse.errors import WorkspaceError
-from warehouse.records import Records
+from warehouse.runs.journal import Records
 
 PUBLISHED = "SELECT stage, artifact FROM publications WHERE is_current ORDER BY stage"
 

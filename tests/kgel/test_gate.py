@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from kgel import Linker, tasks
-from kgel.commands.build import run_build
-from kgel.plan import plan_of
-from kgel.runs import promotion
-from kgel.runs.run import Run
+from kgel import Linker
+from kgel.airflow import tasks
+from kgel.cli.commands.build import run_build
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs import promotion
+from kgel.pipeline.runs.run import Run
 from tests.projects import Project, kgel
 
 ABLATED = 'models.best.without=["description","kind","title","coherence","graph"]'

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgel import tasks
+from kgel.airflow import tasks
 from kgel.secrets import masked_text, masked_urls
 from tests.inbox import Inbox, files_holding
 from tests.projects import Project, kgel

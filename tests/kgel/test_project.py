@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
+from kgel.config.loading import freeze, load_project, thaw
+from kgel.config.location import Location
 from kgel.errors import ProjectError
-from kgel.location import Location
-from kgel.plan import plan_of
-from kgel.project import freeze, load_project, thaw
-from kgel.runs.keys import source_paths
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs.keys import source_paths
 from tests.projects import ROOT
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kgel import Linker
-from kgel.runs import make
+from kgel.pipeline.runs import make
 from tests.projects import Project, kgel, refusal
 
 GOOD, BAD = ("linker.epochs=40", "promotion.model=ment-norm"), ("promotion.model=prior",)

@@ -4,17 +4,18 @@ import tarfile
 
 import pytest
 
-from kgel import Linker, tasks
-from kgel.plan import plan_of
-from kgel.runs import make
-from kgel.runs.pruning import prune, survey
-from kgel.runs.retention import Policy
-from kgel.runs.run import Run
+from kgel import Linker
+from kgel.airflow import tasks
+from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.runs import make
+from kgel.pipeline.runs.pruning import prune, survey
+from kgel.pipeline.runs.retention import Policy
+from kgel.pipeline.runs.run import Run
 from tests.analysts import analyst
 from tests.dags.running import wait_for
 from tests.projects import KGEL, ROOT, Project, kgel, refusal
 from tests.wiki import Wiki, serving
-from warehouse.artifacts import Artifact
+from warehouse.store.artifacts import Artifact
 
 NOTHING = Policy(keep=0, days=0)
 

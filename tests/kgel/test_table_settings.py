@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from etl.errors import InputError
-from kgel.commands.embed import run_embed
-from kgel.commands.map import run_map
+from kgel.cli.commands.embed import run_embed
+from kgel.cli.commands.map import run_map
+from kgel.config.location import Location
 from kgel.errors import ProjectError
-from kgel.location import Location
 from tests.graphs import grid
 from tests.projects import Project
 

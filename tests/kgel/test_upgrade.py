@@ -7,11 +7,11 @@ import tarfile
 
 import pytest
 
-from kgel import upgrade
+from kgel.upgrades import format_2 as upgrade
 from tests.inbox import Inbox, files_holding
 from tests.projects import ROOT, Project, kgel
 from warehouse import catalog
-from warehouse.workspace import Workspace
+from warehouse.store.workspace import Workspace
 
 SHOWN = ["Chicago", "Edinburgh", "England", "Java and London", "Java, with a shared id"]
 SHOWN += ["London, second night", "It grew and grew", "Second 8", "Second 9"]

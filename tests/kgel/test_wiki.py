@@ -2,9 +2,9 @@
 
 import pytest
 
-from etl.dumps.download import DumpServer
 from etl.errors import InputError, PassingError
-from etl.wiki.client import Manners
+from etl.wikimedia.client import Manners
+from etl.wikimedia.dumps.download import DumpServer
 from kgel import Linker
 from tests.dumps import DumpSite, dump_files, item, json_dump, small_wiki
 from tests.projects import ROOT, Project, kgel, refusal

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.errors import ModelError
-from modelling import metrics
-from modelling.best import formula
-from modelling.best.config import BestConfig
-from modelling.best.model import Best
-from modelling.best.withholding import Hardship, shuffled, withheld
-from modelling.edges import Edges
-from modelling.model import Lesson
+from kgel_common.errors import ModelError
+from modelling.evaluation import metrics
+from modelling.knowledge.edges import Edges
+from modelling.linkers.best import formula
+from modelling.linkers.best.config import BestConfig
+from modelling.linkers.best.model import Best
+from modelling.linkers.best.withholding import Hardship, shuffled, withheld
+from modelling.linkers.interface import Lesson
 from tests.modelling.toy import corpus, knowledge
 
 BY_EDGE = corpus(*["[x|A|E .5 A .5] [y|C|C 1]", "[x|A|A .5 E .5] [y|D|D 1]"] * 20)

@@ -9,10 +9,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelling.crf import formula, fused
-from modelling.crf.blocks import Prepared
-from modelling.crf.config import CrfConfig
-from modelling.crf.network import Network
+from modelling.linkers.crf import formula, fused
+from modelling.linkers.crf.blocks import Prepared
+from modelling.linkers.crf.config import CrfConfig
+from modelling.linkers.crf.network import Network
 from tests.modelling.toy import corpus, knowledge
 
 sizes = st.lists(st.integers(1, 7), min_size=1, max_size=11)
@@ -165,7 +165,7 @@ def test_the_plain_path_that_a_gpu_takes_gives_the_same_scores_and_gradients(mon
     network, block, _ = untrained(margin=50)
     results = []
     for steps in (fused, formula):
-        monkeypatch.setattr("modelling.crf.network._steps", lambda _, steps=steps: steps)
+        monkeypatch.setattr("modelling.linkers.crf.network._steps", lambda _, steps=steps: steps)
         results.append(
             [network(block), *torch.autograd.grad(network.loss(block), [*network.parameters()])]
         )

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kg.errors import ModelError
-from modelling import metrics
-from modelling.crf.config import CrfConfig
-from modelling.crf.model import next_rate
-from modelling.model import Epoch, Lesson
-from modelling.package import new_model
+from kgel_common.errors import ModelError
+from modelling.evaluation import metrics
+from modelling.linkers.crf.config import CrfConfig
+from modelling.linkers.crf.model import next_rate
+from modelling.linkers.interface import Epoch, Lesson
+from modelling.model_files import new_model
 from tests.modelling.toy import corpus, knowledge
 
 BY_WORDS = corpus(*["goal pitch [x|A|A .7 B .3]", "castle river [x|B|A .7 B .3]"] * 10)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelling.knowledge import Knowledge
-from modelling.names import WORD, fold, folded
-from modelling.self_labels import self_labelled
-from modelling.spotting import find_mentions
-from warehouse import interim
-from warehouse import tables as t
+from modelling.knowledge.store import Knowledge
+from modelling.mentions.by_alias import find_mentions
+from modelling.text.normaliser import WORD, fold, folded
+from modelling.training.self_labels import self_labelled
+from warehouse.schema import interim
+from warehouse.schema import tables as t
 
 ALIASES = [
     ("US", "United_States", 1.0),

@@ -4,16 +4,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.cpu.backend import CpuBackend
+from kg.backends.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
-from modelling.context import Context
-from modelling.coreference import share_candidates
-from modelling.corpus import Lists
-from modelling.crf.blocks import Prepared
-from modelling.crf.config import CrfConfig
-from modelling.crf.shortlist import shortlist
-from modelling.graph_scores import GraphScores
-from modelling.text import TOKEN, Tokens, content_words
+from modelling.data.corpus import Lists
+from modelling.encoders.context import Context
+from modelling.linkers.crf.blocks import Prepared
+from modelling.linkers.crf.config import CrfConfig
+from modelling.linkers.crf.coreference import share_candidates
+from modelling.linkers.crf.graph_scores import GraphScores
+from modelling.linkers.crf.shortlist import shortlist
+from modelling.text.tokeniser import TOKEN, Tokens, content_words
 from tests.modelling.toy import WORDS, corpus, knowledge
 
 

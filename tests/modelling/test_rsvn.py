@@ -8,20 +8,20 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kg.errors import ModelError
-from modelling import metrics
-from modelling.arrays import with_columns
-from modelling.int8 import use_int8
-from modelling.model import Lesson
-from modelling.rsvn import encoder as encoders
-from modelling.rsvn.config import RsvnConfig
-from modelling.rsvn.flow import Flow, anisotropy
-from modelling.rsvn.inputs import Batch, Marked, Reader
-from modelling.rsvn.model import Rsvn
-from modelling.rsvn.network import Network
-from modelling.rsvn.record import log_odds, record_of
-from modelling.rsvn.textrank import keywords
-from modelling.rsvn.training import Trainer
+from kgel_common.errors import ModelError
+from modelling.data.arrays import with_columns
+from modelling.encoders.int8 import use_int8
+from modelling.evaluation import metrics
+from modelling.linkers.interface import Lesson
+from modelling.linkers.rsvn import encoder as encoders
+from modelling.linkers.rsvn.config import RsvnConfig
+from modelling.linkers.rsvn.flow import Flow, anisotropy
+from modelling.linkers.rsvn.inputs import Batch, Marked, Reader
+from modelling.linkers.rsvn.model import Rsvn
+from modelling.linkers.rsvn.network import Network
+from modelling.linkers.rsvn.record import log_odds, record_of
+from modelling.linkers.rsvn.textrank import keywords
+from modelling.linkers.rsvn.training import Trainer
 from tests.modelling.toy import corpus, knowledge
 
 TINY = RsvnConfig(

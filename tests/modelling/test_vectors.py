@@ -3,13 +3,13 @@ import pyarrow as pa
 import pytest
 import torch
 
-from kg.errors import ModelError
-from modelling.vectors import type_words
-from modelling.vectors.config import EntityVectorConfig, TypeWordConfig
-from modelling.vectors.entities import hinge, train_entity_vectors
-from modelling.vectors.words import from_encoder, from_text
+from kgel_common.errors import ModelError
+from modelling.encoders import type_words
+from modelling.encoders.config import EntityVectorConfig, TypeWordConfig
+from modelling.encoders.entity_vectors import hinge, train_entity_vectors
+from modelling.encoders.word_vectors import from_encoder, from_text
 from tests.modelling.toy import corpus, knowledge
-from warehouse import tables as t
+from warehouse.schema import tables as t
 
 
 def test_words_that_occur_together_get_like_vectors():

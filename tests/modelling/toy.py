@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from modelling.arrays import lists
-from modelling.corpus import Corpus
-from modelling.knowledge import Knowledge
-from warehouse import tables as t
+from modelling.data.arrays import lists
+from modelling.data.corpus import Corpus
+from modelling.knowledge.store import Knowledge
+from warehouse.schema import tables as t
 
 WORDS = ["goal", "wicket", "castle", "pitch", "river", "the"]
 

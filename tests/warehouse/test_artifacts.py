@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from warehouse import files, interim
-from warehouse.artifacts import Draft
 from warehouse.errors import WorkspaceError
-from warehouse.workspace import Workspace
+from warehouse.schema import interim
+from warehouse.store import files
+from warehouse.store.artifacts import Draft
+from warehouse.store.workspace import Workspace
 
 
 @pytest.fixture

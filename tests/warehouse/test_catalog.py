@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from tests.projects import Project
-from warehouse import catalog_tables, documents, tables
+from warehouse.schema import catalog_tables, tables
+from warehouse.store import documents
 
 NOT_IN_THE_SAMPLE = (
     "rejects disagreements changes dumps page_roles inbox_files linked_documents links"

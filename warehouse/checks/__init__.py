@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from warehouse import interim
-from warehouse import tables as t
-from warehouse.schema import Table
+from warehouse.schema import interim
+from warehouse.schema import tables as t
+from warehouse.schema.declaration import Table
 from warehouse.sql import Connection
 
 

@@ -1,0 +1,1 @@
+"""A knowledge base's files: entity records, aliases and vectors, and how names find entities."""

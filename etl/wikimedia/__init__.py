@@ -1,0 +1,1 @@
+"""Wikipedia and Wikidata, from their live sites or from their dumps."""

@@ -1,0 +1,47 @@
+"""Map titles from a file of known pairs."""
+
+from pathlib import Path
+
+import pyarrow.compute as pc
+
+from etl.errors import InputError
+from etl.io.read_log import Intake
+from etl.io.tables.options import NO_OPTIONS, TableOptions
+from etl.io.tables.reader import drop, read_table
+from etl.io.tables.schema import Field, TableFile
+from etl.knowledge.titles import ANY_QID, QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
+from etl.wikimedia.answer import Answer
+
+FIELDS = (
+    Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),
+    Field(
+        "qid",
+        "wikidata wikidataid wikidataqid item wikibaseitem",
+        may_be_empty=True,
+        pattern=ANY_QID,
+    ),
+)
+
+
+def read_known(
+    path: Path, language: str, intake: Intake, options: TableOptions = NO_OPTIONS
+) -> dict[str, Answer]:
+    """Read answers by normalised, capitalised title. An empty QID means a page with no item."""
+    rows = read_table(TableFile(path, FIELDS, "mapping.table", options), intake)
+    rows = rows.set_column(1, "qid", wikidata_ids(rows["qid"]))
+    malformed = pc.invert(pc.match_substring_regex(rows["qid"], QID_PATTERN))
+    rows = drop(rows, malformed, "{qid!r} is not a QID", path, intake)
+
+    answers: dict[str, Answer] = {}
+    for spelling, qid, line in zip(*(column.to_pylist() for column in rows.columns), strict=True):
+        if (title := normalise(tidy(spelling))) is None:
+            intake.reject(path, line, f"{spelling!r} is not a valid title")
+            continue
+        title = capitalise(title, language)
+        first = answers.setdefault(title, Answer("mapped" if qid else "no item", title, qid))
+        if first.qid != qid:
+            intake.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
+    intake.check()
+    if not answers:
+        raise InputError(f"{path} has no titles")
+    return answers

@@ -1,0 +1,14 @@
+"""The devices that TransE runs on."""
+
+from kg.backends.interface import Backend
+from kgel_common.devices import pick_device
+
+
+def open_backend(device: str = "auto") -> Backend:
+    if pick_device(device) == "cuda":
+        from kg.backends.gpu.backend import TorchBackend
+
+        return TorchBackend("cuda")
+    from kg.backends.cpu.backend import CpuBackend
+
+    return CpuBackend()

@@ -1,0 +1,1 @@
+"""kgel's side of the DAGs. It does not import Airflow."""

@@ -1,0 +1,1 @@
+"""From kgel.toml to validated settings."""

@@ -1,0 +1,157 @@
+"""Where a project's data comes from."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from etl.io.tables.options import TableOptions
+from kgel.config.settings.fields import WIKI_NAME, Name, OptionalSource, Source
+from kgel_common.errors import require, require_positive
+
+
+@dataclass(frozen=True)
+class Corpus:
+    path: Source
+    """CoNLL, JSON, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
+    role: Literal["train", "unlabelled", "validation", "test"] = field(
+        default="test", compare=False
+    )
+    """Models learn from `train` and `unlabelled`, and are chosen on `validation`."""
+    candidates: OptionalSource = None
+    """deep-ed's CSV with a candidate list for each mention. Without lists, aliases give them."""
+    select: str = "*"
+    """Keep the documents whose ids match this pattern, such as `*testb`."""
+    member: str | None = None
+    """The folder of one WNED set, where `path` holds several."""
+    keep_nil: bool | None = None
+    """Train and score on NIL mentions too. Left out, only in CCKS's format."""
+
+
+@dataclass(frozen=True)
+class KnowledgeBaseTables:
+    """How to read each of the knowledge base's files."""
+
+    entities: TableOptions = field(default_factory=TableOptions)
+    aliases: TableOptions = field(default_factory=TableOptions)
+    people: TableOptions = field(default_factory=TableOptions)
+    type_names: TableOptions = field(default_factory=TableOptions)
+
+
+@dataclass(frozen=True)
+class KnowledgeBase:
+    entities: OptionalSource = None
+    """Entity records: `entity`, and any of `name`, `aliases`, `description`, `types`, `qid`."""
+    aliases: OptionalSource = None
+    """A table of `alias`, `entity`, and `prior` or `count`. Left out, aliases are learnt."""
+    people: OptionalSource = None
+    """Titles of people, one on each line, besides the entities with the type PER."""
+    type_names: OptionalSource = None
+    """A table of each NIL `type` and its `name` in the texts' language, for RSVN."""
+    tables: KnowledgeBaseTables = field(default_factory=KnowledgeBaseTables)
+    """For each of these four, [how to read it](data.md#table-settings)."""
+
+
+@dataclass(frozen=True)
+class Mapping:
+    file: OptionalSource = None
+    """Known pairs of `title` and `qid`. Only other titles are crawled."""
+    table: TableOptions = field(default_factory=TableOptions)
+    """[How to read](data.md#table-settings) `file`."""
+    api: str | None = None
+    """The URL of a wiki's api.php."""
+    site: str | None = None
+    """The URL of a wiki whose article HTML is to be crawled."""
+    pages: OptionalSource = None
+    """A folder of saved `Title.html` files."""
+    dumps: OptionalSource = None
+    """A folder with the wiki's SQL dumps of `page`, `page_props` and `redirect`."""
+    language: str = "en"
+    """The wiki's language code, which decides how a title's first letter is capitalised."""
+    refresh_days: float = 30
+    """A live wiki is crawled anew once in each period of this length."""
+    contact: str | None = field(default=None, compare=False)
+    """Your email address or web page, which Wikimedia requires. Left out, `$KGEL_CONTACT`."""
+    requests_per_minute: float | None = field(default=None, compare=False)
+    """Left out, 200 for the API and 600 for HTML. Wikimedia's own hosts never get more."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "refresh_days", "requests_per_minute")
+        given = [source for source in (self.api, self.site, self.pages, self.dumps) if source]
+        require(len(given) < 2, "give only one of api, site, pages and dumps")
+
+    @property
+    def url(self) -> str | None:
+        return self.api or self.site
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.file or self.pages or self.dumps or self.url)
+
+
+@dataclass(frozen=True)
+class Dump:
+    name: str | None = None
+    """The wiki whose dump is to be downloaded, such as `simplewiki`."""
+    date: Annotated[str, BeforeValidator(str)] = "latest"
+    """As YYYYMMDD. `latest` is the newest complete dump, which is looked for once a day."""
+    server: str = "https://dumps.wikimedia.org"
+    """Or a mirror."""
+    contact: str | None = field(default=None, compare=False)
+    """Your email address or web page, which Wikimedia requires. Left out, `$KGEL_CONTACT`."""
+    wait_hours: float = field(default=12, compare=False)
+    """How long to wait for a dump that is still being written."""
+
+
+@dataclass(frozen=True)
+class Wiki(Dump):
+    dumps: OptionalSource = None
+    """In place of a download: an XML dump, or a folder of its parts and any SQL dumps."""
+    held_out: float = 0.05
+    """The share of the articles that is held out for validation, and again for the test."""
+    most_held_out: int = 1000
+    """The most articles in each of those."""
+    most_training: int = 10_000
+    """The most articles in the training corpus. All but the held-out give priors and edges."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "most_held_out", "most_training")
+        require(bool(self.name) != bool(self.dumps), "give one of name and dumps")
+        require(
+            bool(re.fullmatch(WIKI_NAME, self.name or "enwiki")), "name must be like simplewiki"
+        )
+        require(bool(re.fullmatch(r"latest|\d{8}", self.date)), "date must be YYYYMMDD or latest")
+        require(0 < self.held_out < 0.5, "held_out must be between 0 and 0.5")
+
+
+@dataclass(frozen=True)
+class Wikidata:
+    dump: OptionalSource = None
+    """Wikidata's JSON dump or truthy N-Triples, or a folder of parts of either."""
+    api: str | None = None
+    """Or the URL of its api.php, which is asked only for the knowledge base's items."""
+    language: str | None = None
+    """Of the labels and aliases. Left out, that of `wiki.name`, or else `mapping.language`."""
+    refresh_days: float = 30
+    """The API is asked anew once in each period of this length."""
+    contact: str | None = field(default=None, compare=False)
+    """Left out, `wiki.contact`, `mapping.contact` or `$KGEL_CONTACT`."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "refresh_days")
+        require(bool(self.dump) != bool(self.api), "give one of dump and api")
+
+
+@dataclass(frozen=True)
+class Graph:
+    sources: dict[Name, Source] = field(default_factory=dict)
+    """By name: a table of triples, RDF, or a folder in OpenKE's or DGL-KE's layout."""
+    tables: dict[Name, TableOptions] = field(default_factory=dict)
+    """By a source's name, [how to read](data.md#table-settings) its tables."""
+    keep: Literal["both", "either"] = "both"
+    """Keep the triples with both ends among the entities, as the paper does, or with either."""
+
+    def __post_init__(self) -> None:
+        unknown = sorted(self.tables.keys() - self.sources.keys())
+        require(not unknown, f"tables names {unknown}, which graph.sources lacks")

@@ -1,0 +1,1 @@
+"""How a project becomes stages, and how a run executes them."""

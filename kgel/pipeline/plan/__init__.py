@@ -1,0 +1,1 @@
+"""Every stage of a project, declared once. Builds and DAGs both follow this plan."""

@@ -1,0 +1,1 @@
+"""Step 6: store the inbox's new documents, and link them with the default model."""

@@ -1,0 +1,167 @@
+"""Link stored documents, and add their links to the store."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etl.corpora.link_requests import Request
+from kgel.errors import may_pass, one_line
+from kgel.progress import Report
+from kgel.stages.inbox.reading import Row
+from warehouse.runs.events import Decision
+from warehouse.store import documents as d
+from warehouse.store.segments import Segments
+
+if TYPE_CHECKING:
+    from kgel.linker import Linker
+
+Relink = Literal["never", "stale", "always"]
+"""Which linked documents are linked again: none, those of another model, or all."""
+CHUNK_CHARACTERS = 16 << 20
+"""Text that is linked and stored at once. A run that is killed loses no more work than this."""
+DOCUMENT_OVERHEAD = 300
+"""Characters that a document counts for besides its text, so that a chunk of short ones fits."""
+
+_UNLINKED = """
+    SELECT entry, characters FROM versions ANTI JOIN linkings USING (entry) WHERE doc_id IS NOT NULL
+"""
+_LINKED_BY_ANOTHER = """
+    WITH latest AS (
+        SELECT arg_max(entry, (read_at, entry)) AS entry FROM versions
+        WHERE doc_id IS NOT NULL GROUP BY doc_id
+    ),
+    packages AS (
+        SELECT entry, arg_max(artifact, (linked_at, linking)) AS artifact
+        FROM linkings GROUP BY entry
+    )
+    SELECT entry, characters
+    FROM versions SEMI JOIN latest USING (entry) JOIN packages USING (entry)
+    WHERE $is_forced OR artifact IS DISTINCT FROM $package
+"""
+
+
+def documents_to_link(store: Segments, package: str, relink: Relink) -> list[tuple[int, int]]:
+    """Return the number and the length of each version that `package` is to link."""
+    with store.locked() as db:
+        due = db.sql(_UNLINKED).fetchall()
+        if relink != "never":
+            values = {"is_forced": relink == "always", "package": package}
+            due += db.execute(_LINKED_BY_ANOTHER, values).fetchall()
+    return sorted(due)
+
+
+@dataclass
+class StoreLinker:
+    """Links versions in the store with one model."""
+
+    store: Segments
+    linker: "Linker"
+    default: Decision
+    run_id: str
+    chosen_at: int
+    """When the default was looked up. Where runs overlap, the later model's links stay in force."""
+    failures: list[str] = field(default_factory=list)
+    """Each document that the model could not link, with the cause. It is due again next time."""
+
+    def link(self, due: list[tuple[int, int]], report: Report) -> None:
+        """Link the versions that `documents_to_link` gave, a chunk at a time."""
+        from kgel.linker import batches  # A run with nothing to link need not import the models.
+
+        done = 0
+        for entries in _chunks(due):
+            linked: set[int] = set()
+            links = []
+            for batch in batches(self._read(entries)):
+                replies = self._answer(batch)
+                linked.update(reply["entry"] for reply in replies)
+                links.append(_links(replies))
+                done += len(batch)
+                report(done, len(due), "documents")
+            if linked:
+                self._store(sorted(linked), pa.concat_tables(links))
+
+    def _read(self, entries: list[int]) -> list[Request]:
+        """Return the versions as requests, whose replies will hold their number as `entry`."""
+        with self.store.locked() as db:
+            rows = db.execute(_of(entries, "entry, doc_id, text, mentions"), [entries]).fetchall()
+        requests = []
+        for entry, doc_id, text, mentions in rows:
+            given = {"id": doc_id, "entry": entry, "text": text}
+            given["mentions"] = mentions and json.loads(mentions)
+            requests.append(Request.of(given, doc_id))
+        return requests
+
+    def _answer(self, batch: list[Request]) -> list[Row]:
+        """Return the replies. A batch that fails is halved until the culprit is alone."""
+        try:
+            return self.linker.answer(batch)
+        except Exception as error:
+            if may_pass(error):
+                raise
+            if len(batch) == 1:
+                self.failures.append(f"{batch[0].given['id']}: {one_line(error)}")
+                return []
+        half = len(batch) // 2
+        return self._answer(batch[:half]) + self._answer(batch[half:])
+
+    def _store(self, entries: list[int], links: pa.Table) -> None:
+        """Append a linking for each of these versions, with the rows that `_links` gave."""
+        with self.store.locked() as db:
+            # A document may have been forgotten while it was being linked.
+            remaining = db.sql(_of(entries, "entry"), params=[entries]).to_arrow_table()["entry"]
+            first = self.store.next_number * d.ROWS_PER_APPEND
+            facts = {
+                "model": self.default.model,
+                "artifact": self.default.artifact,
+                "linked_at": self.chosen_at,
+                "run_id": self.run_id,
+            }
+            linkings = pa.table(
+                {"linking": np.arange(len(remaining)) + first, "entry": remaining}
+                | {name: pa.repeat(value, len(remaining)) for name, value in facts.items()}
+            )
+            places = pc.index_in(links["entry"], remaining.combine_chunks())
+            links = links.append_column("linking", linkings["linking"].take(places))
+            self.store.append(
+                {d.LINKINGS: [linkings], d.FOUND_LINKS: [links.filter(places.is_valid())]}
+            )
+
+
+def _of(entries: list[int], columns: str) -> str:
+    """Return a query for these versions. The range lets DuckDB skip all other row groups."""
+    return f"""
+        SELECT {columns} FROM versions
+        WHERE entry BETWEEN {entries[0]} AND {entries[-1]} AND entry IN (SELECT unnest(?))
+            AND doc_id IS NOT NULL
+        ORDER BY entry
+    """
+
+
+def _chunks(due: list[tuple[int, int]]) -> Iterator[list[int]]:
+    entries: list[int] = []
+    size = 0
+    for entry, characters in due:
+        entries.append(entry)
+        size += characters + DOCUMENT_OVERHEAD
+        if size >= CHUNK_CHARACTERS:
+            yield entries
+            entries = []
+            size = 0
+    if entries:
+        yield entries
+
+
+def _links(replies: list[Row]) -> pa.Table:
+    """Return the rows of FOUND_LINKS, with their version's `entry` in place of a `linking`."""
+    rows = []
+    for reply in replies:
+        for mention in reply["mentions"]:
+            start, end = (int(float(mention[side])) for side in ("start", "end"))
+            span = {"start_offset": start, "end_offset": end, "mention": reply["text"][start:end]}
+            rows.append(mention | span | {"linking": reply["entry"]})
+    return d.FOUND_LINKS.of(rows).rename_columns({"linking": "entry"})

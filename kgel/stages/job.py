@@ -1,0 +1,51 @@
+"""What a stage is handed while it builds."""
+
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from etl.io.read_log import Intake
+from kgel.progress import Report
+from warehouse.runs.events import RunRecord
+from warehouse.store.artifacts import Draft
+from warehouse.store.workspace import Workspace
+
+T = TypeVar("T", bound=Sequence[Sized])
+
+
+@dataclass
+class Job:
+    out: Draft
+    """The artifact that it is writing."""
+    work: Path
+    """Its own folder, which survives a kill and is removed once the artifact is published."""
+    shared: Path
+    """A folder for what outlasts one key, such as a crawl's answers."""
+    fresh_since: float
+    """Answers from a live source that are older than this time must be asked for again."""
+    wanted_device: str
+    report: Report
+    workspace: Workspace
+    run: RunRecord
+    is_forced: bool
+    """Whether the user asked for it to be done again."""
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For the record: the `run_id` and `artifact` of each stage that it chose to read as it ran."""
+    stored_rejects: int = 0
+    """How many rejects it put into the document store."""
+    intake: Intake = field(default_factory=Intake)
+    rejects: list[dict[str, Any]] = field(default_factory=list)
+    """Further rows for the view `rejects`. Unlike the intake's, their number fails no stage."""
+    device: str | None = None
+    """The device that the stage used, for the record."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Anything else for the record. Times go here, never into the artifact."""
+
+    def counting(self, batches: Iterable[T], what: str, total: int = 0) -> Iterator[T]:
+        """Report progress by the rows of each batch's first table. A `total` of 0 is unknown."""
+        done = 0
+        for batch in batches:
+            done += len(batch[0])
+            self.report(done, total, what)
+            yield batch

@@ -1,0 +1,1 @@
+"""Step 3: make the knowledge base, and give the corpora's mentions their candidates."""

@@ -1,0 +1,1 @@
+"""Step 5: train, package and score the linkers."""

@@ -1,0 +1,1 @@
+"""Step 1: read the project's own files."""

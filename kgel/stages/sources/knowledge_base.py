@@ -1,0 +1,39 @@
+"""Read the entity records and the alias table."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from etl.knowledge.aliases import read_aliases
+from etl.knowledge.records import read_people, read_records, read_type_names
+from etl.knowledge.titles import TitleSet, respell
+from kgel.config.settings import KnowledgeBase
+from kgel.stages.job import Job
+from warehouse.schema import interim
+
+
+def build(job: Job, files: KnowledgeBase) -> None:
+    """Write the records, aliases, people and type names, as the files give them."""
+    options = files.tables
+    entities = TitleSet()
+
+    def records() -> Iterator[pa.Table]:
+        if files.entities:
+            for batch in read_records(files.entities, job.intake, options.entities):
+                entities.add(batch["title"])
+                yield batch
+
+    job.out.stream(interim.RECORDS, records())
+
+    names = interim.NAMES.of([])
+    if files.aliases:
+        names = read_aliases(files.aliases, job.intake, options.aliases, entities)
+    titles = respell(names["title"])
+    entities.add(titles)
+    job.out.write(interim.NAMES, names, title=titles)
+
+    people = read_people(files.people, job.intake, options.people, entities) if files.people else []
+    job.out.write(interim.PEOPLE, {"title": respell(pa.array(people, pa.string())).unique()})
+    if files.type_names:
+        type_names = read_type_names(files.type_names, job.intake, options.type_names)
+        job.out.write(interim.TYPE_NAMES, type_names)

@@ -1,0 +1,28 @@
+"""Map titles to articles and Wikidata items."""
+
+from collections import Counter
+
+import pyarrow.compute as pc
+
+from kgel.config.settings import Mapping
+from kgel.stages.job import Job
+from kgel.stages.sources._mappers import map_with
+from warehouse.schema import interim
+from warehouse.schema import tables as t
+from warehouse.store.artifacts import Artifact
+from warehouse.store.files import digest
+
+
+def build(job: Job, titles: Artifact, mapping: Mapping) -> None:
+    asked = titles.read(interim.TITLES)
+    memory = job.shared / f"crawl-{digest([mapping.api, mapping.site])[:12]}.sqlite"
+    answers = map_with(
+        mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.intake, job.report
+    )
+    # An alias may name its entity by a redirect, which the records do not list.
+    entities = answers["entity"].filter(asked["known"]).unique()
+    is_redirect = pc.and_(asked["has_alias"], pc.is_in(answers["entity"], entities))
+    known = answers.filter(pc.or_(asked["known"], is_redirect))
+    job.out.write(t.MAPPINGS, known)
+    job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
+    job.notes |= Counter(known["status"].to_pylist())

@@ -1,0 +1,1 @@
+"""Step 2: read a wiki's dumps and Wikidata, for a project that has them."""

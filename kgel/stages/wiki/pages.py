@@ -1,0 +1,27 @@
+"""Read one file of a wiki's XML dump."""
+
+from pathlib import Path
+
+from etl.errors import InputError
+from etl.wikimedia.dumps.folder import xml_files
+from etl.wikimedia.dumps.xml import read_pages
+from kgel.stages.job import Job
+from warehouse.schema import interim
+from warehouse.store.artifacts import Artifact
+
+
+def parts(download: Artifact | None, dumps: Path | None) -> list[str]:
+    return list(_files(download, dumps))
+
+
+def build(job: Job, download: Artifact | None, dumps: Path | None, part: str) -> None:
+    batches = read_pages(_files(download, dumps)[part], job.intake)
+    job.out.stream_together((interim.PAGES, interim.ANCHORS), job.counting(batches, "pages"))
+
+
+def _files(download: Artifact | None, dumps: Path | None) -> dict[str, Path]:
+    place = download.path if download else dumps
+    assert place
+    if not (files := xml_files(place)):
+        raise InputError(f"{place} has no XML dump, such as pages-articles.xml.bz2")
+    return files

@@ -1,0 +1,21 @@
+"""A wiki as a knowledge base. A held-out page is an entity, but nothing in its text is used."""
+
+from pathlib import Path
+
+from kgel.stages.artifact_io import UNQUALIFIED
+from kgel.stages.job import Job
+from warehouse.schema import interim
+from warehouse.schema import tables as t
+from warehouse.sql import pieces, scratch
+from warehouse.store.artifacts import Artifact
+
+
+def build(job: Job, pages: Artifact, mappings: Artifact, links: Artifact) -> None:
+    views = {"pages": pages.file(interim.PAGES), "mappings": mappings.file(t.MAPPINGS)}
+    views |= {"roles": links.file(t.ROLES), "links": links.file(interim.WIKI_LINKS)}
+    with scratch(job.work / "spill", **views) as db:
+        db.execute(UNQUALIFIED)
+        db.execute(Path(__file__).with_suffix(".sql").read_text())
+        job.out.stream(interim.RECORDS, pieces(db, "FROM records ORDER BY title"))
+        job.out.stream(interim.NAMES, pieces(db, "FROM names ORDER BY alias, title"))
+    job.out.stream(interim.PEOPLE, [])

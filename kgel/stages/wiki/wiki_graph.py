@@ -1,0 +1,29 @@
+"""A wiki's page links as a graph. A held-out page has no links of its own in it."""
+
+from kgel.stages.job import Job
+from warehouse.schema import interim
+from warehouse.schema import tables as t
+from warehouse.sql import pieces, scratch
+from warehouse.store.artifacts import Artifact
+
+RELATION = "links_to"
+_NODES = """
+    CREATE TEMP TABLE nodes AS
+    SELECT row_number() OVER (ORDER BY title) - 1 AS id, title AS name FROM roles
+"""
+_EDGES = """
+    SELECT DISTINCT source.id AS head, 0 AS relation, target.id AS tail
+    FROM links JOIN nodes source ON source.name = title JOIN nodes target ON target.name = entity
+    WHERE role IN ('train', 'other') AND title <> entity
+    ORDER BY ALL
+"""
+
+
+def build(job: Job, links: Artifact) -> None:
+    with scratch(
+        job.work / "spill", roles=links.file(t.ROLES), links=links.file(interim.WIKI_LINKS)
+    ) as db:
+        db.execute(_NODES)
+        job.out.stream(interim.NODES, pieces(db, "FROM nodes ORDER BY id"))
+        job.out.stream(interim.EDGES, pieces(db, _EDGES))
+    job.out.write(interim.RELATIONS, {"id": [0], "name": [RELATION]})

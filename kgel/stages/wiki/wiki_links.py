@@ -1,0 +1,35 @@
+"""Give each article its role, and resolve its links to entities."""
+
+from pathlib import Path
+
+from etl.errors import InputError
+from kgel.stages.job import Job
+from warehouse.schema import interim
+from warehouse.schema import tables as t
+from warehouse.sql import pieces, scratch
+from warehouse.store.artifacts import Artifact
+
+
+def build(
+    job: Job,
+    pages: Artifact,
+    mappings: Artifact,
+    held_out: float,
+    most_held_out: int,
+    most_training: int,
+) -> None:
+    views = {"pages": pages.file(interim.PAGES), "anchors": pages.file(interim.ANCHORS)}
+    with scratch(job.work / "spill", mappings=mappings.file(t.MAPPINGS), **views) as db:
+        limits = {
+            "held_out": held_out,
+            "most_held_out": most_held_out,
+            "most_training": most_training,
+        }
+        for name, value in limits.items():
+            db.execute(f"SET VARIABLE {name} = ?", [value])
+        db.execute(Path(__file__).with_suffix(".sql").read_text())
+        job.notes |= dict(db.sql("SELECT role, count(*) FROM roles GROUP BY ALL").fetchall())
+        if "train" not in job.notes:
+            raise InputError("the dump has no articles to train on")
+        job.out.stream(t.ROLES, pieces(db, "FROM roles ORDER BY title"))
+        job.out.stream(interim.WIKI_LINKS, pieces(db, "FROM links ORDER BY title, start_offset"))

@@ -1,0 +1,20 @@
+"""Read one file of Wikidata's dump whole, so that a new set of entities need not read it again."""
+
+from pathlib import Path
+
+from etl.errors import InputError
+from etl.io.files import visible_files
+from etl.wikimedia.dumps.wikidata import read_dump
+from kgel.stages.job import Job
+from warehouse.schema import interim
+
+
+def parts(dump: Path, language: str) -> list[str]:
+    if not (files := visible_files(dump)):
+        raise InputError(f"{dump} has no files")
+    return list(files)
+
+
+def build(job: Job, dump: Path, language: str, part: str) -> None:
+    batches = read_dump(visible_files(dump)[part], language, job.intake)
+    job.out.stream_together((interim.ITEMS, interim.FACTS), job.counting(batches, "rows"))

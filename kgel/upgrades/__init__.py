@@ -1,0 +1,1 @@
+"""Bring a workspace of a released format up to date."""

@@ -1,0 +1,1 @@
+"""What several packages need: errors, array types, devices, checkpoints and kernel tools."""

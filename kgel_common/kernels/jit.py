@@ -1,0 +1,45 @@
+"""The decorators that compile and cache numba kernels."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_HERE = Path(__file__).parent
+
+
+def inline(function: F) -> F:
+    """A small piece of a kernel, compiled into its callers."""
+    return cast(F, numba.njit(function, forceinline=True, error_model="numpy"))
+
+
+def piece(function: F) -> F:
+    """A large piece of a kernel, compiled once."""
+    return cast(F, numba.njit(function, error_model="numpy"))
+
+
+def kernel(function: F) -> F:
+    """What Python calls, from any number of threads. Its machine code is cached on disk."""
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))
+    try:
+        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    """Return where to cache the kernels of one package, named by all the code they may call.
+
+    numba checks only the file that defines a kernel, and would serve stale machine code after a
+    change to a function that it calls.
+    """
+    files = sorted([*_HERE.glob("*.py"), *package.glob("*.py")])
+    source = hashlib.sha256(b"".join(file.read_bytes() for file in files))
+    return Path(numba.config.CACHE_DIR or _HERE / "__pycache__") / source.hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""What the linkers take and give: corpora, predictions, and the ragged arrays in both."""

@@ -1,0 +1,1 @@
+"""Metrics of a linker's predictions, and explanations of them."""

@@ -1,0 +1,1 @@
+"""The knowledge store: batched lookups of entities, names, edges and vectors."""

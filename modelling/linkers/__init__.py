@@ -1,0 +1,1 @@
+"""The linkers, which rank each mention's candidates. `registry` names them all."""

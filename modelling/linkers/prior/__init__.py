@@ -1,0 +1,1 @@
+"""The `prior` linker, which is the baseline."""

@@ -1,0 +1,1 @@
+"""Mention detection: which spans of a text name an entity."""

@@ -1,0 +1,1 @@
+"""Text: the one tokeniser, the one normaliser, and the short forms of names."""

@@ -1,0 +1,1 @@
+"""What training needs, whatever the linker: its data, its loop and its checkpoints."""

@@ -1,0 +1,1 @@
+"""What a workspace keeps on disk: artifacts, and the inbox's documents."""
