@@ -18,11 +18,11 @@ def data_folder():
 
 
 def real_graph(name):
-    from etl.io.read_log import Intake
+    from etl.io.read_log import ReadLog
     from etl.triples.layouts import read_graph
     from kgel.cli.commands.embed import as_graph
 
-    return as_graph(read_graph(data_folder() / "graphs" / name, Intake()))
+    return as_graph(read_graph(data_folder() / "graphs" / name, ReadLog()))
 
 
 def skewed_graph(entities, relations, triples):
@@ -58,12 +58,12 @@ def show(measure, ours, peer, unit, more_is_better=False):
 def published(folder):
     """A workspace's folder, and its current artifacts by stage."""
     from warehouse.runs.events import current
-    from warehouse.runs.journal import Records
+    from warehouse.runs.journal import Journal
     from warehouse.store.artifacts import Artifact
     from warehouse.store.workspace import Workspace
 
     workspace = Workspace.open(Path(folder))
-    shown = current(Records(workspace).endings())
+    shown = current(Journal(workspace).endings())
     return workspace.root, {
         s: Artifact(workspace.artifacts / e["artifact"]) for s, e in shown.items()
     }
@@ -71,7 +71,7 @@ def published(folder):
 
 def measured_build(folder, settings, target):
     """Run `kgel build` in a new process. Print, and return by stage, what it built."""
-    from warehouse.runs.journal import Records
+    from warehouse.runs.journal import Journal
     from warehouse.store.workspace import Workspace
 
     (folder / "kgel.toml").write_text(settings)
@@ -79,7 +79,7 @@ def measured_build(folder, settings, target):
     seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True))
     if done.returncode:
         sys.exit(done.stderr)
-    records = Records(Workspace.open(folder / "workspace"))
+    records = Journal(Workspace.open(folder / "workspace"))
     built = {
         one.stage: one for one in records.attempts(records.runs()[-1].run_id) if not one.reused
     }

@@ -134,11 +134,11 @@ def scheduled():
 
 def history():
     """Ten years of weekly runs."""
-    from warehouse.runs.journal import Records
+    from warehouse.runs.journal import Journal
     from warehouse.store.workspace import Workspace
 
     kgel("build", what="kgel build, to have a run to repeat")
-    records = Records(Workspace.open(Path("workspace")))
+    records = Journal(Workspace.open(Path("workspace")))
     model = records.root / records.run_ids()[-1]
     for week in range(520):
         name = f"20000101-{week:06}-{model.name[-6:]}"

@@ -16,7 +16,7 @@ from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.crf import formula
 from modelling.linkers.crf.config import CrfConfig
-from modelling.linkers.interface import Lesson
+from modelling.linkers.interface import TrainingData
 from modelling.model_files import new_model
 
 
@@ -46,17 +46,17 @@ if __name__ == "__main__":
     for count in (1000, 10_000):
         document = as_one_document(training, count)
         machine.reset_peak_memory()
-        seconds = timed(lambda document=document: models["kgel"].answer(document), 2)[0]
+        seconds = timed(lambda document=document: models["kgel"].predict(document), 2)[0]
         peak = machine.peak_memory_mb()
         print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
 
     def epoch(kind, epochs=2):
         model = new_model(CrfConfig(kind=kind, epochs=epochs), models["kgel"].knowledge, 1, "cpu")
-        return model.fit(Lesson([training], [])).curve[-1].seconds
+        return model.fit(TrainingData([training], [])).curve[-1].seconds
 
     def predict(kind):
         """From the corpus's tables to scores: tokens, coreference and pre-ranking included."""
-        return timed(lambda: models[kind].answer(corpus_in(artifact["candidates_aida-b"])), 3)[0]
+        return timed(lambda: models[kind].predict(corpus_in(artifact["candidates_aida-b"])), 3)[0]
 
     ours = {kind: (epoch(kind), predict(kind)) for kind in models}
     with patch("modelling.linkers.crf.network._steps", lambda _: formula):

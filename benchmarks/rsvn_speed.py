@@ -65,7 +65,7 @@ def prediction(model, corpus):
     with tempfile.TemporaryDirectory() as folder:
         peer = cross_encoder(model, folder)
         theirs = timed(lambda: peer.predict(texts, show_progress_bar=False), 2)[0]
-    ours = timed(lambda: model.answer(part), 2)[0]
+    ours = timed(lambda: model.predict(part), 2)[0]
     show("prediction", len(texts) / ours, len(texts) / theirs, "pairs/s", more_is_better=True)
 
 
@@ -74,7 +74,7 @@ def eight_bits(model, corpus):
         for network in model.networks.values():
             network.config = replace(model.config, int8=int8)
             network.eval()
-        print(f"int8 = {int8}: F1 {metrics.micro_f1([(corpus, model.answer(corpus))]):.4f}")
+        print(f"int8 = {int8}: F1 {metrics.micro_f1([(corpus, model.predict(corpus))]):.4f}")
 
 
 if __name__ == "__main__":

@@ -94,7 +94,9 @@ class Kgel:
         if call.get("is_trial"):
             trial_replies.append(reply)
         if "error" in reply:
-            raise (AirflowException if reply["may_pass"] else AirflowFailException)(reply["error"])
+            raise (AirflowException if reply["is_retryable"] else AirflowFailException)(
+                reply["error"]
+            )
         return reply
 
 
@@ -253,4 +255,4 @@ def _in_interpreter(python: str, request: Json) -> Json:
     logging_thread.join(timeout=5)
     if reply:
         return dict(json.loads(reply))
-    return {"error": f"{python} ended with status {status}: {last[0]}", "may_pass": status < 0}
+    return {"error": f"{python} ended with status {status}: {last[0]}", "is_retryable": status < 0}

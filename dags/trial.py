@@ -20,4 +20,4 @@ if __name__ == "__main__":
     reply = trial_replies[-1] if trial_replies else {"error": "the task did not run to its end"}
     if "error" in reply:
         print(f"kgel: {reply['error']}", file=sys.stderr)
-        sys.exit(1 if reply.get("may_pass", True) else 2)
+        sys.exit(1 if reply.get("is_retryable", True) else 2)

@@ -5,7 +5,7 @@ class InputError(Exception):
     """A file or a reply is wrong, and will be until someone mends it."""
 
 
-class PassingError(Exception):
+class TransientError(Exception):
     """A server is unreachable or overloaded. The same request may work later."""
 
 

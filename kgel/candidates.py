@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from etl.knowledge.resolver import resolve
 from modelling.data.arrays import places, ranks
 from modelling.data.corpus import runs
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from warehouse.schema.tables import CANDIDATES
 
 SCHEMA = pa.schema(
@@ -16,7 +16,7 @@ SCHEMA = pa.schema(
 
 
 def candidates_for(
-    mentions: pa.Table, listed: pa.Table, redirects: pa.Table, knowledge: Knowledge
+    mentions: pa.Table, listed: pa.Table, redirects: pa.Table, knowledge: KnowledgeStore
 ) -> pa.Table:
     """A mention's own list, as entities, or else that of its aliases. Best prior first."""
     own = listed.select(SCHEMA.names).set_column(1, "entity", resolve(listed["entity"], redirects))
@@ -26,7 +26,7 @@ def candidates_for(
     return _merged(pa.concat_tables(lists))
 
 
-def _from_aliases(mentions: pa.Table, knowledge: Knowledge) -> pa.Table:
+def _from_aliases(mentions: pa.Table, knowledge: KnowledgeStore) -> pa.Table:
     names, listed = mentions["mention"].to_pylist(), mentions["listed"].to_pylist()
     documents = runs(places(mentions["doc_id"], mentions["doc_id"]))
     found = knowledge.aliases.candidates([names[run.start : run.stop] for run in documents])

@@ -2,7 +2,7 @@
 
 import re
 
-from etl.errors import InputError, PassingError
+from etl.errors import InputError, TransientError
 from kgel.secrets import masked_text
 from kgel_common.errors import ModelError
 from warehouse.errors import WorkspaceError
@@ -27,12 +27,12 @@ USER_ERRORS = (*_OURS, *_BAD_PATHS)
 _DISK_IS_FULL = re.compile("No space left on device|disk is full|quota exceeded|File too large")
 
 
-def may_pass(error: BaseException) -> bool:
+def is_retryable(error: BaseException) -> bool:
     """An overloaded server, a full disk or a busy machine. Only these are retried.
 
     DuckDB, SQLite and safetensors each report a full disk by an error of their own.
     """
-    is_known = isinstance(error, PassingError | OSError | MemoryError)
+    is_known = isinstance(error, TransientError | OSError | MemoryError)
     return not isinstance(error, USER_ERRORS) and (
         is_known or bool(_DISK_IS_FULL.search(str(error)))
     )
@@ -41,5 +41,5 @@ def may_pass(error: BaseException) -> bool:
 def one_line(error: BaseException) -> str:
     """Return an error's message as one line, with no password in it."""
     text = masked_text(" ".join(str(error).split()))
-    is_ours = isinstance(error, (*_OURS, PassingError))
+    is_ours = isinstance(error, (*_OURS, TransientError))
     return text if is_ours else f"{type(error).__name__}: {text}".removesuffix(": ")

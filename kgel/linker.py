@@ -22,7 +22,7 @@ from kgel_common.errors import require
 from modelling import model_files
 from modelling.data.arrays import offsets_of, with_columns
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
+from modelling.data.predictions import Predictions
 from modelling.evaluation.explanations import explain as explanations
 from modelling.mentions.by_alias import Span, find_mentions
 from warehouse.schema.interim import REDIRECTS
@@ -106,22 +106,22 @@ class Linker:
         listed = with_columns(listed, entity=self._entities_of(respell(listed["entity"])))
         lists = candidates_for(mentions, listed, self._redirects, self._knowledge)
         corpus = Corpus(texts, mentions, lists)
-        answers = self._model.answer(corpus)
+        predictions = self._model.predict(corpus)
         if min_confidence:
-            answers = replace(answers, least=min_confidence)
-        entities = answers.entity.to_pylist()
+            predictions = replace(predictions, least=min_confidence)
+        entities = predictions.entity.to_pylist()
         rows = self._knowledge.rows(entities)
         known = self._knowledge.entities.select(["name", "qid"]).take(pa.array(rows, mask=rows < 0))
         columns = {
             "entity": entities,
             "entity_name": known["name"].to_pylist(),
             "qid": known["qid"].to_pylist(),
-            "confidence": answers.confidence.round(6).tolist(),
-            "nil_type": answers.nil_type.to_pylist(),
-            "candidates": _candidates(corpus, answers),
+            "confidence": predictions.confidence.round(6).tolist(),
+            "nil_type": predictions.nil_type.to_pylist(),
+            "candidates": _candidates(corpus, predictions),
         }
         if explain:
-            columns["explanation"] = explanations(corpus, answers, self._knowledge)
+            columns["explanation"] = explanations(corpus, predictions, self._knowledge)
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def _entities_of(self, names: pa.Array) -> pa.Array:
@@ -155,11 +155,11 @@ def batches(
     yield batch
 
 
-def _candidates(corpus: Corpus, answers: Answers) -> list[list[Json]]:
+def _candidates(corpus: Corpus, predictions: Predictions) -> list[list[Json]]:
     """Each mention's, best first. A description that came with one stays on it."""
-    lists = answers.lists
-    order = np.lexsort((answers.rank, lists.mention))
-    columns = lists.entity, lists.prior, answers.probability.round(6)
+    lists = predictions.lists
+    order = np.lexsort((predictions.rank, lists.mention))
+    columns = lists.entity, lists.prior, predictions.probability.round(6)
     scored = [
         {"entity": lists.names[entity], "prior": prior, "score": score}
         for entity, prior, score in zip(*(c[order].tolist() for c in columns), strict=True)

@@ -7,7 +7,7 @@ from kgel.config.location import Location
 from kgel.errors import ProjectError
 from warehouse.errors import WorkspaceError
 from warehouse.runs.events import current
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.artifacts import Artifact
 from warehouse.store.workspace import Workspace
 
@@ -20,7 +20,7 @@ def is_model(folder: Path) -> bool:
 
 def published(workspace: Workspace, run_id: str | None = None) -> dict[str, dict[str, str]]:
     """By model, the `run_id` and `artifact` of its package: as last published, or by one run."""
-    records = Records(workspace)
+    records = Journal(workspace)
     if run_id:
         endings = records.endings(records.run(run_id).run_id)
         shown = current([replace(ending, is_experiment=False) for ending in endings])
@@ -58,7 +58,7 @@ def find_package(root: Path, model: str | None) -> Path:
     workspace = project.open() if is_project else Workspace.open(root)
     if model is not None:
         name = named(workspace, model)["artifact"]
-    elif default := Records(workspace).default():
+    elif default := Journal(workspace).default():
         name = default.artifact
     else:
         others = ", ".join(published(workspace))

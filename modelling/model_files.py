@@ -11,9 +11,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from kgel_common.errors import ModelError
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import Fit, Model
+from modelling.linkers.interface import Model, TrainingResult
 from modelling.linkers.registry import CONFIGS, LINKERS, UNTRAINED
 
 FORMAT = 2
@@ -22,13 +22,15 @@ WEIGHTS = "weights.safetensors"
 FACTS = "facts.json"
 
 
-def new_model(config: LinkerConfig, knowledge: Knowledge, seed: int, device: str = "auto") -> Model:
+def new_model(
+    config: LinkerConfig, knowledge: KnowledgeStore, seed: int, device: str = "auto"
+) -> Model:
     """Only the kind in use is imported, since some need torch."""
     name = LINKERS[CONFIGS[config.kind]] if config.is_trained else UNTRAINED
     return resolve_name(name)(config, knowledge, seed, device)
 
 
-def save(folder: Path, config: LinkerConfig, seed: int, fit: Fit) -> None:
+def save(folder: Path, config: LinkerConfig, seed: int, fit: TrainingResult) -> None:
     card = {
         "format": FORMAT,
         "seed": seed,
@@ -49,7 +51,7 @@ def read_card(folder: Path) -> dict[str, Any]:
     return card
 
 
-def load(folder: Path, device: str = "auto") -> tuple[Model, Knowledge]:
+def load(folder: Path, device: str = "auto") -> tuple[Model, KnowledgeStore]:
     files = {file.stem: file for file in folder.glob("*.parquet")}
     try:
         card, weights = read_card(folder), load_file(folder / WEIGHTS)
@@ -60,7 +62,7 @@ def load(folder: Path, device: str = "auto") -> tuple[Model, Knowledge]:
         raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
     if (kind := card["config"]["kind"]) not in CONFIGS:
         raise ModelError(f"{folder} has a model of the kind {kind!r}, which this kgel lacks")
-    knowledge, config = Knowledge.in_files(files), CONFIGS[kind](**card["config"])
+    knowledge, config = KnowledgeStore.in_files(files), CONFIGS[kind](**card["config"])
     model = new_model(config, knowledge, card["seed"], device)
     model.load(weights, facts)
     return model, knowledge

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.vectors import read_vectors
 
 SETS = {
@@ -42,9 +42,9 @@ def rebuild(english, root):
         put(f"{folder}/dict.{kind}", "".join(f"{name}\t1000\n" for name in names).encode())
         np.save(root / folder / f"{kind}_embeddings.npy", np.vstack([rows, rows.mean(0)]))
 
-    words, rows = read_vectors(english / "vectors/words.txt.gz", None, Intake())
+    words, rows = read_vectors(english / "vectors/words.txt.gz", None, ReadLog())
     table(".", "word", words, rows)
     table("glove", "word", words, rows / 10)
-    titles, rows = read_vectors(english / "vectors/entities.txt.gz", None, Intake())
+    titles, rows = read_vectors(english / "vectors/entities.txt.gz", None, ReadLog())
     urls = ["en.wikipedia.org/wiki/" + title.replace('"', "%22") for title in titles]
     table(".", "entity", urls, rows)

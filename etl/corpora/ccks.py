@@ -9,16 +9,16 @@ from etl.corpora import jsonl
 from etl.corpora.documents import Document
 from etl.errors import InputError
 from etl.io.files import filled, json_objects, parse_object
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 Label = tuple[str | None, list[str] | None]
 """An entity, or else NIL's types."""
 _NIL = re.compile(r"NIL(?:_(.*))?", re.IGNORECASE)
 
 
-def read(path: Path, intake: Intake) -> Iterator[Document]:
+def read(path: Path, read_log: ReadLog) -> Iterator[Document]:
     """Yield the labelled texts of JSON lines or of a JSON array."""
-    for number, position, value in json_objects(path, intake):
+    for number, position, value in json_objects(path, read_log):
         if value.get("text_id") is None:
             value["text_id"] = position
         try:
@@ -26,7 +26,7 @@ def read(path: Path, intake: Intake) -> Iterator[Document]:
             for mention, given in zip(document.mentions, value["mention_data"], strict=True):
                 mention.gold, mention.nil_types = _label(given.get("kb_id"))
         except ValueError as error:
-            intake.reject(path, number, str(error))
+            read_log.reject(path, number, str(error))
         else:
             yield document
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from etl.corpora.documents import Candidates, Document, Mention
 from etl.errors import InputError
 from etl.io.files import filled
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 UNKNOWN = "[unknown]"
 """The gold of a mention whose title deep-ed could not resolve. No title can be spelt so."""
@@ -28,16 +28,16 @@ class Row:
     gold: str | None
 
 
-def read_rows(path: Path, intake: Intake) -> dict[str, list[Row]]:
+def read_rows(path: Path, read_log: ReadLog) -> dict[str, list[Row]]:
     """Each document's rows."""
     documents = defaultdict(list)
     for number, line in filled(path):
-        intake.count(path)
+        read_log.count(path)
         fields = line.rstrip().split("\t")
         try:
             row = _parse(number, fields)
         except ValueError as error:
-            intake.reject(path, number, str(error))
+            read_log.reject(path, number, str(error))
         else:
             documents[fields[0].strip()].append(row)
     return documents
@@ -66,9 +66,9 @@ def _parse(number: int, fields: list[str]) -> Row:
     return Row(number, fields[2], left, right, candidates, gold[0] if gold else None)
 
 
-def read(path: Path, intake: Intake) -> Iterator[Document]:
+def read(path: Path, read_log: ReadLog) -> Iterator[Document]:
     """Documents pieced together from the contexts, which overlap where mentions are near."""
-    for name, rows in read_rows(path, intake).items():
+    for name, rows in read_rows(path, read_log).items():
         words: list[str] = []
         spans, window_start, previous = [], 0, -1
         for at, row in enumerate(rows):
@@ -110,9 +110,9 @@ def _overlap(words: list[str], window: list[str], earliest: int) -> int:
     return len(words)
 
 
-def attach(documents: Iterable[Document], path: Path, others: set[str], intake: Intake) -> None:
+def attach(documents: Iterable[Document], path: Path, others: set[str], read_log: ReadLog) -> None:
     """Give mentions the lists in a CSV. `others` are documents whose rows are not wanted."""
-    by_document = read_rows(path, intake)
+    by_document = read_rows(path, read_log)
     for document in documents:
         rows = by_document.pop(document.id, [])
         mentions = sorted(document.mentions, key=lambda mention: (mention.start, mention.end))
@@ -128,11 +128,11 @@ def attach(documents: Iterable[Document], path: Path, others: set[str], intake: 
                 mention.candidates, mention.gold = row.candidates, row.gold or mention.gold
             else:
                 reason = f"document {document.id!r} has no mention {row.mention!r} at this point"
-                intake.reject(path, row.line, reason)
-        intake.notes["mentions_without_a_list"] += len(mentions) - len(matched)
+                read_log.reject(path, row.line, reason)
+        read_log.notes["mentions_without_a_list"] += len(mentions) - len(matched)
     for name in by_document.keys() - others:
         for row in by_document[name]:
-            intake.reject(path, row.line, f"the corpus has no document {name!r}")
+            read_log.reject(path, row.line, f"the corpus has no document {name!r}")
 
 
 def _squeeze(mention: str) -> str:

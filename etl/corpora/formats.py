@@ -12,7 +12,7 @@ from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import InputError
 from etl.io.file_types import JSON, require_format
 from etl.io.files import filled, first_line, is_json, plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 A_CORPUS = (
     "CoNLL (-DOCSTART-), JSON lines, a JSON array or deep-ed's CSV, in UTF-8. "
@@ -24,7 +24,7 @@ FIRST_OBJECT_WITHIN = 20
 
 def read_corpus(
     path: Path,
-    intake: Intake,
+    read_log: ReadLog,
     candidates: Path | None = None,
     select: str = "*",
     member: str | None = None,
@@ -37,30 +37,30 @@ def read_corpus(
     read = _reader(path, member)
     keep_nil = read is ccks.read if keep_nil is None else keep_nil
     documents: dict[str, Document] = {}
-    for document in read(path, intake):
+    for document in read(path, read_log):
         if len(document.text) > LONGEST_TEXT:
             raise InputError(f"{path}: {document.id!r} is over {LONGEST_TEXT:,} characters long")
         if (first := documents.setdefault(document.id, document)) is not document:
             reason = f"the document id {document.id!r} was used on line {first.line}"
-            intake.reject(path, document.line, reason)
+            read_log.reject(path, document.line, reason)
     chosen = [document for name, document in documents.items() if fnmatchcase(name, select)]
     for document in chosen:
         linked = [mention for mention in document.mentions if mention.gold is not None]
-        intake.notes["nil_mentions"] += len(document.mentions) - len(linked)
+        read_log.notes["nil_mentions"] += len(document.mentions) - len(linked)
         if not keep_nil:
             document.mentions = linked
     if candidates:
         linked_only = [replace(d, mentions=[m for m in d.mentions if m.gold]) for d in chosen]
-        deep_ed.attach(linked_only, candidates, set(documents), intake)
-    intake.check()
+        deep_ed.attach(linked_only, candidates, set(documents), read_log)
+    read_log.check()
     if not any(document.mentions for document in chosen):
         which = "" if select == "*" else f" in documents whose ids match {select!r}"
-        hint = "" if intake.notes["nil_mentions"] else '; plain text takes role = "unlabelled"'
+        hint = "" if read_log.notes["nil_mentions"] else '; plain text takes role = "unlabelled"'
         raise InputError(f"{path} has no linked mentions{which}{hint}")
     return chosen
 
 
-def _reader(path: Path, member: str | None) -> Callable[[Path, Intake], Iterator[Document]]:
+def _reader(path: Path, member: str | None) -> Callable[[Path, ReadLog], Iterator[Document]]:
     """Each format shows itself in its first line."""
     if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
         return partial(wned.read, member=member)

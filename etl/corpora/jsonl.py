@@ -7,16 +7,16 @@ from typing import Any
 
 from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
 from etl.io.files import json_objects
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 MOST_CANDIDATES = 10_000
 _NUMBERS = int, float
 _DECIMAL = re.compile(r"(?:[0-9]*\.)?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
 
 
-def read(path: Path, intake: Intake) -> Iterator[Document]:
+def read(path: Path, read_log: ReadLog) -> Iterator[Document]:
     """Yield the documents of JSON lines or of a JSON array."""
-    for number, position, value in json_objects(path, intake):
+    for number, position, value in json_objects(path, read_log):
         if value.get("id") is None:
             value["id"] = position
         try:
@@ -27,7 +27,7 @@ def read(path: Path, intake: Intake) -> Iterator[Document]:
                 if mention.gold is None and given.get("nil_type"):
                     mention.nil_types = str(given["nil_type"]).split("|")
         except ValueError as error:
-            intake.reject(path, number, str(error))
+            read_log.reject(path, number, str(error))
         else:
             yield document
 

@@ -11,23 +11,23 @@ from etl.corpora.documents import Document, Mention
 from etl.errors import InputError
 from etl.io.archives import unpack
 from etl.io.files import COMPRESSED, lines, open_bytes, plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 DRIFT = 20
 """A mention this many characters or fewer from its offset is moved to where it is."""
 
 
-def read(path: Path, intake: Intake, member: str | None = None) -> Iterator[Document]:
+def read(path: Path, read_log: ReadLog, member: str | None = None) -> Iterator[Document]:
     """`path` is a folder, a tar or a zip. If it holds several sets, `member` is one's folder."""
     if path.is_dir():
-        yield from _read_folder(path / (member or ""), path / (member or ""), intake)
+        yield from _read_folder(path / (member or ""), path / (member or ""), read_log)
         return
     with TemporaryDirectory() as folder:
         unpack(path, Path(folder))
-        yield from _read_folder(Path(folder) / (member or ""), path / (member or ""), intake)
+        yield from _read_folder(Path(folder) / (member or ""), path / (member or ""), read_log)
 
 
-def _read_folder(folder: Path, shown: Path, intake: Intake) -> Iterator[Document]:
+def _read_folder(folder: Path, shown: Path, read_log: ReadLog) -> Iterator[Document]:
     found = sorted(
         file
         for texts in folder.rglob("RawText/")
@@ -58,15 +58,15 @@ def _read_folder(folder: Path, shown: Path, intake: Intake) -> Iterator[Document
         text = "".join(lines(texts[doc_id], newline=""))
         document = documents.setdefault(doc_id, Document(doc_id, text, element.sourceline))
         for annotation in element.iter("annotation"):
-            intake.count(name)
+            read_log.count(name)
             try:
-                _add_mention(document, annotation, intake)
+                _add_mention(document, annotation, read_log)
             except ValueError as error:
-                intake.reject(name, annotation.sourceline, str(error))
+                read_log.reject(name, annotation.sourceline, str(error))
     yield from documents.values()
 
 
-def _add_mention(document: Document, annotation: Any, intake: Intake) -> None:
+def _add_mention(document: Document, annotation: Any, read_log: ReadLog) -> None:
     mention, gold = annotation.findtext("mention", ""), annotation.findtext("wikiName", "").strip()
     offset = annotation.findtext("offset", "").strip()
     entity = None if gold in ("", "NIL") else gold
@@ -76,7 +76,7 @@ def _add_mention(document: Document, annotation: Any, intake: Intake) -> None:
         start = int(offset) + drift
         for spelling in (mention, mention.replace("&", "&amp;")):
             if document.text.startswith(spelling, start):
-                intake.notes["offsets_moved"] += bool(drift and entity)
+                read_log.notes["offsets_moved"] += bool(drift and entity)
                 document.mentions.append(Mention(start, start + len(spelling), entity))
                 return
     raise ValueError(f"{mention!r} is not at or near offset {offset} of {document.id!r}")

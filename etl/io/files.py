@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from xopen import xopen
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 LONGEST_LINE = 1 << 26
 """Characters."""
@@ -250,29 +250,29 @@ class JsonRecord(NamedTuple):
     value: dict[str, Any]
 
 
-def json_objects(path: Source, intake: Intake) -> Iterator[JsonRecord]:
+def json_objects(path: Source, read_log: ReadLog) -> Iterator[JsonRecord]:
     """Yield the objects of JSON lines or of a JSON array. Anything else in it is rejected."""
     if first_line(path)[1].lstrip().startswith("["):
-        yield from _objects_of_array(path, intake)
+        yield from _objects_of_array(path, read_log)
         return
     for number, line in filled(path):
-        intake.count(path)
+        read_log.count(path)
         try:
             value = parse_object(line)
         except ValueError as error:
-            intake.reject(path, number, str(error))
+            read_log.reject(path, number, str(error))
         else:
             yield JsonRecord(number, number, value)
 
 
-def _objects_of_array(path: Source, intake: Intake) -> Iterator[JsonRecord]:
+def _objects_of_array(path: Source, read_log: ReadLog) -> Iterator[JsonRecord]:
     text = "".join(line if is_filled(line) else "\n" for line in lines(path))
     may_hold_surrogates = "\\ud" in text or "\\uD" in text
     for position, (line, item) in enumerate(array_items(text, str(path)), 1):
-        intake.count(path)
+        read_log.count(path)
         try:
             value = checked_object(item, may_hold_surrogates)
         except ValueError as error:
-            intake.reject(path, line, f"item {position}: {error}")
+            read_log.reject(path, line, f"item {position}: {error}")
         else:
             yield JsonRecord(line, position, value)

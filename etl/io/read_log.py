@@ -13,7 +13,7 @@ GIVE_UP_AFTER = 10_000
 
 
 @dataclass
-class Intake:
+class ReadLog:
     rows: Counter[str] = field(default_factory=Counter)
     rejects: list[dict[str, Any]] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import drop, read_table
 from etl.io.tables.schema import Field, TableFile, optional
@@ -18,7 +18,7 @@ _LIKE_A_NUMBER = r"[0-9.,]+([eE][-+]?[0-9]+)? ?%?"
 
 
 def read_aliases(
-    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
+    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
 ) -> pa.Table:
     """Read an alias table into the columns of NAMES.
 
@@ -31,7 +31,7 @@ def read_aliases(
         optional("prior", "probability prob p pem", _LIKE_A_NUMBER),
         optional("count", "frequency freq links n", _LIKE_A_NUMBER),
     )
-    rows = read_table(TableFile(path, fields, "knowledge_base.tables.aliases", options), intake)
+    rows = read_table(TableFile(path, fields, "knowledge_base.tables.aliases", options), read_log)
     whole = pc.all(pc.match_substring_regex(rows["prior"], "^[0-9]+$")).as_py()
     if whole and rows["count"].null_count == len(rows):
         rows = (
@@ -47,14 +47,16 @@ def read_aliases(
     rows = rows.append_column("p", prior).append_column("n", count)
 
     bad = pc.and_(rows["prior"].is_valid(), pc.greater(rows["p"], 1).fill_null(True))
-    rows = drop(rows, bad, "the prior {prior!r} is not a number from 0 to 1", path, intake)
+    rows = drop(rows, bad, "the prior {prior!r} is not a number from 0 to 1", path, read_log)
     bad = pc.and_(rows["count"].is_valid(), rows["n"].is_null())
     reason = "the count {count!r} is not a plain number; leave out any thousands separator"
-    rows = drop(rows, bad, reason, path, intake)
+    rows = drop(rows, bad, reason, path, read_log)
     if rows["p"].null_count < len(rows) or rows["n"].null_count < len(rows):
         neither = pc.and_(rows["p"].is_null(), rows["n"].is_null())
-        rows = drop(rows, neither, "the row has no prior and no count, as others do", path, intake)
-    intake.check()
+        rows = drop(
+            rows, neither, "the row has no prior and no count, as others do", path, read_log
+        )
+    read_log.check()
     if not len(rows):
         raise InputError(f"{path} has no aliases")
     return rows.select(["alias", "entity", "p", "n", "line"]).rename_columns(NAMES.names)

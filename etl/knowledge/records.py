@@ -11,7 +11,7 @@ import pyarrow as pa
 from etl.errors import InputError
 from etl.io.file_types import JSON, require_format
 from etl.io.files import first_line, is_json, json_objects
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.header import shown
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
@@ -42,10 +42,10 @@ _CONTROL = re.compile(r"[\x00-\x1f]").search
 
 
 def read_records(
-    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS
+    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS
 ) -> Iterator[pa.Table]:
     """Yield batches of RECORDS. A second record for an entity is rejected unless it is the same."""
-    rows = _rows(TableFile(path, FIELDS, "knowledge_base.tables.entities", options), intake)
+    rows = _rows(TableFile(path, FIELDS, "knowledge_base.tables.entities", options), read_log)
     seen: dict[str, int] = {}
     while batch := list(islice(rows, BATCH)):
         qids = pa.array([str(row["qid"]) if row["qid"] else None for row in batch], pa.string())
@@ -59,43 +59,43 @@ def read_records(
                 if seen.setdefault(title, content) != content:
                     raise ValueError(f"a second, different record for {row['entity']!r}")
             except ValueError as error:
-                intake.reject(path, row["line"], str(error))
+                read_log.reject(path, row["line"], str(error))
         yield RECORDS.of(records)
     if not seen:
-        intake.check()
+        read_log.check()
         raise InputError(f"{path} has no entity records")
 
 
 def read_people(
-    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
+    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS, entities: Container[str] = ()
 ) -> list[str]:
     """Read a list of titles, one on each line. A first line among `entities` is no header."""
     fields = [Field("title", "entity person", known=entities)]
     file = TableFile(path, fields, "knowledge_base.tables.people", options)
-    return read_table(file, intake)["title"].to_pylist()
+    return read_table(file, read_log)["title"].to_pylist()
 
 
-def read_type_names(path: Path, intake: Intake, options: TableOptions = NO_OPTIONS) -> pa.Table:
+def read_type_names(path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS) -> pa.Table:
     """Read each NIL type and its name into the columns of TYPE_NAMES."""
     fields = [
         Field("type", "niltype 概念体系", pattern=_USUAL_NIL_TYPE),
         Field("name", "words label 类型定义"),
     ]
     file = TableFile(path, fields, "knowledge_base.tables.type_names", options)
-    rows = read_table(file, intake).to_pylist()
+    rows = read_table(file, read_log).to_pylist()
     return TYPE_NAMES.of(list({row["type"]: row for row in rows}.values()))
 
 
-def _rows(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
+def _rows(file: TableFile, read_log: ReadLog) -> Iterator[dict[str, Any]]:
     """Yield each record as a value for each field, and its `line`."""
     expected = f"JSON lines, a JSON array of objects, or {A_TABLE}"
     found = require_format(file.path, (JSON, *TABLE_FORMATS), expected)
     if found not in TABLE_FORMATS and is_json(first_line(file.path)[1], file.path):
-        return _from_json(file, intake)
-    return (row for batch in read_batches(file, intake) for row in batch.to_pylist())
+        return _from_json(file, read_log)
+    return (row for batch in read_batches(file, read_log) for row in batch.to_pylist())
 
 
-def _from_json(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
+def _from_json(file: TableFile, read_log: ReadLog) -> Iterator[dict[str, Any]]:
     """Yield the records of JSON, whose keys stand for a table's headings."""
     given = {name: _json_key(heading) for name, heading in file.options.headings.items()}
     keys = {
@@ -104,7 +104,7 @@ def _from_json(file: TableFile, intake: Intake) -> Iterator[dict[str, Any]]:
         if field.name not in file.options.columns
     }
     keys |= {name: [key] for name, key in given.items()}
-    records = json_objects(file.path, intake)
+    records = json_objects(file.path, read_log)
     opening = list(islice(records, BATCH))
     if opening and all(_from_object(record.value, keys)["entity"] is None for record in opening):
         raise InputError(

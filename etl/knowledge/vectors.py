@@ -10,7 +10,7 @@ import numpy as np
 
 from etl.errors import InputError
 from etl.io.files import filled, numbered, open_bytes, plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 MOST_DIMENSIONS = 8192
 LONGEST_WORD = 4096
@@ -22,12 +22,12 @@ Batch = tuple[list[int], list[str], np.ndarray]
 """Line numbers, names and their rows."""
 
 
-def read_vectors(path: Path, keys: Path | None, intake: Intake) -> tuple[list[str], np.ndarray]:
+def read_vectors(path: Path, keys: Path | None, read_log: ReadLog) -> tuple[list[str], np.ndarray]:
     """Names and their float32 rows. The format follows the suffix: .npy, .bin, or else text."""
     if plain_name(path).endswith(".npy"):
-        batches = _npy(path, keys, intake)
+        batches = _npy(path, keys, read_log)
     else:
-        batches = (_binary if plain_name(path).endswith(".bin") else _text)(path, intake)
+        batches = (_binary if plain_name(path).endswith(".bin") else _text)(path, read_log)
 
     names: dict[str, None] = {}
     kept = []
@@ -35,14 +35,14 @@ def read_vectors(path: Path, keys: Path | None, intake: Intake) -> tuple[list[st
         usable = np.asarray(np.isfinite(rows).all(axis=1))
         for at, name in enumerate(batch):
             if not usable[at]:
-                intake.reject(path, numbers[at], f"the vector of {name!r} is not finite")
+                read_log.reject(path, numbers[at], f"the vector of {name!r} is not finite")
             elif name in names:
                 usable[at] = False
-                intake.reject(path, numbers[at], f"a second vector for {name!r}")
+                read_log.reject(path, numbers[at], f"a second vector for {name!r}")
             else:
                 names[name] = None
         kept.append(rows if usable.all() else rows[usable])
-    intake.check()
+    read_log.check()
     if not names:
         raise InputError(f"{path} has no vectors")
     return list(names), np.concatenate(kept)
@@ -53,7 +53,7 @@ def _check_dimensions(path: Path, dim: int) -> None:
         raise InputError(f"{path}: vectors must have 1 to {MOST_DIMENSIONS} dimensions, not {dim}")
 
 
-def _text(path: Path, intake: Intake) -> Iterator[Batch]:
+def _text(path: Path, read_log: ReadLog) -> Iterator[Batch]:
     rows = ((n, line.replace("\t", " ").rstrip(" ")) for n, line in filled(path))
     first = list(islice(rows, 1))
     if not first:
@@ -66,14 +66,14 @@ def _text(path: Path, intake: Intake) -> Iterator[Batch]:
 
     count = 0
     while some := list(islice(rows, BATCH_LINES)):
-        intake.count(path, len(some))
+        read_log.count(path, len(some))
         count += len(some)
-        yield _parse_text(some, dim, path, intake)
+        yield _parse_text(some, dim, path, read_log)
     if promised not in (None, count):
         raise InputError(f"{path}: line 1 promises {promised:,} vectors, and there are {count:,}")
 
 
-def _parse_text(some: list[tuple[int, str]], dim: int, path: Path, intake: Intake) -> Batch:
+def _parse_text(some: list[tuple[int, str]], dim: int, path: Path, read_log: ReadLog) -> Batch:
     """All the lines at once, or, if one is wrong, each half."""
     parts = [_split_name(line, dim) for _, line in some]
     try:
@@ -83,10 +83,10 @@ def _parse_text(some: list[tuple[int, str]], dim: int, path: Path, intake: Intak
         return [n for n, _ in some], [name for name, _ in parts], rows.reshape(len(some), dim)
     except ValueError:
         if len(some) == 1:
-            intake.reject(path, some[0][0], f"expected a name and {dim} numbers")
+            read_log.reject(path, some[0][0], f"expected a name and {dim} numbers")
             return [], [], np.empty((0, dim), np.float32)
     half = len(some) // 2
-    a, b = (_parse_text(part, dim, path, intake) for part in (some[:half], some[half:]))
+    a, b = (_parse_text(part, dim, path, read_log) for part in (some[:half], some[half:]))
     return a[0] + b[0], a[1] + b[1], np.concatenate([a[2], b[2]])
 
 
@@ -100,7 +100,7 @@ def _split_name(line: str, dim: int) -> tuple[str, str]:
     return name, numbers
 
 
-def _binary(path: Path, intake: Intake) -> Iterator[Batch]:
+def _binary(path: Path, read_log: ReadLog) -> Iterator[Batch]:
     with open_bytes(path) as stream:
         header = _HEADER.match(stream.readline(100).decode("latin-1"))
         if not header:
@@ -119,11 +119,11 @@ def _binary(path: Path, intake: Intake) -> Iterator[Batch]:
                         f"{path} is damaged or cut off at vector {number:,} of {count:,}"
                     )
                 name, at = data[at:space].lstrip(b"\n"), space + 1 + 4 * dim
-                intake.count(path)
+                read_log.count(path)
                 try:
                     names.append(name.decode())
                 except UnicodeDecodeError:
-                    intake.reject(path, number, f"the name {name!r} is not UTF-8")
+                    read_log.reject(path, number, f"the name {name!r} is not UTF-8")
                     continue
                 numbers.append(number)
                 rows.append(data[space + 1 : at])
@@ -145,12 +145,12 @@ def read_npy(path: Path) -> np.ndarray:
     return np.asarray(rows)
 
 
-def _npy(path: Path, keys: Path | None, intake: Intake) -> Iterator[Batch]:
+def _npy(path: Path, keys: Path | None, read_log: ReadLog) -> Iterator[Batch]:
     if keys is None:
         raise InputError(f"{path} has no names in it: set `keys` to its dict file")
     names = [line.partition("\t")[0].strip() for _, line in numbered(keys) if line]
     rows = read_npy(path)
     if len(rows) - len(names) not in (0, 1):  # mulrel-nel may add a last row for unknown names.
         raise InputError(f"{path} has {len(rows):,} rows, but {keys} has {len(names):,} names")
-    intake.count(path, len(names))
+    read_log.count(path, len(names))
     yield list(range(1, len(names) + 1)), names, rows[: len(names)]

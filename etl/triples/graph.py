@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.schema import share_matching
 from etl.knowledge.titles import wikidata_ids
 
@@ -32,7 +32,7 @@ class SourceGraph:
 
 
 def number_triples(
-    splits: Mapping[str, Iterable[pa.Table]], train: Path, intake: Intake
+    splits: Mapping[str, Iterable[pa.Table]], train: Path, read_log: ReadLog
 ) -> SourceGraph:
     """Number the names in each split's batches as they first appear. `train` is for messages."""
     ends: list[pa.DictionaryArray] = []
@@ -43,7 +43,7 @@ def number_triples(
             ends += (batch[end].combine_chunks().dictionary_encode() for end in ("head", "tail"))
             middles.append(batch["relation"].combine_chunks().dictionary_encode())
             sizes[split] += len(batch)
-    intake.check()
+    read_log.check()
     if not sizes["train"]:
         raise InputError(f"{train} has no triples")
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.header import shown
 from etl.io.tables.options import TableOptions
 from etl.io.tables.reader import drop, read_table
@@ -24,13 +24,13 @@ FIELDS = (
 )
 
 
-def read_id_map(path: Path, separator: str | None, intake: Intake) -> pa.Table:
+def read_id_map(path: Path, separator: str | None, read_log: ReadLog) -> pa.Table:
     """Read a map's `id` and `name`, in the order of the ids. Either column may come first."""
     options = TableOptions(separator=separator)
-    rows = read_table(TableFile(path, FIELDS, None, options, _place_columns), intake)
+    rows = read_table(TableFile(path, FIELDS, None, options, _place_columns), read_log)
     is_bad = pc.invert(pc.match_substring_regex(rows["id"], _ID))
-    rows = drop(rows, is_bad, "the id {id!r} is not a whole number", path, intake)
-    intake.check()
+    rows = drop(rows, is_bad, "the id {id!r} is not a whole number", path, read_log)
+    read_log.check()
     rows = rows.set_column(0, "id", rows["id"].cast(pa.int64())).sort_by("id")
     ids = rows["id"].to_numpy()
     if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
@@ -61,13 +61,13 @@ def apply(
     entity_map: Path | None,
     relation_map: Path | None,
     separator: str | None,
-    intake: Intake,
+    read_log: ReadLog,
 ) -> SourceGraph:
     """Name and number a graph as its maps do. Its triples may be of the maps' ids or names."""
     if entity_map is None and relation_map is None:
         return graph
-    nodes, node_ids = _renumbered(graph.nodes, entity_map, separator, intake)
-    relations, relation_ids = _renumbered(graph.relations, relation_map, separator, intake)
+    nodes, node_ids = _renumbered(graph.nodes, entity_map, separator, read_log)
+    relations, relation_ids = _renumbered(graph.relations, relation_map, separator, read_log)
     new_ids = {"head": node_ids, "relation": relation_ids, "tail": node_ids}
     splits = {
         split: [
@@ -80,26 +80,26 @@ def apply(
 
 
 def _renumbered(
-    used: pa.Table, path: Path | None, separator: str | None, intake: Intake
+    used: pa.Table, path: Path | None, separator: str | None, read_log: ReadLog
 ) -> tuple[pa.Table, pa.Array]:
     """Return the names in a map's order, and the new id of each that the triples have `used`."""
     spelt = used["name"].combine_chunks()
     if path is not None and mostly(spelt, _ID):
-        return _look_up(spelt, path, separator, intake)
+        return _look_up(spelt, path, separator, read_log)
     if path is not None:
         # Triples of names need no map, and the file may be something else of that name.
         try:
-            return _look_up(spelt, path, separator, Intake())
+            return _look_up(spelt, path, separator, ReadLog())
         except InputError as error:
             log.warning("%s is not used as an id map: %s", path.name, error)
     return used, used["id"].combine_chunks().cast(pa.int32())
 
 
 def _look_up(
-    spelt: pa.Array, path: Path, separator: str | None, intake: Intake
+    spelt: pa.Array, path: Path, separator: str | None, read_log: ReadLog
 ) -> tuple[pa.Table, pa.Array]:
     """Return a map's names, and the place among them of each id or name in `spelt`."""
-    mapped = read_id_map(path, separator, intake)
+    mapped = read_id_map(path, separator, read_log)
     names = plain_ids(mapped["name"].combine_chunks())
     by_id = pc.index_in(spelt, mapped["id"].combine_chunks().cast(pa.string()))
     by_name = pc.index_in(spelt, names)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from etl.errors import InputError
 from etl.io.file_types import require_format
 from etl.io.files import ZIP_ERRORS, Source, plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS
 from etl.triples import id_maps, openke, plain, rdf
@@ -28,7 +28,7 @@ VALIDATION_FILES = ("dev", "val", "validation")
 
 
 def read_graph(
-    path: Path, intake: Intake, options: TableOptions = NO_OPTIONS, setting: str = "table"
+    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS, setting: str = "table"
 ) -> SourceGraph:
     """Read an OpenKE folder or zip, a folder of train, valid and test files, or one file.
 
@@ -38,21 +38,21 @@ def read_graph(
         named = {"train": path}
         _warn_of_maps_beside(path)
     elif files := openke_files(path):
-        return openke.read(files, intake)
+        return openke.read(files, read_log)
     else:
         named = _files_by_stem(path)
     if "train" not in named:
         raise InputError(f"{path} has no entity2id.txt (OpenKE's layout) and no train.txt")
 
     splits = {
-        split: _triples(named[split], intake, options, setting)
+        split: _triples(named[split], read_log, options, setting)
         for split in SPLITS
         if split in named
     }
     entity_map = next((named[stem] for stem in ENTITY_MAPS if stem in named), None)
     relation_map = next((named[stem] for stem in RELATION_MAPS if stem in named), None)
-    graph = number_triples(splits, named["train"], intake)
-    return id_maps.apply(graph, entity_map, relation_map, options.separator, intake)
+    graph = number_triples(splits, named["train"], read_log)
+    return id_maps.apply(graph, entity_map, relation_map, options.separator, read_log)
 
 
 def _files_by_stem(folder: Path) -> dict[str, Path]:
@@ -73,12 +73,14 @@ def _warn_of_maps_beside(path: Path) -> None:
             log.warning("%s is read without the id maps beside it; name its folder for those", path)
 
 
-def _triples(path: Path, intake: Intake, options: TableOptions, setting: str) -> Iterator[pa.Table]:
+def _triples(
+    path: Path, read_log: ReadLog, options: TableOptions, setting: str
+) -> Iterator[pa.Table]:
     """Yield batches of the names in one file, as head, relation and tail."""
     found = require_format(path, (*TABLE_FORMATS, *rdf.SYNTAXES), f"RDF, or {A_TABLE}")
     if found in rdf.SYNTAXES:
-        return rdf.read(path, found, intake)
-    return plain.read(path, intake, options, setting)
+        return rdf.read(path, found, read_log)
+    return plain.read(path, read_log, options, setting)
 
 
 def openke_files(path: Path) -> dict[str, Source]:

@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from etl.errors import InputError
 from etl.io.files import Source, open_bytes, whole_lines
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.threads import in_threads
 from etl.triples.graph import SPLITS, SourceGraph, numbered
 
@@ -22,29 +22,29 @@ THREADS = 2
 _IDS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
 
 
-def read(files: dict[str, Source], intake: Intake) -> SourceGraph:
+def read(files: dict[str, Source], read_log: ReadLog) -> SourceGraph:
     """Read a graph. `files` has its folder's files by their plain names."""
-    nodes = read_names(files, "entity", intake)
-    relations = read_names(files, "relation", intake)
+    nodes = read_names(files, "entity", read_log)
+    relations = read_names(files, "relation", read_log)
     names = {"train": "triple"} if "triple2id.txt" in files else {split: split for split in SPLITS}
     if f"{names['train']}2id.txt" not in files:
         raise InputError(f"{files['entity2id.txt']} has no triple2id.txt or train2id.txt beside it")
     node_numbering = _Numbering(nodes)
     numberings = {"head": node_numbering, "tail": node_numbering, "relation": _Numbering(relations)}
     splits = {
-        split: _edges(files[f"{name}2id.txt"], numberings, intake)
+        split: _edges(files[f"{name}2id.txt"], numberings, read_log)
         for split, name in names.items()
         if f"{name}2id.txt" in files
     }
     return SourceGraph(_from_zero(nodes), _from_zero(relations), dict(splits))
 
 
-def read_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.Table:
+def read_names(files: dict[str, Source], kind: str, read_log: ReadLog) -> pa.Table:
     """Read the `id` and `name` of each entity or relation, in the order of the ids."""
     if f"{kind}2id.txt" not in files:
         raise InputError(f"{next(iter(files.values()))} has no {kind}2id.txt beside it")
     path = files[f"{kind}2id.txt"]
-    batches = _rows(path, {"name": pa.string(), "id": pa.int32()}, intake)
+    batches = _rows(path, {"name": pa.string(), "id": pa.int32()}, read_log)
     table = pa.concat_tables(batch.select(["id", "name"]) for batch, _ in batches)
     starts = np.cumsum([0, *map(len, table["id"].chunks)])
     chunks = zip(table["id"].chunks, starts, strict=False)
@@ -84,8 +84,10 @@ class _Numbering:
         return ranks.astype(np.int32), self.ids[ranks] != ids
 
 
-def _edges(path: Source, numberings: dict[str, _Numbering], intake: Intake) -> Iterator[pa.Table]:
-    for batch, line in _rows(path, _IDS, intake):
+def _edges(
+    path: Source, numberings: dict[str, _Numbering], read_log: ReadLog
+) -> Iterator[pa.Table]:
+    for batch, line in _rows(path, _IDS, read_log):
         bad = np.zeros(len(batch), bool)
         columns = {}
         for name, numbering in numberings.items():
@@ -93,13 +95,13 @@ def _edges(path: Source, numberings: dict[str, _Numbering], intake: Intake) -> I
             bad |= is_unknown
         for at in np.flatnonzero(bad):
             reason = "an id is not in the id maps; OpenKE's order is head, tail, relation"
-            intake.reject(path, int(line[at]), reason)
+            read_log.reject(path, int(line[at]), reason)
         edges = pa.table(columns)
         yield edges.filter(~bad) if bad.any() else edges
 
 
 def _rows(
-    path: Source, columns: dict[str, pa.DataType], intake: Intake
+    path: Source, columns: dict[str, pa.DataType], read_log: ReadLog
 ) -> Iterator[tuple[pa.Table, np.ndarray | range]]:
     """Batches of rows with their line numbers. The count on line 1 shows up a cut-off file."""
     yield pa.schema(columns).empty_table(), np.empty(0, np.int64)
@@ -112,11 +114,11 @@ def _rows(
         blocks = iter(lambda: whole_lines(stream, BLOCK_BYTES, path), b"")
         for block, batch in in_threads(lambda b: (b, _parse_clean(b, columns)), blocks, THREADS):
             if batch is None:
-                batch, line, count = _parse_loose(block, columns, done, path, intake)
+                batch, line, count = _parse_loose(block, columns, done, path, read_log)
                 done += block.count(b"\n")
             else:
                 count, line = len(batch), range(done + 1, done + 1 + len(batch))
-                intake.count(path, count)
+                read_log.count(path, count)
                 done += count
             seen += count
             yield batch, line
@@ -149,7 +151,7 @@ def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table | No
 
 
 def _parse_loose(
-    block: bytes, columns: dict[str, pa.DataType], done: int, path: Source, intake: Intake
+    block: bytes, columns: dict[str, pa.DataType], done: int, path: Source, read_log: ReadLog
 ) -> tuple[pa.Table, np.ndarray, int]:
     """Any white space between fields, empty lines, and bad rows."""
     text = pc.utf8_trim_whitespace(pa.array(block.decode(errors="replace").split("\n")))
@@ -157,8 +159,8 @@ def _parse_loose(
     fields = (f"(?P<{name}>{patterns[kind]})" for name, kind in columns.items())
     rows = pc.extract_regex(text, "^" + r"\s+".join(fields) + "$")
     filled, good = np.array(pc.not_equal(text, "")), np.array(rows.is_valid())
-    intake.count(path, int(filled.sum()))
+    read_log.count(path, int(filled.sum()))
     for at in np.flatnonzero(filled & ~good):
-        intake.reject(path, done + 1 + int(at), f"expected {', '.join(columns)}, in UTF-8")
+        read_log.reject(path, done + 1 + int(at), f"expected {', '.join(columns)}, in UTF-8")
     batch = pa.Table.from_struct_array(rows.drop_null()).cast(pa.schema(columns))
     return batch, done + 1 + np.flatnonzero(good), int(filled.sum())

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.header import shown
 from etl.io.tables.options import TableOptions
 from etl.io.tables.reader import drop, read_batches
@@ -36,28 +36,28 @@ _WHOLE_NUMBER = "^[0-9]+$"
 _NUMBER_OR_DATE = r"^[-+.]?[0-9][-+0-9.,:/ eETZ%]*$"
 
 
-def read(path: Path, intake: Intake, options: TableOptions, setting: str) -> Iterator[pa.Table]:
+def read(path: Path, read_log: ReadLog, options: TableOptions, setting: str) -> Iterator[pa.Table]:
     """Yield batches of head, relation and tail, without the triples that are labelled false."""
     file = TableFile(path, FIELDS, setting, options, _place_columns)
-    for number, batch in enumerate(read_batches(file, intake)):
+    for number, batch in enumerate(read_batches(file, read_log)):
         if number == 0:
-            _refuse_known_other_order(batch.slice(0, SAMPLE), file, intake)
+            _refuse_known_other_order(batch.slice(0, SAMPLE), file, read_log)
         if batch["label"].null_count < len(batch):
-            batch = _true_triples(batch, file, intake)
+            batch = _true_triples(batch, file, read_log)
         yield batch.select(PARTS)
 
 
-def _true_triples(batch: pa.Table, file: TableFile, intake: Intake) -> pa.Table:
+def _true_triples(batch: pa.Table, file: TableFile, read_log: ReadLog) -> pa.Table:
     """Return the rows whose label is true or empty."""
     unclear = pc.invert(pc.match_substring_regex(batch["label"], _LABEL))
     reason = (
         "the label {label!r} is not 1, 0, -1, true or false; "
         f'if the column is no label, set {file.setting}.columns.label = ""'
     )
-    batch = drop(batch, unclear, reason, file.path, intake)
+    batch = drop(batch, unclear, reason, file.path, read_log)
     is_false = pc.match_substring_regex(batch["label"], _FALSE).fill_null(False)
     if count := pc.sum(is_false).as_py():
-        intake.notes["false_triples"] += count
+        read_log.notes["false_triples"] += count
     return batch.filter(pc.invert(is_false))
 
 
@@ -178,9 +178,9 @@ def _overlap(first: pa.Array, second: pa.Array) -> float:
     return shared / (len(first) + len(second) - shared)
 
 
-def _refuse_known_other_order(rows: pa.Table, file: TableFile, intake: Intake) -> None:
+def _refuse_known_other_order(rows: pa.Table, file: TableFile, read_log: ReadLog) -> None:
     """Refuse OpenKE's file by itself, and Wikidata's ids as head, tail, relation."""
-    is_counted = any(r["line"] == 1 and r["file"] == str(file.path) for r in intake.rejects)
+    is_counted = any(r["line"] == 1 and r["file"] == str(file.path) for r in read_log.rejects)
     if is_counted and all(mostly(rows[part], _WHOLE_NUMBER) for part in PARTS):
         raise InputError(
             f"{file.path} looks like OpenKE's, where the order is head, tail, relation: name the "

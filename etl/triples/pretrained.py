@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from etl.io.files import Source
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.triples.id_maps import read_id_map
 from etl.triples.layouts import openke_files
 from etl.triples.openke import read_names, runs_from_zero
@@ -27,16 +27,16 @@ class Pretrained:
     gamma: float | None = None
 
 
-def read_pretrained(folder: Path, dim: int, intake: Intake) -> Pretrained:
+def read_pretrained(folder: Path, dim: int, read_log: ReadLog) -> Pretrained:
     """`dim` chooses among the sizes in OpenKE's release."""
     if found := sorted(folder.glob("*_entity.npy")):
-        return _dglke(folder, found, intake)
+        return _dglke(folder, found, read_log)
     if found := sorted(folder.rglob("entity2vec.bin")):
-        return _openke(folder, found, dim, intake)
+        return _openke(folder, found, dim, read_log)
     raise InputError(f"{folder} has no *_entity.npy (DGL-KE) and no entity2vec.bin (OpenKE)")
 
 
-def _dglke(folder: Path, found: list[Path], intake: Intake) -> Pretrained:
+def _dglke(folder: Path, found: list[Path], read_log: ReadLog) -> Pretrained:
     model = found[0].name.removesuffix("_entity.npy")
     if len(found) > 1 or not model.endswith(("TransE", "TransE_l1", "TransE_l2")):
         raise InputError(f"{folder} must hold one TransE model: {[file.name for file in found]}")
@@ -49,7 +49,7 @@ def _dglke(folder: Path, found: list[Path], intake: Intake) -> Pretrained:
             rows.append(np.load(path, mmap_mode="r"))
         except (OSError, ValueError) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
-        names.append(_id_map(folder / file, len(rows[-1]), intake))
+        names.append(_id_map(folder / file, len(rows[-1]), read_log))
     try:
         gamma = float(json.loads((folder / "config.json").read_bytes())["gamma"])
     except (OSError, ValueError, KeyError):
@@ -57,30 +57,30 @@ def _dglke(folder: Path, found: list[Path], intake: Intake) -> Pretrained:
     return Pretrained(names[0], names[1], rows[0], rows[1], 1 if model.endswith("l1") else 2, gamma)
 
 
-def _id_map(path: Path, count: int, intake: Intake) -> pa.ChunkedArray:
+def _id_map(path: Path, count: int, read_log: ReadLog) -> pa.ChunkedArray:
     """Return the names of `count` rows of vectors."""
-    names = read_id_map(path, None, intake)
+    names = read_id_map(path, None, read_log)
     if len(names) != count or not runs_from_zero(names):
         raise InputError(f"{path} must name the rows 0 to {count - 1:,}; it names {len(names):,}")
     return names["name"]
 
 
-def _openke_names(files: dict[str, Source], kind: str, intake: Intake) -> pa.ChunkedArray:
+def _openke_names(files: dict[str, Source], kind: str, read_log: ReadLog) -> pa.ChunkedArray:
     """Return the names of the rows of vectors. With a gap in the ids, the rows cannot be told."""
-    names = read_names(files, kind, intake)
+    names = read_names(files, kind, read_log)
     if not runs_from_zero(names):
-        intake.check()
+        read_log.check()
         raise InputError(
             f"{files[f'{kind}2id.txt']}: the ids of vectors must run from 0 with no gap"
         )
     return names["name"]
 
 
-def _openke(folder: Path, found: list[Path], dim: int, intake: Intake) -> Pretrained:
+def _openke(folder: Path, found: list[Path], dim: int, read_log: ReadLog) -> Pretrained:
     if not (files := openke_files(folder)):
         raise InputError(f"{folder} has no entity2id.txt to name the vectors by")
-    nodes = _openke_names(files, "entity", intake)
-    relations = _openke_names(files, "relation", intake)
+    nodes = _openke_names(files, "entity", read_log)
+    relations = _openke_names(files, "relation", read_log)
     sizes = {file.stat().st_size / 4 / max(len(nodes), 1): file for file in found}
     if len(sizes) > 1 and dim not in sizes:
         choices = " or ".join(f"{size:g}" for size in sorted(sizes))

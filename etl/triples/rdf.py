@@ -11,7 +11,7 @@ from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
 from etl.errors import InputError
 from etl.io import file_types as formats
 from etl.io.files import lines, plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.titles import wikidata_ids
 from etl.triples.graph import PARTS
 
@@ -27,10 +27,10 @@ BATCH = 1 << 16
 """Statements."""
 
 
-def read(path: Path, syntax: str, intake: Intake) -> Iterator[pa.Table]:
+def read(path: Path, syntax: str, read_log: ReadLog) -> Iterator[pa.Table]:
     """Yield batches of head, relation and tail. A node's name is its IRI, or its Wikidata id."""
     by_line = SYNTAXES[syntax] == RdfFormat.N_QUADS
-    statements = _by_line(path, intake) if by_line else _whole(path, syntax, intake)
+    statements = _by_line(path, read_log) if by_line else _whole(path, syntax, read_log)
     blanks: dict[str, str] = {}
 
     def name(node: Any) -> str:
@@ -48,18 +48,18 @@ def read(path: Path, syntax: str, intake: Intake) -> Iterator[pa.Table]:
             if isinstance(quad.object, NamedNode | BlankNode)
         ]
         if literals := len(batch) - len(triples):
-            intake.notes["triples_with_a_literal"] += literals
+            read_log.notes["triples_with_a_literal"] += literals
         if triples:
             columns = [wikidata_ids(pa.array(column)) for column in zip(*triples, strict=True)]
             yield pa.table(columns, PARTS)
 
 
-def _by_line(path: Path, intake: Intake) -> Iterator[Quad]:
+def _by_line(path: Path, read_log: ReadLog) -> Iterator[Quad]:
     """Yield the statements of N-Triples or N-Quads, where a bad line spoils no other."""
     source = lines(path)
     done = 0
     while batch := list(islice(source, BATCH)):
-        intake.count(path, len(batch))
+        read_log.count(path, len(batch))
         try:
             yield from list(parse("".join(batch), RdfFormat.N_QUADS, lenient=True))
         except SyntaxError:
@@ -67,15 +67,15 @@ def _by_line(path: Path, intake: Intake) -> Iterator[Quad]:
                 try:
                     yield from list(parse(line, RdfFormat.N_QUADS, lenient=True))
                 except SyntaxError as error:
-                    intake.reject(path, number, f"not N-Triples: {_cause(error)}")
+                    read_log.reject(path, number, f"not N-Triples: {_cause(error)}")
         done += len(batch)
 
 
-def _whole(path: Path, syntax: str, intake: Intake) -> Iterator[Quad]:
+def _whole(path: Path, syntax: str, read_log: ReadLog) -> Iterator[Quad]:
     """Yield the statements of a syntax in which they span lines, so that an error ends the file."""
     try:
         for quad in parse("".join(lines(path)), SYNTAXES[syntax], lenient=True):
-            intake.count(path)
+            read_log.count(path)
             yield quad
     except SyntaxError as error:
         place = f"{path}, line {error.lineno}" if error.lineno else str(path)

@@ -14,7 +14,7 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from etl.errors import InputError, PassingError
+from etl.errors import InputError, TransientError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Fault(Exception):
 
 
 @dataclass(frozen=True)
-class Manners:
+class RatePolicy:
     contact: str | None = None
     """The operator's email address or web page."""
     requests_per_minute: float | None = None
@@ -45,23 +45,25 @@ class Manners:
 
 
 class Client:
-    def __init__(self, url: str, manners: Manners, usual_rate: float, rests: bool = False) -> None:
+    def __init__(
+        self, url: str, rate_policy: RatePolicy, usual_rate: float, rests: bool = False
+    ) -> None:
         """`usual_rate` is Wikimedia's limit. `rests` pauses after each slow reply."""
         parts = urlsplit(url)
         self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
         """The URL without its user and password, to build others on and to show."""
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise InputError(f"{url!r} is not an http or https URL")
-        contact = " ".join((manners.contact or "").split())
+        contact = " ".join((rate_policy.contact or "").split())
         if not contact and not _is_loopback(parts.hostname):
             raise InputError(
                 f"{parts.hostname} needs to know who is crawling: set `contact`, --contact "
                 "or $KGEL_CONTACT to your email address or web page"
             )
-        rate = manners.requests_per_minute or usual_rate
+        rate = rate_policy.requests_per_minute or usual_rate
         if parts.hostname.rstrip(".").removesuffix(".org").rpartition(".")[2] in WIKIMEDIA:
             rate = min(rate, usual_rate)
-        self.gap, self.second, self.rests = 60 / rate, manners.second, rests
+        self.gap, self.second, self.rests = 60 / rate, rate_policy.second, rests
         self._next = 0.0
         self.session = requests.Session()
         if parts.username is not None:
@@ -100,7 +102,7 @@ class Client:
                 cause, pause = _cause(error), 2 ** (faults - 1) * self.second
             pause = pause if retry_after is None else retry_after
             if faults >= MOST_FAULTS or throttles >= MOST_THROTTLES or pause > LONGEST_WAIT:
-                raise PassingError(
+                raise TransientError(
                     f"{url} still fails after {faults + throttles} tries: {cause}. "
                     "The answers so far are kept; run again later"
                 )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import drop, read_table
 from etl.io.tables.schema import Field, TableFile
@@ -24,24 +24,24 @@ FIELDS = (
 
 
 def read_known(
-    path: Path, language: str, intake: Intake, options: TableOptions = NO_OPTIONS
+    path: Path, language: str, read_log: ReadLog, options: TableOptions = NO_OPTIONS
 ) -> dict[str, Answer]:
     """Read answers by normalised, capitalised title. An empty QID means a page with no item."""
-    rows = read_table(TableFile(path, FIELDS, "mapping.table", options), intake)
+    rows = read_table(TableFile(path, FIELDS, "mapping.table", options), read_log)
     rows = rows.set_column(1, "qid", wikidata_ids(rows["qid"]))
     malformed = pc.invert(pc.match_substring_regex(rows["qid"], QID_PATTERN))
-    rows = drop(rows, malformed, "{qid!r} is not a QID", path, intake)
+    rows = drop(rows, malformed, "{qid!r} is not a QID", path, read_log)
 
     answers: dict[str, Answer] = {}
     for spelling, qid, line in zip(*(column.to_pylist() for column in rows.columns), strict=True):
         if (title := normalise(tidy(spelling))) is None:
-            intake.reject(path, line, f"{spelling!r} is not a valid title")
+            read_log.reject(path, line, f"{spelling!r} is not a valid title")
             continue
         title = capitalise(title, language)
         first = answers.setdefault(title, Answer("mapped" if qid else "no item", title, qid))
         if first.qid != qid:
-            intake.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
-    intake.check()
+            read_log.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
+    read_log.check()
     if not answers:
         raise InputError(f"{path} has no titles")
     return answers

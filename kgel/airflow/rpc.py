@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kgel.config.location import Location
-from kgel.errors import USER_ERRORS, ProjectError, may_pass, one_line
+from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
 from kgel.progress import log_to_standard_error
 
 log = logging.getLogger("kgel")
@@ -23,7 +23,7 @@ PROTOCOL = 2
 def answer(
     action: str, protocol: int, project: str | None, workspace: str | None, **call: Any
 ) -> dict[str, Any]:
-    """A `value`, with the files that were `read` and `written`; or an `error` that `may_pass`."""
+    """Return a `value` and the files `read` and `written`; or an `error` and `is_retryable`."""
     try:
         if protocol != PROTOCOL:
             raise ProjectError("the DAG factory is of another version: run `kgel export dags`")
@@ -39,7 +39,7 @@ def answer(
     except Exception as error:
         if not isinstance(error, USER_ERRORS):
             log.exception("%s failed", action)
-        return {"error": one_line(error), "may_pass": may_pass(error)}
+        return {"error": one_line(error), "is_retryable": is_retryable(error)}
 
 
 def main() -> None:

@@ -14,15 +14,15 @@ from kgel.airflow import last_good
 from kgel.config.loading import freeze, load_alerts, load_project, validate
 from kgel.config.location import Location
 from kgel.config.settings import Alerts
-from kgel.errors import USER_ERRORS, ProjectError, may_pass, one_line
+from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
 from kgel.pipeline.plan.linking import plan_of
 from kgel.pipeline.runs import failures
 from kgel.pipeline.runs.experiments import changes_a_stage
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Dag, Plan, Stage
 from kgel.upgrades.format_2 import upgraded
-from warehouse.runs.events import Ending, RunRecord, first_failure
-from warehouse.runs.journal import Records
+from warehouse.runs.events import RunEnd, RunRecord, first_failure
+from warehouse.runs.journal import Journal
 from warehouse.store.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -113,7 +113,7 @@ def start(call: Call) -> Done:
     try:
         run = _prepare(call)
     except Exception as error:
-        if not may_pass(error):
+        if not is_retryable(error):
             with suppress(*USER_ERRORS, OSError):  # The first cause is the one to tell.
                 _fail_at_start(call, one_line(error))
         raise
@@ -132,7 +132,7 @@ def _prepare(call: Call) -> Run:
         raise ProjectError(f"{call.location.file} no longer has the DAG {call.dag}")
     is_experiment = changes_a_stage(call.deployment, tuple(call.changes), stages_of)
     if call.from_run:
-        is_experiment |= Records(call.home[0]).run(call.from_run).is_experiment
+        is_experiment |= Journal(call.home[0]).run(call.from_run).is_experiment
     facts = {"is_experiment": is_experiment and not call.publish, "airflow_ids": call.dag_run}
     return Run.prepare(project, "dag", stages_of(plan), call.from_run, **facts)
 
@@ -161,7 +161,7 @@ def execute(call: Call) -> Done:
             try:
                 is_reused = run.execute(stage, call.force, airflow_ids=call.airflow_ids).reused
             except Exception as error:
-                if not may_pass(error):
+                if not is_retryable(error):
                     run.alert("run_failed", stage.name, one_line(error))
                 raise
             finally:
@@ -212,7 +212,7 @@ def abandon(call: Call) -> Done:
     from warehouse import catalog
 
     workspace, _ = call.home
-    records = Records(workspace)
+    records = Journal(workspace)
     cause = "Airflow marked its DAG run as failed"
     for run in reversed(records.runs()):
         attempts = records.attempts(run.run_id)
@@ -223,7 +223,7 @@ def abandon(call: Call) -> Done:
         errors = [one.error for one in records.endings(run.run_id) if one.error and one.at > since]
         cause = errors[-1] if errors else first_failure(own) or cause
         if not errors:
-            records.end(Ending(run.run_id, {}, {}, cause))
+            records.end(RunEnd(run.run_id, {}, {}, cause))
         event, stage = failures.failure_of(None, own)
         failures.alert(workspace, run, call.alerts, event, stage or call.dag, cause)
         catalog.refresh(workspace)

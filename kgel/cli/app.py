@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from kgel.config.location import Location
-from kgel.errors import USER_ERRORS, ProjectError, may_pass, one_line
+from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
 from kgel.progress import log_to_standard_error
 
 app = typer.Typer(
@@ -219,10 +219,10 @@ def report(
 ) -> None:
     """Write a run's scores, curves, mistakes and lineage as one HTML page."""
     from kgel.report import last_published, write_report
-    from warehouse.runs.journal import Records
+    from warehouse.runs.journal import Journal
 
     workspace = location.open()
-    if not (run_id := run or last_published(Records(workspace))):
+    if not (run_id := run or last_published(Journal(workspace))):
         raise ProjectError("no run has published yet: run `kgel build`, or name a run")
     print(write_report(workspace, run_id, out))
 
@@ -340,7 +340,7 @@ def main() -> None:
         )
         sys.exit(2)
     except Exception as error:
-        if not (isinstance(error, USER_ERRORS) or may_pass(error)):
+        if not (isinstance(error, USER_ERRORS) or is_retryable(error)):
             raise
         print(f"kgel: {one_line(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, USER_ERRORS) else 1)

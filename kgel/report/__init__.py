@@ -12,7 +12,7 @@ from kgel.report import figures
 from kgel.report.facts import facts_of
 from kgel.report.graph import lineage_graph
 from warehouse.runs.events import current
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.files import replacing
 from warehouse.store.permissions import file_mode
 from warehouse.store.workspace import Workspace
@@ -20,7 +20,7 @@ from warehouse.store.workspace import Workspace
 MARK = '<meta name="generator" content="kgel">'
 
 
-def last_published(records: Records) -> str | None:
+def last_published(records: Journal) -> str | None:
     """The latest run that the views show, apart from those of the inbox."""
     shown = current(records.endings())
     runs = {entry["run_id"] for stage, entry in shown.items() if stage != "annotate"}
@@ -28,7 +28,7 @@ def last_published(records: Records) -> str | None:
 
 
 def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> Path:
-    records, file = Records(workspace), out or workspace.reports / f"{run_id}.html"
+    records, file = Journal(workspace), out or workspace.reports / f"{run_id}.html"
     run = records.run(run_id)
     if out and out.exists() and MARK.encode() not in out.read_bytes():
         raise ProjectError(f"{out} exists, and is no report of kgel's: choose another --out")

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.text.normaliser import QUALIFIED
 from warehouse.schema import interim
 from warehouse.schema import tables as t
@@ -73,8 +73,8 @@ def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:
     }
 
 
-def knowledge_of(artifacts: Iterable[Artifact]) -> Knowledge:
-    return Knowledge.in_files(knowledge_files(artifacts))
+def knowledge_of(artifacts: Iterable[Artifact]) -> KnowledgeStore:
+    return KnowledgeStore.in_files(knowledge_files(artifacts))
 
 
 def share_knowledge(out: Draft, artifacts: Iterable[Artifact]) -> None:

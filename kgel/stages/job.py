@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from kgel.progress import Report
 from warehouse.runs.events import RunRecord
 from warehouse.store.artifacts import Draft
@@ -34,9 +34,9 @@ class Job:
     """For the record: the `run_id` and `artifact` of each stage that it chose to read as it ran."""
     stored_rejects: int = 0
     """How many rejects it put into the document store."""
-    intake: Intake = field(default_factory=Intake)
+    read_log: ReadLog = field(default_factory=ReadLog)
     rejects: list[dict[str, Any]] = field(default_factory=list)
-    """Further rows for the view `rejects`. Unlike the intake's, their number fails no stage."""
+    """Further rows for the view `rejects`. Unlike the read log's, their number fails no stage."""
     device: str | None = None
     """The device that the stage used, for the record."""
     notes: dict[str, Any] = field(default_factory=dict)

@@ -22,8 +22,8 @@ from etl.corpora.documents import Document
 from etl.corpora.link_requests import Request, read_requests
 from etl.errors import InputError
 from kgel.stages.inbox.reading import Row, version_of
-from warehouse.runs.events import Ending
-from warehouse.runs.journal import Records
+from warehouse.runs.events import RunEnd
+from warehouse.runs.journal import Journal
 from warehouse.schema.declaration import Table
 from warehouse.store import documents as d
 from warehouse.store.artifacts import Artifact
@@ -38,7 +38,7 @@ FILES_REMEMBERED = 16
 
 def move_documents_to_the_store(workspace: Workspace) -> None:
     """Fill the store by one append, and only then delete the artifacts with the same text."""
-    records = Records(workspace)
+    records = Journal(workspace)
     runs = _last_runs_of_artifacts(records)
     store = d.document_store(workspace)
     damaged = set()
@@ -72,9 +72,9 @@ def move_documents_to_the_store(workspace: Workspace) -> None:
         shutil.rmtree(file.parent)
 
 
-def _last_runs_of_artifacts(records: Records) -> dict[str, Ending]:
+def _last_runs_of_artifacts(records: Journal) -> dict[str, RunEnd]:
     """Return each artifact of the inbox with the ending that last published it, newest first."""
-    runs: dict[str, Ending] = {}
+    runs: dict[str, RunEnd] = {}
     for ending in reversed(records.endings()):
         if entry := ending.published.get("annotate"):
             runs.setdefault(entry["artifact"], ending)
@@ -86,7 +86,7 @@ class _Migration:
     """Turns each row of the artifacts' documents into one version with one linking."""
 
     workspace: Workspace
-    runs: dict[str, Ending]
+    runs: dict[str, RunEnd]
     entries: dict[str, dict[tuple[str, int], int]] = field(default_factory=dict)
     """By artifact, the number that each file and line has been given."""
     linked: list[Row] = field(default_factory=list)
@@ -100,7 +100,7 @@ class _Migration:
 
     def versions(self) -> Iterator[pa.Table]:
         """Yield the versions, newest first, so that what the views showed keeps its `doc_id`."""
-        records = Records(self.workspace)
+        records = Journal(self.workspace)
         entry = d.ROWS_PER_APPEND
         for name, ending in self.runs.items():
             states = {row["file"]: row for row in self._read(name, d.INBOX_FILES)}

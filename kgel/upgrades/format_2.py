@@ -6,7 +6,7 @@ from filelock import FileLock
 
 from kgel.secrets import masked, masked_text, masked_urls
 from warehouse.errors import WorkspaceError
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.files import read_json, write_json, write_text
 from warehouse.store.workspace import FORMAT, Workspace
 
@@ -28,7 +28,7 @@ def upgraded(workspace: Workspace) -> Workspace:
         _mask_secrets(workspace)
         workspace.mark_upgraded()
         (workspace.runs / "version.json").unlink(missing_ok=True)
-        Records(workspace).note_change()
+        Journal(workspace).note_change()
         catalog.refresh(workspace)
     return workspace
 

@@ -13,7 +13,7 @@ from modelling.data.arrays import offsets_of, places, with_columns
 
 
 @dataclass(frozen=True)
-class Lists:
+class CandidateLists:
     """Each mention's candidates, end to end, best prior first."""
 
     names: list[str]
@@ -23,8 +23,10 @@ class Lists:
     """A place in `names`."""
     prior: np.ndarray
 
-    def take(self, which: np.ndarray) -> "Lists":
-        return Lists(self.names, self.mention[which], self.entity[which], self.prior[which])
+    def take(self, which: np.ndarray) -> "CandidateLists":
+        return CandidateLists(
+            self.names, self.mention[which], self.entity[which], self.prior[which]
+        )
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -60,9 +62,9 @@ class Corpus:
         return places(self.mentions["doc_id"], self.documents["doc_id"])
 
     @cached_property
-    def lists(self) -> Lists:
+    def lists(self) -> CandidateLists:
         entity = pc.dictionary_encode(self.candidates["entity"].combine_chunks())
-        return Lists(
+        return CandidateLists(
             names=entity.dictionary.to_pylist(),
             mention=np.array(self.candidates["mention_id"], np.int64),
             entity=np.array(entity.indices, np.int64),

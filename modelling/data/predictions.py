@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from kgel_common.arrays import Ints
 from modelling.data.arrays import ranks
-from modelling.data.corpus import Lists
+from modelling.data.corpus import CandidateLists
 
 
 @dataclass(frozen=True)
-class Answers:
-    lists: Lists
+class Predictions:
+    lists: CandidateLists
     score: np.ndarray
     """For each candidate. The highest wins, and NaN marks one that was cut before scoring."""
     probability: np.ndarray

@@ -7,8 +7,8 @@ import numpy as np
 
 from modelling.data.arrays import unit
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
-from modelling.knowledge.store import Knowledge
+from modelling.data.predictions import Predictions
+from modelling.knowledge.store import KnowledgeStore
 from modelling.text.normaliser import STEM
 from modelling.text.tokeniser import content_words
 
@@ -22,14 +22,16 @@ ALIKE = 0.35
 Explanation = dict[str, Any]
 
 
-def explain(corpus: Corpus, answers: Answers, knowledge: Knowledge) -> list[Explanation | None]:
+def explain(
+    corpus: Corpus, predictions: Predictions, knowledge: KnowledgeStore
+) -> list[Explanation | None]:
     """Of each mention's top candidate, also where NIL won. None if it has no candidates."""
-    lists, texts = answers.lists, corpus.documents["text"].to_pylist()
-    profiles, edges = knowledge.profiles(corpus), _edges(corpus, answers, knowledge)
+    lists, texts = predictions.lists, corpus.documents["text"].to_pylist()
+    profiles, edges = knowledge.profiles(corpus), _edges(corpus, predictions, knowledge)
     profile_of = dict(
         zip(corpus.lists.entity.tolist(), profiles.of_candidate.tolist(), strict=True)
     )
-    seconds = np.flatnonzero((answers.rank == 1) & ~np.isnan(answers.score))
+    seconds = np.flatnonzero((predictions.rank == 1) & ~np.isnan(predictions.score))
     second_of = dict(zip(lists.mention[seconds].tolist(), seconds.tolist(), strict=True))
 
     def of(at: int, mention: dict[str, Any], top: int) -> Explanation:
@@ -37,7 +39,7 @@ def explain(corpus: Corpus, answers: Answers, knowledge: Knowledge) -> list[Expl
         start, end, second = mention["start_offset"], mention["end_offset"], second_of.get(at)
         around = f"{text[max(start - SIDE, 0) : start]} {text[end : end + SIDE]}"
         about = f"{profiles.names[profile]} {profiles.descriptions[profile].as_py() or ''}"
-        leads = answers.evidence.items() if second is not None else ()
+        leads = predictions.evidence.items() if second is not None else ()
         return {
             "entity": lists.names[lists.entity[top]],
             "prior": float(lists.prior[top]),
@@ -47,11 +49,11 @@ def explain(corpus: Corpus, answers: Answers, knowledge: Knowledge) -> list[Expl
             "lead": {kind: round(float(part[top] - part[second]), 2) for kind, part in leads},
         }
 
-    rows = enumerate(zip(corpus.mentions.to_pylist(), answers.top.tolist(), strict=True))
+    rows = enumerate(zip(corpus.mentions.to_pylist(), predictions.top.tolist(), strict=True))
     return [of(at, mention, top) if top >= 0 else None for at, (mention, top) in rows]
 
 
-def _words(around: str, about: str, mention: str, knowledge: Knowledge) -> list[str]:
+def _words(around: str, about: str, mention: str, knowledge: KnowledgeStore) -> list[str]:
     """Those that the entity's name or description has too, and then those most like them."""
     own, described = ({w.lower()[:STEM]: w for w in content_words(t)} for t in (mention, about))
     near = {word.lower()[:STEM]: word for word in content_words(around)}
@@ -65,13 +67,15 @@ def _words(around: str, about: str, mention: str, knowledge: Knowledge) -> list[
 
 
 def _edges(
-    corpus: Corpus, answers: Answers, knowledge: Knowledge
+    corpus: Corpus, predictions: Predictions, knowledge: KnowledgeStore
 ) -> dict[tuple[int, int], list[dict[str, str]]]:
     """By document and entity, the triples that it shares with the document's other links."""
-    linked = np.flatnonzero(answers.winner >= 0)
-    pairs = np.stack([corpus.document[linked], answers.lists.entity[answers.winner[linked]]])
+    linked = np.flatnonzero(predictions.winner >= 0)
+    pairs = np.stack(
+        [corpus.document[linked], predictions.lists.entity[predictions.winner[linked]]]
+    )
     (document, entity), first = np.unique(pairs, axis=1, return_index=True)
-    names = [answers.lists.names[at] for at in entity]
+    names = [predictions.lists.names[at] for at in entity]
     rows, spelt = knowledge.rows(names), corpus.mentions["mention"].take(linked[first]).to_pylist()
     one, other, edge = knowledge.edges.within(document, knowledge.edges.node[rows])
     found: dict[tuple[int, int], list[dict[str, str]]] = defaultdict(list)

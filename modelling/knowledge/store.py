@@ -82,23 +82,23 @@ class Profiles:
     """Each candidate's profile."""
 
 
-class Knowledge:
+class KnowledgeStore:
     """Reads each table, by its name, when it is first needed."""
 
     def __init__(self, read: Callable[[str], pa.Table], has: Callable[[str], bool]) -> None:
         self._read, self.has = read, has
 
     @classmethod
-    def of(cls, **tables: pa.Table) -> "Knowledge":
+    def of(cls, **tables: pa.Table) -> "KnowledgeStore":
         return cls(tables.__getitem__, tables.__contains__)
 
     @classmethod
-    def in_files(cls, files: Mapping[str, Path]) -> "Knowledge":
+    def in_files(cls, files: Mapping[str, Path]) -> "KnowledgeStore":
         """From Parquet files, by their tables' names."""
         return cls(lambda name: pq.ParquetFile(files[name]).read(), files.__contains__)
 
-    def replacing(self, **tables: pa.Table) -> "Knowledge":
-        return Knowledge(
+    def replacing(self, **tables: pa.Table) -> "KnowledgeStore":
+        return KnowledgeStore(
             lambda name: tables[name] if name in tables else self._read(name), self.has
         )
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
+from modelling.data.predictions import Predictions
 
 Weights = dict[str, np.ndarray]
 Facts = dict[str, Any]
@@ -26,7 +26,7 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Fit:
+class TrainingResult:
     weights: Weights
     curve: list[Epoch]
     best_epoch: int | None
@@ -36,7 +36,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """What a linker is trained on. No test set is part of it."""
 
     training: Sequence[Corpus]
@@ -47,14 +47,14 @@ class Lesson:
 
 
 class Model(Protocol):
-    """It is made from its settings, a `Knowledge`, a seed and a device."""
+    """It is made from its settings, a `KnowledgeStore`, a seed and a device."""
 
-    def fit(self, lesson: Lesson) -> Fit:
+    def fit(self, lesson: TrainingData) -> TrainingResult:
         """Train, and leave the model with the best weights."""
 
     def load(self, weights: Weights, facts: Facts) -> None: ...
 
-    def answer(self, corpus: Corpus) -> Answers: ...
+    def predict(self, corpus: Corpus) -> Predictions: ...
 
 
 def best_epoch(curve: Sequence[Epoch]) -> int:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from modelling.knowledge.name_index import short_forms
 from modelling.knowledge.name_statistics import Sighting
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.text.normaliser import UNSPACED, WORD, folded
 from modelling.text.stop_words import STOP_WORDS
 
@@ -34,7 +34,7 @@ class _Match:
     after: str
 
 
-def find_mentions(texts: Sequence[str], knowledge: Knowledge) -> list[list[Span]]:
+def find_mentions(texts: Sequence[str], knowledge: KnowledgeStore) -> list[list[Span]]:
     """The longest likely aliases, and the short forms of those, with no overlaps."""
     usage, found = knowledge.usage, []
     for text, guesses in zip(texts, find_aliases(texts, knowledge), strict=True):
@@ -54,7 +54,7 @@ def find_mentions(texts: Sequence[str], knowledge: Knowledge) -> list[list[Span]
     ]
 
 
-def find_aliases(texts: Sequence[str], knowledge: Knowledge) -> list[dict[Span, float]]:
+def find_aliases(texts: Sequence[str], knowledge: KnowledgeStore) -> list[dict[Span, float]]:
     """Every stretch of words that folds to an alias, with how likely it looks to be a mention."""
     pieces = [_SPLIT(text) for text in texts]
     words = list({word for some in pieces for word in some[1::2]})
@@ -72,7 +72,7 @@ def find_aliases(texts: Sequence[str], knowledge: Knowledge) -> list[dict[Span, 
     ]
 
 
-def aliases_in(documents: pa.Table, knowledge: Knowledge) -> Iterator[Sighting]:
+def aliases_in(documents: pa.Table, knowledge: KnowledgeStore) -> Iterator[Sighting]:
     for batch in documents.to_batches(1024):
         ids, texts = batch["doc_id"].to_pylist(), batch["text"].to_pylist()
         for doc_id, text, guesses in zip(ids, texts, find_aliases(texts, knowledge), strict=True):
@@ -96,7 +96,9 @@ def longest(spans: Sequence[Span]) -> list[Span]:
     return kept
 
 
-def _matches(pieces: list[str], key_of: dict[str, str], knowledge: Knowledge) -> Iterator[_Match]:
+def _matches(
+    pieces: list[str], key_of: dict[str, str], knowledge: KnowledgeStore
+) -> Iterator[_Match]:
     """`pieces` are gaps and words in turn."""
     following, start = knowledge.aliases.following, 0
     for first in range(1, len(pieces), 2):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.by_alias import find_mentions
 
 SURE = 0.98
@@ -22,7 +22,9 @@ Label = tuple[int, int, str]
 """A span and its entity."""
 
 
-def self_labelled(texts: Sequence[str], knowledge: Knowledge) -> Iterator[tuple[str, list[Label]]]:
+def self_labelled(
+    texts: Sequence[str], knowledge: KnowledgeStore
+) -> Iterator[tuple[str, list[Label]]]:
     """Each text as rewritten, with its labels."""
     disguises, random = _disguises(knowledge), np.random.default_rng(0)
     for first in range(0, len(texts), BATCH):
@@ -45,7 +47,7 @@ def _only(priors: dict[str, float]) -> str | None:
     return best if best and priors[best] >= SURE * sum(priors.values()) else None
 
 
-def _disguises(knowledge: Knowledge) -> dict[str, list[str]]:
+def _disguises(knowledge: KnowledgeStore) -> dict[str, list[str]]:
     """Each entity's ambiguous aliases."""
     table, disguises = knowledge.table("aliases"), defaultdict(list)
     names = table["alias"].unique().to_pylist() if table else []

@@ -15,7 +15,7 @@ from etl.corpora.documents import as_tables
 from etl.corpora.formats import read_corpus
 from etl.corpora.link_requests import read_requests
 from etl.io.files import lines
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.aliases import read_aliases
 from etl.knowledge.records import read_people, read_records
 from etl.knowledge.titles import normalise, tidy
@@ -47,9 +47,9 @@ class Format:
         for name, data in [*self.beside, (self.name, content)]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-        intake = Intake()
-        rows = self.read(folder / self.name, intake)
-        intake.check()
+        read_log = ReadLog()
+        rows = self.read(folder / self.name, read_log)
+        read_log.check()
         return rows
 
 
@@ -57,22 +57,22 @@ def stored(*tables):
     return [row for table in tables for row in table.to_pylist()]
 
 
-def corpus(path, intake, *more):
-    return stored(*as_tables(read_corpus(path, intake, *more)))
+def corpus(path, read_log, *more):
+    return stored(*as_tables(read_corpus(path, read_log, *more)))
 
 
-def graph(path, intake):
-    found = read_graph(path, intake)
+def graph(path, read_log):
+    found = read_graph(path, read_log)
     nodes, relations = (table["name"].to_pylist() for table in (found.nodes, found.relations))
     rows = stored(*(batch for split in found.splits.values() for batch in split))
     return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
 
 
-def wikidata(path, intake):
-    return stored(*(table for batch in read_dump(path, "en", intake) for table in batch))
+def wikidata(path, read_log):
+    return stored(*(table for batch in read_dump(path, "en", read_log) for table in batch))
 
 
-def wikitext(path, intake):
+def wikitext(path, read_log):
     """As from XML, which holds no control characters."""
     page = "".join(lines(path)).translate(dict.fromkeys(range(9)))
     [text], links = (part.to_pylist() for part in plain_text(pa.array([page]), ["File"]))
@@ -80,18 +80,18 @@ def wikitext(path, intake):
     return links
 
 
-def article(path, intake):
+def article(path, read_log):
     [answers] = PageMapper(SavedPages(path.parent, "en"), "en")(["Cork"])
     texts = pa.array(vars(answers["Cork"]).values(), pa.string())
     return texts.to_pylist()
 
 
-def requests(path, intake):
+def requests(path, read_log):
     return stored(*as_tables(request.document for request in read_requests(path, "name")))
 
 
-def vectors(path, intake):
-    names, rows = read_vectors(path, None, intake)
+def vectors(path, read_log):
+    names, rows = read_vectors(path, None, read_log)
     return list(zip(names, rows.tolist(), strict=True))
 
 
@@ -140,7 +140,7 @@ OPENKE = {
 
 def openke(name):
     others = tuple(pair for pair in OPENKE.items() if pair[0] != name)
-    return Format(name, OPENKE[name], lambda path, intake: graph(path.parent, intake), others)
+    return Format(name, OPENKE[name], lambda path, read_log: graph(path.parent, read_log), others)
 
 
 def zipped(files):
@@ -164,37 +164,39 @@ FORMATS = {
     "mappings": Format(
         "a.tsv",
         'title\tqid\n"Heroes"\tQ1\nNULL\t\nhttps://en.wikipedia.org/wiki/K%C3%B6ln\twd:Q3\n',
-        lambda path, intake: read_known(path, "en", intake),
+        lambda path, read_log: read_known(path, "en", read_log),
     ),
     "aliases": Format(
         "a.csv",
         'alias,entity,prior,count\n"Paris, TX",Paris,25%,3\n"""Heroes""",007,"0,5",1\n',
-        lambda path, intake: stored(read_aliases(path, intake)),
+        lambda path, read_log: stored(read_aliases(path, read_log)),
     ),
     "records": Format(
         "a.csv",
         '007,"A spy,\nof sorts",PER|ORG,Q1,Bond,a;b\nNaN,,,,,\nNULL,,,,,\n',
-        lambda path, intake: stored(*read_records(path, intake)),
+        lambda path, read_log: stored(*read_records(path, read_log)),
     ),
-    "JSON records": Format("kb", RECORD, lambda path, intake: stored(*read_records(path, intake))),
+    "JSON records": Format(
+        "kb", RECORD, lambda path, read_log: stored(*read_records(path, read_log))
+    ),
     "a JSON array": Format(
-        "kb", f"[\n{RECORD},{RECORD}]", lambda path, intake: stored(*read_records(path, intake))
+        "kb", f"[\n{RECORD},{RECORD}]", lambda path, read_log: stored(*read_records(path, read_log))
     ),
     "quotes between tabs": Format(
         "a.tsv",
         'id\ttext\n"Heroes"\t"A ""b"",\nc"\n"Al" Y\t"\t"\n',
-        lambda path, intake: stored(*read_records(path, intake)),
+        lambda path, read_log: stored(*read_records(path, read_log)),
     ),
     "a workbook": Format(
         "a.xlsx",
         workbook({"Sheet1": [["id", "name"], [7, "Bond"]]}),
-        lambda path, intake: stored(*read_records(path, intake)),
+        lambda path, read_log: stored(*read_records(path, read_log)),
     ),
     "labelled triples": Format("a.csv", "0,a1,r,a2,1\n1,a2,r,a3,-1\n2,a2,r,a1,1\n", graph),
     "an id map": Format(
         "entities.tsv",
         '0,"A"\n1,"B"\n',
-        lambda path, intake: graph(path.parent, intake),
+        lambda path, read_log: graph(path.parent, read_log),
         (("train.tsv", b"0,0,1\n1,0,0\n"),),
     ),
     "Turtle": Format("a.ttl", '@prefix : <a:> .\n:a :r :b, [ :r "c"@en ] .\n', graph),
@@ -205,19 +207,21 @@ FORMATS = {
     "OpenKE's triples": openke("train2id.txt"),
     "JSON lines": Format("a", DOCUMENT, corpus),
     "requests": Format("a", DOCUMENT + CCKS, requests),
-    "CCKS": Format("a", CCKS, lambda path, intake: [corpus(path, intake), ccks.score(path, path)]),
+    "CCKS": Format(
+        "a", CCKS, lambda path, read_log: [corpus(path, read_log), ccks.score(path, path)]
+    ),
     "CoNLL": Format("a", CONLL, corpus),
     "deep-ed": Format("a", DEEP_ED, corpus),
     "deep-ed's lists": Format(
         "a",
         DEEP_ED,
-        lambda path, intake: corpus(path.with_name("b"), intake, path),
+        lambda path, read_log: corpus(path.with_name("b"), read_log, path),
         (("b", f"{CONLL}Cork\tB\tCork\tCork\n".encode()),),
     ),
     "WNED": Format(
         "a.xml",
         WNED,
-        lambda path, intake: corpus(path.parent, intake),
+        lambda path, read_log: corpus(path.parent, read_log),
         (("RawText/a", b"In Cork."),),
     ),
     "WNED's zip": Format("a.zip", zipped(WNED_FILES), corpus),
@@ -228,12 +232,12 @@ FORMATS = {
     "SQL": Format(
         "a.sql",
         sql_dump("t", [(1, "it's", None), (2, "),(", 0.5)], "a b c"),
-        lambda path, intake: stored(*read_rows(path, ["b", "a"])),
+        lambda path, read_log: stored(*read_rows(path, ["b", "a"])),
     ),
     "XML": Format(
         "a.xml",
         xml_dump({"Cork": "{{a}} On the [[lee]].", "C": "#REDIRECT [[Cork#x]]", "Vorlage:A": ""}),
-        lambda path, intake: stored(*(t for batch in read_pages(path, intake) for t in batch)),
+        lambda path, read_log: stored(*(t for batch in read_pages(path, read_log) for t in batch)),
     ),
     "wikitext": Format("a", WIKITEXT, wikitext),
     "Wikidata's JSON": Format(
@@ -244,7 +248,7 @@ FORMATS = {
     "titles": Format(
         "a",
         "https://en.wikipedia.org/wiki/K%C3%B6ln?a=b\n:AC/DC &amp;&#233;#x\n",
-        lambda path, intake: [normalise(tidy(line)) for line in lines(path)],
+        lambda path, read_log: [normalise(tidy(line)) for line in lines(path)],
     ),
 }
 

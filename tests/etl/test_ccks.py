@@ -6,7 +6,7 @@ import pytest
 from etl.corpora import ccks
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.records import read_records, read_type_names
 
 
@@ -17,7 +17,7 @@ def text(number, *labels, offset=0):
 
 def test_labels_in_every_spelling(write):
     path = write("t.json", text(1, "007", "NIL", " NIL_Work | NIL_Time&Calendar ", 5))
-    [document] = read_corpus(path, Intake())
+    [document] = read_corpus(path, ReadLog())
     assert [(m.gold, m.nil_types) for m in document.mentions] == [
         ("007", None), (None, []), (None, ["Work", "Time&Calendar"]), ("5", None),
     ]  # fmt: skip
@@ -25,7 +25,7 @@ def test_labels_in_every_spelling(write):
 
 def test_a_wrong_offset_names_its_line(write):
     with pytest.raises(InputError, match=r"t\.json, line 2: offset 1 has '果好'"):
-        read_corpus(write("t.json", text(1, "1") + text(2, "1", offset=1)), Intake())
+        read_corpus(write("t.json", text(1, "1") + text(2, "1", offset=1)), ReadLog())
 
 
 def test_the_order_of_a_mentions_own_list_is_not_kept():
@@ -61,7 +61,7 @@ def test_the_most_telling_attribute_comes_first(write):
     entry = {"subject_id": "01", "subject": "苹果", "alias": ["apple"], "type": "Food|Biological"}
     entry["data"] = [*data, {"predicate": "义项描述", "object": "水果"}]
     [[record]] = (
-        batch.to_pylist() for batch in read_records(write("kb_data", json.dumps(entry)), Intake())
+        batch.to_pylist() for batch in read_records(write("kb_data", json.dumps(entry)), ReadLog())
     )
     assert record["description"] == f"水果; {'长' * 200}; 科: 蔷薇科"
     assert [record[c] for c in ("id", "name", "aliases", "types")] == [
@@ -73,11 +73,11 @@ def test_the_most_telling_attribute_comes_first(write):
 
 
 def test_the_real_files_of_2019_and_the_types_of_2020(data):
-    folder, intake = data / "short-text", Intake()
-    assert len(read_corpus(folder / "ccks2019/train.json.gz", intake)) == 10_000
-    assert len(pa.concat_tables(read_records(folder / "ccks2019/kb_data.gz", intake))) == 801
-    assert len(read_type_names(folder / "ccks2020_nil_types.tsv", intake)) == 24
-    assert not intake.rejects
+    folder, read_log = data / "short-text", ReadLog()
+    assert len(read_corpus(folder / "ccks2019/train.json.gz", read_log)) == 10_000
+    assert len(pa.concat_tables(read_records(folder / "ccks2019/kb_data.gz", read_log))) == 801
+    assert len(read_type_names(folder / "ccks2020_nil_types.tsv", read_log)) == 24
+    assert not read_log.rejects
     assert ccks.score(*[folder / "ccks2019/train.json.gz"] * 2)["f1"] == 1
 
 

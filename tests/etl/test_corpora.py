@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 
 CONLL = """-DOCSTART- (1testa CRICKET)
 New\tB\tNew Ross\tNew_Ross\thttp://en.wikipedia.org/wiki/New_Ross\t7
@@ -32,15 +32,15 @@ def mentions(documents):
 
 
 def test_conll_with_lists_and_a_selection(write):
-    intake = Intake()
-    [document] = read_corpus(write("c", CONLL), intake, write("l", LISTS), select="*testa")
+    read_log = ReadLog()
+    [document] = read_corpus(write("c", CONLL), read_log, write("l", LISTS), select="*testa")
     assert document.text == 'New Ross " Ann\nCork'
     assert mentions([document]) == [
         ("New Ross", "New Ross", []),
         ("Cork", "Cork, Ireland", [("Cork, Ireland", 0.9), ('"Cork"', 0.0)]),
     ]
-    assert intake.notes["nil_mentions"] == 1
-    assert mentions(read_corpus(write("c", CONLL), Intake()))[1] == ("Cork", "Cork_(city)", None)
+    assert read_log.notes["nil_mentions"] == 1
+    assert mentions(read_corpus(write("c", CONLL), ReadLog()))[1] == ("Cork", "Cork_(city)", None)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_conll_with_lists_and_a_selection(write):
 )
 def test_lists_that_do_not_fit_are_refused(write, lists, cause):
     with pytest.raises(InputError, match=cause):
-        read_corpus(write("c", CONLL), Intake(), write("l", lists))
+        read_corpus(write("c", CONLL), ReadLog(), write("l", lists))
 
 
 @given(st.lists(st.sampled_from("ab"), min_size=1, max_size=30), st.data())
@@ -68,7 +68,7 @@ def test_deep_ed_alone_keeps_each_mention_in_its_context(tmp_path_factory, words
             for left, own, right in rows
         )
     )
-    [document] = read_corpus(path, Intake())
+    [document] = read_corpus(path, ReadLog())
     assert len({mention.start for mention in document.mentions}) == len(rows)
     for mention, (left, own, right) in zip(document.mentions, rows, strict=True):
         assert document.spelling(mention) == own
@@ -82,7 +82,7 @@ def test_json_lines(write):
         {"start": 0, "end": 1, "entity": None},
     ]
     [document] = read_corpus(
-        write("c", json.dumps({"text": "😀 Cork", "mentions": spans})), Intake()
+        write("c", json.dumps({"text": "😀 Cork", "mentions": spans})), ReadLog()
     )
     assert mentions([document]) == [("Cork", "Cork", [("Cork", 2 / 3), ("Oak", 1 / 3)])]
 
@@ -99,7 +99,7 @@ def test_json_lines(write):
 )
 def test_bad_json_lines(write, line, cause):
     with pytest.raises(InputError, match=f"c.jsonl, line 2: .*{cause}"):
-        read_corpus(write("c.jsonl", '{"text": ""}\n' + line), Intake())
+        read_corpus(write("c.jsonl", '{"text": ""}\n' + line), ReadLog())
 
 
 def test_wned_from_a_folder_or_an_archive(write, tmp_path):
@@ -117,23 +117,23 @@ def test_wned_from_a_folder_or_an_archive(write, tmp_path):
     write("set/RawText/Jiří", "é\r\n A &amp; B (Cork)")
     write("set/set.xml", f'<all><document docName="Jiří">{body}</document></all>')
     for path in (tmp_path / "set", shutil.make_archive(tmp_path / "a", "gztar", tmp_path / "set")):
-        found = mentions(read_corpus(tmp_path / path, Intake()))
+        found = mentions(read_corpus(tmp_path / path, ReadLog()))
         assert found == [("A &amp; B", "AB", None), ("Cork", "Cork", None)]
     write("set/set.xml", f'<all>\n<document docName="../set.xml">{body}</document></all>')
     with pytest.raises(InputError, match="line 2: RawText has no file"):
-        read_corpus(tmp_path / "set", Intake())
+        read_corpus(tmp_path / "set", ReadLog())
 
 
 def test_the_real_wned_sets(data):
     archive, moved = data / "english/wned-original/wned.tar.gz", 0
     sizes = {"ace": 257, "msnbc": 656, "aquaint": 727, "wikipedia": 6821, "clueweb": 11154}
     for member, size in sizes.items():
-        intake = Intake()
-        assert len(mentions(read_corpus(archive, intake, member=member))) == size
-        moved += intake.notes["offsets_moved"]
+        read_log = ReadLog()
+        assert len(mentions(read_corpus(archive, read_log, member=member))) == size
+        moved += read_log.notes["offsets_moved"]
     assert moved == 22 + 26  # Those that are wrong, and those of a text whose BOM was counted.
     with pytest.raises(InputError, match="set `member` to one of ace, aquaint"):
-        read_corpus(archive, Intake())
+        read_corpus(archive, ReadLog())
 
 
 def test_the_real_lists_alone_give_the_same_mentions_as_with_their_text(data):
@@ -141,7 +141,7 @@ def test_the_real_lists_alone_give_the_same_mentions_as_with_their_text(data):
         data / "english/candidates/wned-msnbc.csv.gz",
         data / "english/corpora/msnbc.conll.gz",
     )
-    alone, joined = read_corpus(lists, Intake()), read_corpus(text, Intake(), lists)
+    alone, joined = read_corpus(lists, ReadLog()), read_corpus(text, ReadLog(), lists)
     assert [m[1:] for m in mentions(alone)] == [m[1:] for m in mentions(joined)]
     assert len(mentions(alone)) == 656
     assert sum(len(d.text) for d in alone) < 1.5 * sum(len(d.text) for d in joined)

@@ -7,15 +7,15 @@ from itertools import pairwise
 
 import pytest
 
-from etl.errors import InputError, PassingError
-from etl.wikimedia.client import Client, Manners
+from etl.errors import InputError, TransientError
+from etl.wikimedia.client import Client, RatePolicy
 from etl.wikimedia.live.api import ApiMapper
 from etl.wikimedia.live.crawl import map_titles, remembering
 from etl.wikimedia.live.pages import LivePages, PageMapper, SavedPages
 from tests.projects import KGEL, kgel, refusal
 from tests.wiki import TROUBLES, Wiki, serving
 
-HURRIED = Manners("ops@example.org", requests_per_minute=1e9, second=0.001)
+HURRIED = RatePolicy("ops@example.org", requests_per_minute=1e9, second=0.001)
 
 
 @pytest.fixture
@@ -37,8 +37,8 @@ def wiki():
         yield pages
 
 
-def by_api(wiki, manners=HURRIED):
-    return ApiMapper(wiki.api, manners)
+def by_api(wiki, rate_policy=HURRIED):
+    return ApiMapper(wiki.api, rate_policy)
 
 
 def by_html(wiki):
@@ -101,14 +101,14 @@ def test_a_passing_fault_is_tried_again(wiki, trouble):
 
 def test_retry_after_is_obeyed_and_its_absence_means_five_seconds(wiki):
     wiki.trouble = {1: (429, {"Retry-After": "1"}, ""), 2: (503, {}, "")}.get
-    answers(by_api(wiki, Manners(requests_per_minute=1e9, second=0.05)), ["Stub"])
+    answers(by_api(wiki, RatePolicy(requests_per_minute=1e9, second=0.05)), ["Stub"])
     first, second = (b.at - a.at for a, b in pairwise(wiki.requests))
     assert first >= 1
     assert second >= 5 * 0.05
 
 
 def test_requests_are_paced_and_signed(wiki):
-    answers(by_api(wiki, Manners("me@example.org\r\nX-Evil: 1")), map(str, range(101)))
+    answers(by_api(wiki, RatePolicy("me@example.org\r\nX-Evil: 1")), map(str, range(101)))
     assert wiki.requests[-1].at - wiki.requests[0].at >= 2 * 60 / 200 - 0.2
     headers = wiki.requests[0].headers
     assert headers["User-Agent"].startswith("kgel/")
@@ -120,7 +120,7 @@ def test_requests_are_paced_and_signed(wiki):
 def test_a_real_wiki_needs_a_contact_and_caps_the_rate():
     url = "https://en.wikipedia.org/w/api.php"  # A client makes no request until it is asked to.
     with pytest.raises(InputError, match="needs to know who is crawling"):
-        Client(url, Manners(), 200)
+        Client(url, RatePolicy(), 200)
     assert Client(url, HURRIED, 200).gap == 60 / 200
 
 
@@ -134,7 +134,7 @@ def test_html_keeps_to_robots_and_sends_no_cookie_or_query(wiki):
 
 @pytest.mark.parametrize(
     ("trouble", "error"),
-    [("error", PassingError), ("throttle", PassingError), ((403, {}, ""), InputError)],
+    [("error", TransientError), ("throttle", TransientError), ((403, {}, ""), InputError)],
 )
 @pytest.mark.parametrize("mapper", [by_api, by_html])
 def test_a_failure_is_never_stored_as_missing(wiki, tmp_path, mapper, trouble, error):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from etl.errors import InputError
 from etl.io.files import open_bytes
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.wikimedia.dumps import sql
 from etl.wikimedia.dumps.mappings import dump_mapper
 from etl.wikimedia.dumps.wikidata import as_batch, entity_type, read_dump
@@ -100,7 +100,7 @@ def test_titles_are_mapped_as_the_api_would(write, tmp_path):
         "d/w-page_props.sql.gz",
         gzip.compress(sql_dump("page_props", [*props, (6, "wikibase_item", "Q6", 0)])),
     )
-    mapper = dump_mapper(tmp_path / "d", tmp_path, "en", Intake())
+    mapper = dump_mapper(tmp_path / "d", tmp_path, "en", ReadLog())
     with pytest.raises(InputError, match="one dump of the table redirect, and has none"):
         map_titles(titles, {}, mapper, "en")
     write(
@@ -199,7 +199,7 @@ def test_an_xml_dump_follows_its_wikis_own_rules(write):
         "A: b": "[[istanbul]] [[A%20c_ d]] [[A#x|part]] [[Datei:x|y]]",
         "R": "#REDIRECT [[A: b#x]]",
     }
-    found, anchors = tables(read_pages(write("w.xml", xml_dump(pages, "tr")), Intake()))
+    found, anchors = tables(read_pages(write("w.xml", xml_dump(pages, "tr")), ReadLog()))
     assert [(p["title"], p["target"], p["is_section"]) for p in found] == [
         ("A:_b", None, False),
         ("R", "A:_b", True),
@@ -212,7 +212,7 @@ def test_an_xml_dump_follows_its_wikis_own_rules(write):
 )
 def test_real_xml_dumps(data, name, articles, redirects):
     [path] = (data / "wikimedia/xml").glob(f"{name}wiki*")
-    pages, anchors = tables(read_pages(path, Intake()))
+    pages, anchors = tables(read_pages(path, ReadLog()))
     text = {page["title"]: page["text"] for page in pages if page["namespace"] == 0}
     assert (len(text), sum(p["is_redirect"] for p in pages if p["namespace"] == 0)) == (
         articles,
@@ -235,7 +235,7 @@ def test_a_bad_xml_dump_fails_by_name(write, content):
     with pytest.raises(InputError, match=r"w\.xml"):
         list(
             read_pages(
-                write("w.xml.bz2" if content.startswith(b"BZ") else "w.xml", content), Intake()
+                write("w.xml.bz2" if content.startswith(b"BZ") else "w.xml", content), ReadLog()
             )
         )
 
@@ -244,7 +244,7 @@ def test_an_xml_dump_cannot_pull_in_a_file(write):
     secret = write("secret.txt", "hidden")
     declaration = f'<!DOCTYPE m [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'.encode()
     pages, _ = tables(
-        read_pages(write("w.xml", declaration + WHOLE.replace(b"text t", b"&e;")), Intake())
+        read_pages(write("w.xml", declaration + WHOLE.replace(b"text t", b"&e;")), ReadLog())
     )
     assert "hidden" not in pages[0]["text"]
 
@@ -263,7 +263,7 @@ def test_only_the_best_rank_counts_and_a_label_may_be_for_any_language(write):
     ]
     items, facts = tables(
         read_dump(
-            write("w.json", json_dump(named, item(2, labels=[]), {"id": "P31"})), "en", Intake()
+            write("w.json", json_dump(named, item(2, labels=[]), {"id": "P31"})), "en", ReadLog()
         )
     )
     assert [(i["id"], i["label"], i["aliases"]) for i in items] == [
@@ -290,13 +290,13 @@ def test_real_json_dumps_give_the_triples_of_a_plain_loop(data, name):
                 if isinstance(v, dict) and v.get("entity-type") == "item"
             ]
             expected += [(int(entity["id"][1:]), int(prop[1:]), target) for target in targets]
-    _, facts = tables(read_dump(data / "wikimedia/wikidata" / name, "en", Intake()))
+    _, facts = tables(read_dump(data / "wikimedia/wikidata" / name, "en", ReadLog()))
     assert [tuple(fact.values()) for fact in facts] == expected != []
 
 
 def test_real_n_triples_an_item_with_no_english_label_and_a_dump_that_is_cut_off(data):
     folder = data / "wikimedia/wikidata"
-    items, facts = tables(read_dump(folder / "truthy-20180328-head.nt.gz", "fr", Intake()))
+    items, facts = tables(read_dump(folder / "truthy-20180328-head.nt.gz", "fr", ReadLog()))
     assert len(facts) == 898
     assert (26, "Irlande du Nord") in {(item["id"], item["label"]) for item in items}
     assert any("é" in (item["description"] or "") for item in items)
@@ -307,7 +307,7 @@ def test_real_n_triples_an_item_with_no_english_label_and_a_dump_that_is_cut_off
         "Douglas Adams"
     ]
     with pytest.raises(InputError, match=r"latest-all-head\.json\.gz is cut off after line 50"):
-        list(read_dump(folder / "latest-all-head.json.gz", "en", Intake()))
+        list(read_dump(folder / "latest-all-head.json.gz", "en", ReadLog()))
 
 
 @pytest.mark.parametrize(
@@ -320,4 +320,4 @@ def test_real_n_triples_an_item_with_no_english_label_and_a_dump_that_is_cut_off
 )
 def test_a_bad_wikidata_dump_fails_by_name_and_line(write, content, cause):
     with pytest.raises(InputError, match=f"dump, {cause}"):
-        list(read_dump(write("dump", content), "en", Intake()))
+        list(read_dump(write("dump", content), "en", ReadLog()))

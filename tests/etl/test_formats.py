@@ -10,7 +10,7 @@ import pytest
 from etl.corpora.formats import read_corpus
 from etl.errors import InputError
 from etl.io.files import array_items, decoded
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import TableOptions
 from etl.knowledge.aliases import read_aliases
 from etl.knowledge.records import read_records
@@ -19,9 +19,9 @@ from tests.etl.workbooks import Padded, workbook
 
 
 def records(path, **options):
-    intake = Intake()
-    table = pa.concat_tables(read_records(path, intake, TableOptions(**options)))
-    intake.check()
+    read_log = ReadLog()
+    table = pa.concat_tables(read_records(path, read_log, TableOptions(**options)))
+    read_log.check()
     return dict(zip(table["title"].to_pylist(), table["name"].to_pylist(), strict=True))
 
 
@@ -47,7 +47,7 @@ def test_a_workbook_keeps_its_ids(write):
 def test_a_reject_in_a_workbook_has_its_row(write):
     rows = [[], ["alias", "id", "prior"], ["a", "A", 0.25], [], ["a", "B", 7.5]]
     with pytest.raises(InputError, match=r"a\.xlsx, line 5: the prior '7\.5'"):
-        read_aliases(write("a.xlsx", workbook({"Aliases": rows})), Intake())
+        read_aliases(write("a.xlsx", workbook({"Aliases": rows})), ReadLog())
 
 
 def test_one_of_several_sheets_must_be_named(write):
@@ -90,9 +90,9 @@ def test_a_json_array_stands_for_json_lines(write, indent):
         document = json.loads(line) | {id_key: None}
         as_lines = write("lines", f"{json.dumps(document)}\n" * 2)
         as_array = write("array", json.dumps([document] * 2, indent=indent))
-        expected = [(d.id, d.text, d.mentions) for d in read_corpus(as_lines, Intake())]
+        expected = [(d.id, d.text, d.mentions) for d in read_corpus(as_lines, ReadLog())]
         assert len(expected) == 2
-        assert [(d.id, d.text, d.mentions) for d in read_corpus(as_array, Intake())] == expected
+        assert [(d.id, d.text, d.mentions) for d in read_corpus(as_array, ReadLog())] == expected
 
 
 def test_the_items_of_an_array_have_their_lines():
@@ -132,6 +132,6 @@ def test_a_broken_array_is_refused_by_line(text):
 )
 @pytest.mark.parametrize("read", [records, read_aliases, read_corpus])
 def test_other_formats_are_refused_by_name(write, read, name, content, named):
-    arguments = () if read is records else (Intake(),)
+    arguments = () if read is records else (ReadLog(),)
     with pytest.raises(InputError, match=f"{name} is .*{named}.* kgel does not read here"):
         read(write(name, content), *arguments)

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import TableOptions
 from etl.triples.layouts import read_graph
 
@@ -14,13 +14,13 @@ TRIPLES = [("ash", "near", "elm"), ("elm", "near", "oak"), ("oak", "above", "ash
 
 def read(path, **options):
     """Return the nodes in the order of their ids, and the triples by name."""
-    intake = Intake()
-    graph = read_graph(path, intake, TableOptions(**options))
+    read_log = ReadLog()
+    graph = read_graph(path, read_log, TableOptions(**options))
     assert graph.nodes["id"].to_pylist() == list(range(len(graph.nodes)))
     nodes = graph.nodes["name"].to_pylist()
     relations = graph.relations["name"].to_pylist()
     rows = [row for part in graph.splits.values() for batch in part for row in batch.to_pylist()]
-    intake.check()
+    read_log.check()
     return nodes, [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
 
 

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables.options import TableOptions
 from etl.knowledge.aliases import read_aliases
 from etl.knowledge.records import read_people, read_records, read_type_names
@@ -13,18 +13,18 @@ from etl.triples.layouts import read_graph
 from etl.wikimedia.mapping_file import read_known
 
 READERS = {
-    "knowledge_base.tables.entities": lambda path: list(read_records(path, Intake())),
-    "knowledge_base.tables.aliases": lambda path: read_aliases(path, Intake()),
-    "knowledge_base.tables.people": lambda path: read_people(path, Intake()),
-    "knowledge_base.tables.type_names": lambda path: read_type_names(path, Intake()),
-    "mapping.table": lambda path: read_known(path, "en", Intake()),
-    "table": lambda path: read_graph(path, Intake()),
+    "knowledge_base.tables.entities": lambda path: list(read_records(path, ReadLog())),
+    "knowledge_base.tables.aliases": lambda path: read_aliases(path, ReadLog()),
+    "knowledge_base.tables.people": lambda path: read_people(path, ReadLog()),
+    "knowledge_base.tables.type_names": lambda path: read_type_names(path, ReadLog()),
+    "mapping.table": lambda path: read_known(path, "en", ReadLog()),
+    "table": lambda path: read_graph(path, ReadLog()),
 }
 ENTITIES, ALIASES, PEOPLE, TYPE_NAMES, MAPPING, TRIPLES = READERS
 
 
 def records(path, **options):
-    table = pa.concat_tables(read_records(path, Intake(), TableOptions(**options)))
+    table = pa.concat_tables(read_records(path, ReadLog(), TableOptions(**options)))
     return [tuple(row.values()) for row in table.select(["title", "name"]).to_pylist()]
 
 
@@ -81,7 +81,7 @@ def test_an_unknown_header_above_one_column_is_refused(write, setting, name, tex
 def test_a_plain_list_names_a_first_line_that_could_be_a_heading(write, caplog):
     path = write("a.txt", "Reiher\nAhorn\n")
     assert records(path, header=False) == [("Reiher", None), ("Ahorn", None)]
-    assert read_people(path, Intake(), entities={"Reiher"}) == ["Reiher", "Ahorn"]
+    assert read_people(path, ReadLog(), entities={"Reiher"}) == ["Reiher", "Ahorn"]
     assert not caplog.text
     assert records(path) == [("Reiher", None), ("Ahorn", None)]
     assert "a.txt, line 1: 'Reiher' is read as a title" in caplog.text
@@ -109,12 +109,12 @@ def test_the_header_of_a_joined_file_is_no_row(write):
 
 def test_a_first_alias_of_a_known_entity_is_a_row(write):
     path = write("a.csv", "Egret,Heron\nAcer,Maple\n")
-    assert read_aliases(path, Intake(), entities={"Heron"})["alias"].to_pylist() == [
+    assert read_aliases(path, ReadLog(), entities={"Heron"})["alias"].to_pylist() == [
         "Egret",
         "Acer",
     ]
     with pytest.raises(InputError, match="header = false"):
-        read_aliases(path, Intake(), entities={"Maple"})
+        read_aliases(path, ReadLog(), entities={"Maple"})
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from etl.io.files import open_bytes
-from etl.wikimedia.client import Manners
+from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper
 from etl.wikimedia.live.crawl import map_titles
 from etl.wikimedia.live.pages import LivePages, PageMapper
@@ -157,8 +157,11 @@ def test_the_api_the_html_the_sql_and_the_xml_agree(mediawiki, tmp_path):
             t for t in by_sql if by_sql[t][1] == status
         }
 
-    manners = Manners(requests_per_minute=1e6, second=0.001)
-    for mapper in (ApiMapper(f"{url}/api.php", manners), PageMapper(LivePages(url, manners), "en")):
+    rate_policy = RatePolicy(requests_per_minute=1e6, second=0.001)
+    for mapper in (
+        ApiMapper(f"{url}/api.php", rate_policy),
+        PageMapper(LivePages(url, rate_policy), "en"),
+    ):
         answers = map_titles(titles, {}, mapper, "en").to_pylist()
         found = {a["title"]: (a["qid"], a["status"], a["entity"]) for a in answers}
         assert found == by_sql | {"No_such_page": (None, "missing", "No_such_page")}

@@ -7,7 +7,7 @@ import pytest
 
 from etl.errors import InputError
 from etl.wikimedia.answer import Answer
-from etl.wikimedia.client import Manners
+from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper, Reply
 from etl.wikimedia.live.pages import PageMapper
 from tests.wiki import Wiki, serving
@@ -70,7 +70,7 @@ def replaying(*bodies):
 
 
 def mapper(wiki):
-    return ApiMapper(wiki.api, Manners(requests_per_minute=1e9, second=0.001))
+    return ApiMapper(wiki.api, RatePolicy(requests_per_minute=1e9, second=0.001))
 
 
 def test_every_page(data):

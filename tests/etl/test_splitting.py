@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables import delimited
 from etl.io.tables.options import TableOptions
 from etl.io.tables.reader import read_table
@@ -19,9 +19,9 @@ FIELDS = [Field("x"), Field("y")]
 
 
 def read(path, **options):
-    intake = Intake()
-    table = read_table(TableFile(path, FIELDS, "table", TableOptions(**options)), intake)
-    intake.check()
+    read_log = ReadLog()
+    table = read_table(TableFile(path, FIELDS, "table", TableOptions(**options)), read_log)
+    read_log.check()
     return [tuple(row.values()) for row in table.to_pylist()]
 
 
@@ -93,7 +93,7 @@ def test_rows_are_not_swallowed_by_a_quote_that_a_later_row_closes(write):
 def test_a_sorted_list_that_begins_with_titles_in_quotes_keeps_them(write):
     titles = [*(f'"Song {number}"' for number in range(50)), "Zebra"]
     file = TableFile(write("a.txt", "\n".join(titles)), [Field("x")])
-    assert read_table(file, Intake())["x"].to_pylist() == titles
+    assert read_table(file, ReadLog())["x"].to_pylist() == titles
 
 
 def test_rows_with_no_header_that_quote_every_cell(write):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.aliases import read_aliases
 from etl.knowledge.records import read_people, read_records
 from etl.wikimedia.mapping_file import read_known
@@ -44,9 +44,9 @@ VARIANTS = {
 }
 
 
-def known(path, intake=None):
+def known(path, read_log=None):
     return {
-        title: answer.qid for title, answer in read_known(path, "en", intake or Intake()).items()
+        title: answer.qid for title, answer in read_known(path, "en", read_log or ReadLog()).items()
     }
 
 
@@ -71,12 +71,12 @@ def test_parquet(tmp_path):
 
 def test_a_few_bad_rows_are_rejected_by_line_and_many_refuse_the_file(write):
     good = "".join(f"T{n}\tQ{n + 1}\n" for n in range(400))
-    intake = Intake()
+    read_log = ReadLog()
     assert (
-        len(known(write("few.tsv", f"T0\tQ1\n\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), intake))
+        len(known(write("few.tsv", f"T0\tQ1\n\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), read_log))
         == 400
     )
-    assert sorted((r["line"], r["reason"][:18]) for r in intake.rejects) == [
+    assert sorted((r["line"], r["reason"][:18]) for r in read_log.rejects) == [
         (3, "'nope' is not a QI"), (4, "expected 2 fields,"), (405, "'T0' has Q1 on an "),
     ]  # fmt: skip
     with pytest.raises(InputError, match=r"many.tsv, line 6: 'nope' is not a QID \(1 of 6 rows"):
@@ -101,7 +101,7 @@ def test_other_encodings_and_open_quotes_are_refused_by_line(write):
     ],
 )
 def test_aliases(write, text, priors, counts):
-    table = read_aliases(write("aliases.txt", text), Intake()).drop_columns("line").to_pydict()
+    table = read_aliases(write("aliases.txt", text), ReadLog()).drop_columns("line").to_pydict()
     assert table == {"alias": ["a", "a"], "title": ["X", "Y"], "prior": priors, "count": counts}
 
 
@@ -116,7 +116,7 @@ def test_aliases(write, text, priors, counts):
 )
 def test_unclear_aliases_are_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
-        read_aliases(write("aliases.txt", text), Intake())
+        read_aliases(write("aliases.txt", text), ReadLog())
 
 
 def test_records_from_json_lines_and_from_a_table(write):
@@ -126,12 +126,12 @@ def test_records_from_json_lines_and_from_a_table(write):
         {"title": "007", "qid": "Q1", "description": None, "types": ["PER", "spy"]},
         {"title": "5", "qid": None, "description": None, "types": []},
     ]
-    assert records(write("kb.jsonl", lines), Intake()).to_pylist() == expected
-    assert records(write("kb.csv", table), Intake()).to_pylist() == expected
+    assert records(write("kb.jsonl", lines), ReadLog()).to_pylist() == expected
+    assert records(write("kb.csv", table), ReadLog()).to_pylist() == expected
 
 
-def records(path, intake):
-    return pa.concat_tables(read_records(path, intake)).select(
+def records(path, read_log):
+    return pa.concat_tables(read_records(path, read_log)).select(
         ["title", "qid", "description", "types"]
     )
 
@@ -144,9 +144,9 @@ def test_bad_records_are_rejected(write):
         "{}",
         '{"title": "\\ud800"}',
     ]
-    intake = Intake()
-    assert len(records(write("kb.jsonl", "\n".join(lines)), intake)) == 1
-    assert sorted(reject["line"] for reject in intake.rejects) == [2, 3, 4, 5]
+    read_log = ReadLog()
+    assert len(records(write("kb.jsonl", "\n".join(lines)), read_log)) == 1
+    assert sorted(reject["line"] for reject in read_log.rejects) == [2, 3, 4, 5]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_bad_records_are_rejected(write):
     ['title,description\nA,"Type:\n```\nb\n```"', '{"id": "A", "text": "Type:\\n```\\nb\\n```"}'],
 )
 def test_a_fence_round_the_rows_is_skipped_and_one_within_a_cell_is_kept(write, rows):
-    [record] = records(write("kb", f"```text\n{rows}\n```\n"), Intake()).to_pylist()
+    [record] = records(write("kb", f"```text\n{rows}\n```\n"), ReadLog()).to_pylist()
     assert (record["title"], record["description"]) == ("A", "Type:\n```\nb\n```")
 
 
@@ -174,20 +174,20 @@ TITLES = ["NULL", "NaN", "007", '"Heroes"', "AC/DC", "Paris, Texas", "10,000 Man
 )
 def test_one_column_of_titles(write, name, text):
     path = write(name, text)
-    assert read_people(path, Intake()) == TITLES
-    assert records(path, Intake())["title"].to_pylist() == [t.replace(" ", "_") for t in TITLES]
+    assert read_people(path, ReadLog()) == TITLES
+    assert records(path, ReadLog())["title"].to_pylist() == [t.replace(" ", "_") for t in TITLES]
 
 
 @pytest.mark.parametrize("separator", ",;|\t")
 def test_records_with_no_header(write, separator):
     text = saved(([title, "A thing; or two", "PER"] for title in TITLES), delimiter=separator)
-    found = records(write("kb.csv", text), Intake()).to_pydict()
+    found = records(write("kb.csv", text), ReadLog()).to_pydict()
     assert found["title"] == [title.replace(" ", "_") for title in TITLES]
     assert set(found["description"]) == {"A thing; or two"}
 
 
 def test_towns_with_their_states_are_one_column(write):
-    found = records(write("kb.txt", "Paris, Texas\nCork,_Kentucky\n"), Intake())
+    found = records(write("kb.txt", "Paris, Texas\nCork,_Kentucky\n"), ReadLog())
     assert found["title"].to_pylist() == ["Paris,_Texas", "Cork,_Kentucky"]
 
 
@@ -204,9 +204,9 @@ def test_towns_with_their_states_are_one_column(write):
 )
 def test_unclear_records_are_refused(write, name, text, cause):
     with pytest.raises(InputError, match=cause):
-        records(write(name, text), Intake())
+        records(write(name, text), ReadLog())
 
 
 def test_a_column_that_may_be_a_misspelt_field_is_named(write, caplog):
-    list(read_records(write("kb.csv", "Title;Descripton\nParis;A city\n"), Intake()))
+    list(read_records(write("kb.csv", "Title;Descripton\nParis;A city\n"), ReadLog()))
     assert "the columns 'Descripton' are not read, and none is named description" in caplog.text

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.triples.filter import filter_triples
 from etl.triples.integers import read_integers
 from etl.triples.layouts import read_graph
@@ -24,11 +24,11 @@ OPENKE = {
 
 
 def named(path):
-    intake = Intake()
-    graph = read_graph(path, intake)
+    read_log = ReadLog()
+    graph = read_graph(path, read_log)
     nodes, relations = (table["name"].to_pylist() for table in (graph.nodes, graph.relations))
     rows = [row for part in graph.splits.values() for batch in part for row in batch.to_pylist()]
-    intake.check()
+    read_log.check()
     return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.vectors import read_vectors
 
 NAMES = ["the", "#", '"é', "7"]
@@ -37,18 +37,18 @@ def npy(rows):
 )
 def test_every_format_gives_the_same(write, name, content):
     keys = write("dict.word", "".join(f"{name}\t100\n" for name in NAMES))
-    names, rows = read_vectors(write(name, content), keys, Intake())
+    names, rows = read_vectors(write(name, content), keys, ReadLog())
     assert names == NAMES
     np.testing.assert_array_equal(rows, ROWS)
 
 
 def test_names_with_spaces_and_bad_rows(write):
     good = "".join(f"w{n} 1 2\n" for n in range(600))
-    intake = Intake()
+    read_log = ReadLog()
     text = good + ". . . 3 4\nshort 1\nlong 1 2 3\nw0 5 6\nbad nan 1\nbare\n"
-    names, rows = read_vectors(write("glove.txt", text), None, intake)
+    names, rows = read_vectors(write("glove.txt", text), None, read_log)
     assert (names[-1], rows[-1].tolist()) == (". . .", [3, 4])
-    assert sorted(reject["line"] for reject in intake.rejects) == [602, 603, 604, 605, 606]
+    assert sorted(reject["line"] for reject in read_log.rejects) == [602, 603, 604, 605, 606]
 
 
 @pytest.mark.parametrize(
@@ -63,4 +63,4 @@ def test_names_with_spaces_and_bad_rows(write):
 )
 def test_incomplete_files_are_refused(write, name, content, cause):
     with pytest.raises(InputError, match=cause):
-        read_vectors(write(name, content), None, Intake())
+        read_vectors(write(name, content), None, ReadLog())

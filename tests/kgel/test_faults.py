@@ -17,7 +17,7 @@ from kgel.pipeline.runs.run import Run
 from kgel.stages.sources import import_graph
 from tests.projects import KGEL, Project, kgel, refusal
 from warehouse.errors import WorkspaceError
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 
 PUBLISHED = "SELECT stage, artifact FROM publications WHERE is_current ORDER BY stage"
 
@@ -63,7 +63,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(tmp_path, kill
 
 def test_a_fault_between_deciding_and_publishing_does_neither(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Records, "end", lambda *_: 1 / 0)
+        patch.setattr(Journal, "end", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             project.build()
     assert project.sql("FROM promotions") == project.sql(PUBLISHED) == []
@@ -184,7 +184,7 @@ def test_a_dag_started_by_hand_never_joins_new_triples_with_old_vectors(tmp_path
 
     def inherited():
         run_id = tasks.start(tasks.Call(project.location(), "linking")).value
-        results = Records(project.location().open()).run(run_id).inherited.values()
+        results = Journal(project.location().open()).run(run_id).inherited.values()
         return {result["run_id"] for result in results}
 
     assert inherited() == {first}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from etl.errors import InputError, PassingError
-from etl.wikimedia.client import Manners
+from etl.errors import InputError, TransientError
+from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.dumps.download import DumpServer
 from kgel import Linker
 from tests.dumps import DumpSite, dump_files, item, json_dump, small_wiki
@@ -11,7 +11,7 @@ from tests.projects import ROOT, Project, kgel, refusal
 from tests.wiki import serving
 
 OLD, NEW = "20261101", "20261201"
-QUICK = Manners(second=0.001, requests_per_minute=1e6)
+QUICK = RatePolicy(second=0.001, requests_per_minute=1e6)
 
 
 @pytest.fixture
@@ -126,12 +126,12 @@ def test_a_download_waits_resumes_and_is_checked(site, tmp_path):
     site.dates[NEW]["pagetable"]["large.sql.gz"] = bytes(range(256)) * 1024
     server = DumpServer(site.url, "testwiki", QUICK)
     assert server.files("latest", 0)[0].date == OLD
-    with pytest.raises(PassingError, match="not complete yet"):
+    with pytest.raises(TransientError, match="not complete yet"):
         server.files(NEW, 0)
     wanted = max(server.files(NEW, 60), key=lambda file: file.bytes)
 
     site.damage = lambda name, body: body[:-1] + b"!"
-    with pytest.raises(PassingError, match=f"{wanted.file} is corrupt"):
+    with pytest.raises(TransientError, match=f"{wanted.file} is corrupt"):
         server.fetch(wanted, tmp_path, lambda size: None)
     assert not list(tmp_path.iterdir())
     site.requests.clear()

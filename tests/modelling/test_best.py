@@ -14,7 +14,7 @@ from modelling.linkers.best import formula
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.model import Best
 from modelling.linkers.best.withholding import Hardship, shuffled, withheld
-from modelling.linkers.interface import Lesson
+from modelling.linkers.interface import TrainingData
 from tests.modelling.toy import corpus, knowledge
 
 BY_EDGE = corpus(*["[x|A|E .5 A .5] [y|C|C 1]", "[x|A|A .5 E .5] [y|D|D 1]"] * 20)
@@ -24,7 +24,7 @@ QUICK = BestConfig(epochs=3, rounds=1)
 
 def trained(lesson, seed=1, **settings):
     config = replace(QUICK, **settings)
-    fit = Best(config, knowledge(), seed).fit(Lesson([lesson], []))
+    fit = Best(config, knowledge(), seed).fit(TrainingData([lesson], []))
     model = Best(config, knowledge(), seed)
     model.load(fit.weights, fit.facts)
     return model
@@ -36,7 +36,7 @@ def model():
 
 
 def accuracy(model, on):
-    return metrics.measure(on, model.answer(on))["accuracy"]
+    return metrics.measure(on, model.predict(on))["accuracy"]
 
 
 def test_edges_decide_and_nothing_else_could(model):
@@ -50,9 +50,9 @@ def test_title_words_decide_also_between_entities_that_nobody_knows():
 
 
 def test_a_score_is_the_sum_of_its_evidence_and_probabilities_add_up(model):
-    answers = model.answer(BY_EDGE)
-    np.testing.assert_allclose(sum(answers.evidence.values()), answers.score, atol=1e-4)
-    total = np.bincount(answers.lists.mention, answers.probability) + answers.nil
+    predictions = model.predict(BY_EDGE)
+    np.testing.assert_allclose(sum(predictions.evidence.values()), predictions.score, atol=1e-4)
+    total = np.bincount(predictions.lists.mention, predictions.probability) + predictions.nil
     np.testing.assert_allclose(total, 1)
 
 
@@ -68,7 +68,7 @@ def test_having_a_description_is_no_evidence(model):
     described = replace(
         bare, candidates=bare.candidates.set_column(5, "description", [["goal", None]])
     )
-    np.testing.assert_allclose(model.answer(described).score, model.answer(bare).score, atol=1e-6)
+    np.testing.assert_allclose(model.predict(described).score, model.predict(bare).score, atol=1e-6)
 
 
 def test_a_document_is_linked_the_same_in_any_company(model):
@@ -77,18 +77,18 @@ def test_a_document_is_linked_the_same_in_any_company(model):
         "[y|D|D .5 B .5] castle [z|H|H .9 A .1]",
         "[x|A|]",
     ]
-    alone = np.concatenate([model.answer(corpus(text)).probability for text in texts])
-    np.testing.assert_allclose(model.answer(corpus(*texts)).probability, alone, atol=1e-5)
+    alone = np.concatenate([model.predict(corpus(text)).probability for text in texts])
+    np.testing.assert_allclose(model.predict(corpus(*texts)).probability, alone, atol=1e-5)
 
 
 def test_odd_corpora(model):
     odd = corpus("", "[😀|A|]", "[the|Z|Z 0][ |A|A 0]", "[x|A|A .5 E .5] [y|C|C 1] " * 130)
-    answers = model.answer(odd)
-    assert answers.entity.to_pylist()[0] is None
-    assert np.isfinite(answers.confidence).all()
-    assert answers.entity.to_pylist()[3:] == ["A", "C"] * 130
-    assert model.answer(corpus("[😀|A|]")).entity.to_pylist() == [None]
-    assert len(model.answer(corpus("no mentions"))) == 0
+    predictions = model.predict(odd)
+    assert predictions.entity.to_pylist()[0] is None
+    assert np.isfinite(predictions.confidence).all()
+    assert predictions.entity.to_pylist()[3:] == ["A", "C"] * 130
+    assert model.predict(corpus("[😀|A|]")).entity.to_pylist() == [None]
+    assert len(model.predict(corpus("no mentions"))) == 0
     with pytest.raises(ModelError, match="no training mention"):
         trained(corpus("[x|A|A 1]"))
 

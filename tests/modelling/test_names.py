@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.by_alias import find_mentions
 from modelling.text.normaliser import WORD, fold, folded
 from modelling.training.self_labels import self_labelled
@@ -34,7 +34,7 @@ OTHERS = [
 def knowing(**more):
     names = sorted({entity for _, entity, _ in ALIASES} | set(OTHERS))
     people = {"Michael_Jordan", "Alan_Turing"}
-    return Knowledge.of(
+    return KnowledgeStore.of(
         entities=t.ENTITIES.of([{"entity": e, "types": ["PER"] * (e in people)} for e in names]),
         aliases=t.ALIASES.of([dict(zip(t.ALIASES.names, row, strict=True)) for row in ALIASES]),
         **more,

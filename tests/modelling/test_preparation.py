@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kg.backends.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
-from modelling.data.corpus import Lists
+from modelling.data.corpus import CandidateLists
 from modelling.encoders.context import Context
 from modelling.linkers.crf.blocks import Prepared
 from modelling.linkers.crf.config import CrfConfig
@@ -77,7 +77,7 @@ def test_coreference_does_not_depend_on_order():
 
 def kept(gold=None):
     """Forty candidates by falling prior. The later one is, the better it fits the context."""
-    lists = Lists([], np.zeros(40, int), np.arange(40), np.linspace(1, 0, 40))
+    lists = CandidateLists([], np.zeros(40, int), np.arange(40), np.linspace(1, 0, 40))
     vectors, gold = np.arange(40.0)[:, None], None if gold is None else np.array([gold])
     mask = shortlist(lists, vectors, np.arange(40), np.ones((1, 1)), CrfConfig(), gold)
     return np.flatnonzero(mask).tolist()

@@ -12,7 +12,7 @@ from kgel_common.errors import ModelError
 from modelling.data.arrays import with_columns
 from modelling.encoders.int8 import use_int8
 from modelling.evaluation import metrics
-from modelling.linkers.interface import Lesson
+from modelling.linkers.interface import TrainingData
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import Flow, anisotropy
@@ -174,15 +174,15 @@ def test_frozen_layers_stay_and_the_rest_learn():
 )
 def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
     config = replace(TINY, **settings)
-    fit = Rsvn(config, knowledge(), 1, "cpu").fit(Lesson([BOTH], []))
+    fit = Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
     model = Rsvn(config, knowledge(), 1, "cpu")
     model.load(fit.weights, fit.facts)
-    answers = model.answer(BOTH)
-    assert answers.entity.to_pylist()[:3] == ["B", None, None]
-    assert answers.nil_type.to_pylist()[:2] == [None, "place"]
-    assert metrics.measure(BOTH, answers)["micro_f1"] == 1
+    predictions = model.predict(BOTH)
+    assert predictions.entity.to_pylist()[:3] == ["B", None, None]
+    assert predictions.nil_type.to_pylist()[:2] == [None, "place"]
+    assert metrics.measure(BOTH, predictions)["micro_f1"] == 1
     assert ("typing_anisotropy_after_flow" in fit.notes) == config.flow
-    assert len(model.answer(corpus("no mentions"))) == 0
+    assert len(model.predict(corpus("no mentions"))) == 0
 
 
 @pytest.mark.parametrize(
@@ -194,16 +194,16 @@ def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
 )
 def test_a_corpus_may_have_no_types_or_no_knowledge_base(examples, networks):
     model, lesson = Rsvn(TINY, knowledge(), 1, "cpu"), typed(*examples * 40)
-    model.fit(Lesson([lesson], []))
+    model.fit(TrainingData([lesson], []))
     assert list(model.networks) == networks
-    assert metrics.measure(lesson, model.answer(lesson))["accuracy"] == 1
+    assert metrics.measure(lesson, model.predict(lesson))["accuracy"] == 1
 
 
 def test_training_goes_on_from_the_middle_of_an_epoch_to_the_same_weights(tmp_path):
     config, steps = replace(TINY, epochs=2, dropout=0.1), []
 
     def fit(**more):
-        return Rsvn(config, knowledge(), 1, "cpu").fit(Lesson([BOTH], [], **more))
+        return Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], [], **more))
 
     def report(done, total, detail):
         steps.append(done)
@@ -221,7 +221,7 @@ def test_training_goes_on_from_the_middle_of_an_epoch_to_the_same_weights(tmp_pa
 
 def test_an_encoder_that_cannot_be_loaded_is_named_and_never_swapped(tmp_path):
     with pytest.raises(ModelError, match=f"{tmp_path}.*cannot be loaded"):
-        Rsvn(replace(TINY, encoder=tmp_path), knowledge(), 1, "cpu").fit(Lesson([BOTH], []))
+        Rsvn(replace(TINY, encoder=tmp_path), knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
 
 
 def test_a_head_start_never_counts_its_own_label():

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from modelling.data.arrays import lists
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from warehouse.schema import tables as t
 
 WORDS = ["goal", "wicket", "castle", "pitch", "river", "the"]
@@ -47,7 +47,7 @@ def knowledge():
         rows = random.standard_normal((len(names), 6)).astype(np.float32)
         return pa.table({key: list(names), "vector": lists(rows)})
 
-    return Knowledge.of(
+    return KnowledgeStore.of(
         entities=t.ENTITIES.of(
             [{"entity": e, "node": e, "types": ["PER"] * (e == "H")} for e in "ABCDEFGH"]
         ),

@@ -21,7 +21,7 @@ from warehouse.catalog.archive import archive_old_runs, archived_rows
 from warehouse.catalog.contents import Contents
 from warehouse.catalog.history import History
 from warehouse.errors import WorkspaceError
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.sql import OFFLINE, Connection, literal
 from warehouse.store.documents import document_store
 from warehouse.store.files import (
@@ -164,7 +164,7 @@ def _is_fresh(workspace: Workspace) -> bool:
 def _version(workspace: Workspace) -> str:
     code = [file_hash(path) for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.sql")])]
     segments = [segment.path.name for segment in document_store(workspace).live()]
-    return digest([Records(workspace).version, segments, str(workspace.root), code])
+    return digest([Journal(workspace).version, segments, str(workspace.root), code])
 
 
 def _stamp_in(folder: Path) -> dict[str, Any]:

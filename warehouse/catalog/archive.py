@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from warehouse.catalog.history import History
 from warehouse.runs.events import RunRecord
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.schema import catalog_tables as ct
 from warehouse.schema.declaration import Table
 from warehouse.store.files import is_held
@@ -32,12 +32,12 @@ def archived_rows(workspace: Workspace) -> Segments:
 
 def archived_run_ids(workspace: Workspace) -> list[str]:
     """Return the archived runs, oldest first."""
-    return sorted(folder.name for folder in Records(workspace).archive.glob("[0-9]*"))
+    return sorted(folder.name for folder in Journal(workspace).archive.glob("[0-9]*"))
 
 
 def archive_old_runs(workspace: Workspace) -> None:
     """Archive the inbox's older runs, if enough have gathered. The catalog's lock must be held."""
-    records = Records(workspace)
+    records = Journal(workspace)
     if len(records.run_ids()) < KEPT_RUNS + ARCHIVED_AT_ONCE:
         return
     ended = [run for run in records.runs() if _is_ended_inbox_run(records, run)]
@@ -76,7 +76,7 @@ def drop_rows_of(workspace: Workspace, run_ids: Collection[str]) -> None:
             stored.revise(segment, others)
 
 
-def _is_ended_inbox_run(records: Records, run: RunRecord) -> bool:
+def _is_ended_inbox_run(records: Journal, run: RunRecord) -> bool:
     """Return whether a run has ended, and worked on nothing but the inbox."""
     endings = records.endings(run.run_id)
     if run.kind not in ("build", "dag") or not endings or is_held(records.lock(run.run_id)):

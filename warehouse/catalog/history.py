@@ -11,14 +11,14 @@ from typing import Any
 from warehouse.errors import WorkspaceError
 from warehouse.runs.events import (
     KILLED,
-    Ending,
+    RunEnd,
     RunRecord,
     StageRecord,
     Status,
     current,
     first_failure,
 )
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.schema import catalog_tables as ct
 from warehouse.schema.declaration import Table
 from warehouse.store.artifacts import Artifact
@@ -44,7 +44,7 @@ class History:
     """One reading of the records of some runs; by default, of all that are not archived."""
 
     def __init__(self, workspace: Workspace, runs: Sequence[RunRecord] | None = None) -> None:
-        self.workspace, self.records = workspace, Records(workspace)
+        self.workspace, self.records = workspace, Journal(workspace)
         self.rows: dict[Table, list[Row]] = {table: [] for table in ct.RECORDED}
         self.shown: list[Shown] = []
         self.rejects: dict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -63,7 +63,7 @@ class History:
             for one in decisions
         ]
 
-    def _add_run(self, run: RunRecord) -> list[Ending]:
+    def _add_run(self, run: RunRecord) -> list[RunEnd]:
         records, run_id = self.records, run.run_id
         is_alive = is_held(records.lock(run_id))  # First, since it may end while we read.
         endings, attempts = records.endings(run_id), records.attempts(run_id)
@@ -126,7 +126,7 @@ class History:
         facts = {"artifact": artifact.id, "path": str(artifact.path), "files": list(files)}
         self.rows[ct.ARTIFACTS].append(place | facts | {"bytes": size})
 
-    def _add_publications(self, endings: list[Ending]) -> None:
+    def _add_publications(self, endings: list[RunEnd]) -> None:
         latest = current(endings)
         entries = {
             (ending.run_id, stage): (entry, ending.at)
@@ -149,7 +149,7 @@ def _time(text: str) -> datetime:
 
 
 def _outcome(
-    run: RunRecord, attempts: list[StageRecord], endings: list[Ending], is_alive: bool
+    run: RunRecord, attempts: list[StageRecord], endings: list[RunEnd], is_alive: bool
 ) -> tuple[Status, str | None]:
     if endings and all(record.started_at < endings[-1].at for record in attempts):
         return ("failed" if endings[-1].error else "succeeded"), endings[-1].error

@@ -68,7 +68,7 @@ class StageRecord:
 
 
 @dataclass(frozen=True)
-class Ending:
+class RunEnd:
     run_id: str
     published: dict[str, dict[str, Any]]
     """For each stage, its `artifact`, its `dag` and the `views` that show it."""
@@ -106,7 +106,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     """A row of `checks`."""
 
     run_id: str
@@ -127,7 +127,7 @@ def first_failure(attempts: list[StageRecord]) -> str | None:
     return next((f"{one.stage}: {one.error}" for one in last if one.status == "failed"), None)
 
 
-def current(endings: list[Ending]) -> dict[str, dict[str, Any]]:
+def current(endings: list[RunEnd]) -> dict[str, dict[str, Any]]:
     """Return what the views show for each stage, with the `run_id` that published it.
 
     Runs count in the order in which they began, so a slow one never undoes a later one.

@@ -22,14 +22,14 @@ from typing import Any
 from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
-from warehouse.runs.events import KILLED, Decision, Ending, Finding, RunRecord, StageRecord
+from warehouse.runs.events import KILLED, CheckResult, Decision, RunEnd, RunRecord, StageRecord
 from warehouse.store.files import beside, is_held, read_json, write_json
 from warehouse.store.workspace import Workspace
 
 _RUN_ID = re.compile(r"[0-9]{8}-[0-9]{6}-[0-9a-f]{6}")
 
 
-class Records:
+class Journal:
     def __init__(self, workspace: Workspace) -> None:
         self.root = workspace.runs
         self.archive = self.root / "archive"
@@ -78,16 +78,16 @@ class Records:
     def start(self, run: RunRecord) -> None:
         self._write(self.root / run.run_id / "run.json", run)
 
-    def end(self, ending: Ending) -> None:
+    def end(self, ending: RunEnd) -> None:
         name = ending.at.replace(":", "")
         self._write(self.folder(ending.run_id) / "endings" / f"{name}.json", ending)
 
-    def note_findings(self, run_id: str, dag: str, findings: Sequence[Finding]) -> None:
+    def note_findings(self, run_id: str, dag: str, findings: Sequence[CheckResult]) -> None:
         self._write(self.folder(run_id) / "checks" / f"{dag}.json", list(findings))
 
-    def findings(self, run_id: str) -> list[Finding]:
+    def findings(self, run_id: str) -> list[CheckResult]:
         paths = sorted((self.folder(run_id) / "checks").glob("*.json"))
-        return [Finding(**row) for path in paths for row in read_json(path)]
+        return [CheckResult(**row) for path in paths for row in read_json(path)]
 
     def mark_pruned(self, run_id: str) -> None:
         with self._changing():
@@ -196,7 +196,7 @@ class Records:
             return {"run_id": run.run_id, "artifact": record.artifact}
         return run.inherited.get(stage)
 
-    def endings(self, run_id: str | None = None) -> list[Ending]:
+    def endings(self, run_id: str | None = None) -> list[RunEnd]:
         """Return a run's endings, or those of every run that is not archived, oldest first."""
         if run_id:
             paths = self.folder(run_id).glob("endings/*.json")
@@ -205,5 +205,5 @@ class Records:
         endings = []
         for path in paths:
             with suppress(FileNotFoundError):  # Its run has just been archived or pruned.
-                endings.append(Ending(**read_json(path)))
+                endings.append(RunEnd(**read_json(path)))
         return sorted(endings, key=lambda ending: ending.at)

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from etl.errors import InputError
 from etl.io.file_types import PARQUET, XLSX, require_format
 from etl.io.files import plain_name
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.tables import delimited, headerless, workbook
 from etl.io.tables.header import (
     HEADER_WITHIN,
@@ -40,40 +40,44 @@ SAMPLE_CELLS = 1 << 20
 """The most cells that are looked at to settle a table's layout."""
 
 
-def read_table(file: TableFile, intake: Intake) -> pa.Table:
+def read_table(file: TableFile, read_log: ReadLog) -> pa.Table:
     """Return a text column for each field, with null for an empty cell, and the column `line`."""
     columns = [(field.name, pa.string()) for field in file.fields]
     schema = pa.schema([*columns, ("line", pa.int64())])
-    return pa.concat_tables([schema.empty_table(), *read_batches(file, intake)])
+    return pa.concat_tables([schema.empty_table(), *read_batches(file, read_log)])
 
 
-def read_batches(file: TableFile, intake: Intake) -> Iterator[pa.Table]:
+def read_batches(file: TableFile, read_log: ReadLog) -> Iterator[pa.Table]:
     """Yield what `read_table` returns, a piece at a time."""
     found = require_format(file.path, TABLE_FORMATS, A_TABLE)
     if found == PARQUET:
-        batches = _from_parquet(file, intake)
+        batches = _from_parquet(file, read_log)
     else:
         rows = workbook.read_rows(file) if found == XLSX else delimited.read_rows(file)
-        batches = _from_rows(filter(len, rows), file, intake)
+        batches = _from_rows(filter(len, rows), file, read_log)
     for batch in batches:
         for field in file.fields:
             if not field.may_be_empty:
                 empty = batch[field.name].is_null()
-                batch = drop(batch, empty, f"the {field.name} is empty", file.path, intake)
+                batch = drop(batch, empty, f"the {field.name} is empty", file.path, read_log)
         yield batch
 
 
-def drop(rows: pa.Table, bad: pa.ChunkedArray, reason: str, path: Path, intake: Intake) -> pa.Table:
+def drop(
+    rows: pa.Table, bad: pa.ChunkedArray, reason: str, path: Path, read_log: ReadLog
+) -> pa.Table:
     """Reject the `bad` rows and return the others. `reason` may name columns in braces."""
     bad = bad.fill_null(False)
     if not pc.any(bad).as_py():
         return rows
     for row in rows.filter(bad).to_pylist():
-        intake.reject(path, row["line"], reason.format(**row))
+        read_log.reject(path, row["line"], reason.format(**row))
     return rows.filter(pc.invert(bad))
 
 
-def _from_rows(batches: Iterator[pa.Table], file: TableFile, intake: Intake) -> Iterator[pa.Table]:
+def _from_rows(
+    batches: Iterator[pa.Table], file: TableFile, read_log: ReadLog
+) -> Iterator[pa.Table]:
     """Turn batches of `cells` and `line` into batches of fields."""
     if (first := next(batches, None)) is None:
         return
@@ -81,13 +85,15 @@ def _from_rows(batches: Iterator[pa.Table], file: TableFile, intake: Intake) -> 
     _warn_of_unread(layout, file)
     fewest = 1 + max(layout.columns[field.name] for field in file.fields if not field.may_be_empty)
     for batch in chain([first], batches):
-        intake.count(file.path, len(batch))
-        batch = _drop_ragged(batch, fewest, layout.width, file.path, intake)
+        read_log.count(file.path, len(batch))
+        batch = _drop_ragged(batch, fewest, layout.width, file.path, read_log)
         cells = {name: column_of(batch["cells"], at) for name, at in layout.columns.items()}
         yield _without_headers(_assemble(cells, file, batch["line"].to_numpy()), layout)
 
 
-def _drop_ragged(rows: pa.Table, fewest: int, width: int, path: Path, intake: Intake) -> pa.Table:
+def _drop_ragged(
+    rows: pa.Table, fewest: int, width: int, path: Path, read_log: ReadLog
+) -> pa.Table:
     """Reject the rows with under `fewest` cells, or with anything beyond the first `width`."""
     size = pc.list_value_length(rows["cells"])
     bad = pc.less(size, fewest)
@@ -95,7 +101,7 @@ def _drop_ragged(rows: pa.Table, fewest: int, width: int, path: Path, intake: In
         beyond = pc.binary_join(pc.list_slice(rows["cells"], width), "")
         bad = pc.or_(bad, trimmed(beyond).is_valid())
     reason = f"expected {width} fields, found {{size}}"
-    return drop(rows.append_column("size", size), bad, reason, path, intake)
+    return drop(rows.append_column("size", size), bad, reason, path, read_log)
 
 
 def _without_headers(rows: pa.Table, layout: Layout) -> pa.Table:
@@ -187,7 +193,7 @@ def _warn_of_unread(layout: Layout, file: TableFile) -> None:
         )
 
 
-def _from_parquet(file: TableFile, intake: Intake) -> Iterator[pa.Table]:
+def _from_parquet(file: TableFile, read_log: ReadLog) -> Iterator[pa.Table]:
     try:
         parquet = pq.ParquetFile(file.path)
         layout = _layout_by_header(parquet.schema_arrow.names, None, file)
@@ -197,7 +203,7 @@ def _from_parquet(file: TableFile, intake: Intake) -> Iterator[pa.Table]:
                 layout = _refined(layout, _as_rows(batch), file) if file.refine else layout
                 _warn_of_unread(layout, file)
             cells = {name: _as_text(batch.column(at)) for name, at in layout.columns.items()}
-            intake.count(file.path, len(batch))
+            read_log.count(file.path, len(batch))
             yield _assemble(cells, file, np.arange(len(batch)) + done + 1)
             done += len(batch)
     except (pa.ArrowException, OSError) as error:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import requests
 
-from etl.errors import InputError, PassingError
-from etl.wikimedia.client import MOST_FAULTS, TIMEOUT, Client, Fault, Manners
+from etl.errors import InputError, TransientError
+from etl.wikimedia.client import MOST_FAULTS, TIMEOUT, Client, Fault, RatePolicy
 
 log = logging.getLogger(__name__)
 JOBS = ("pagetable", "pagepropstable", "redirecttable", "articlesdump")
@@ -31,8 +31,8 @@ class DumpFile:
 
 
 class DumpServer:
-    def __init__(self, url: str, wiki: str, manners: Manners) -> None:
-        self.client = Client(url, manners, REQUESTS_PER_MINUTE)
+    def __init__(self, url: str, wiki: str, rate_policy: RatePolicy) -> None:
+        self.client = Client(url, rate_policy, REQUESTS_PER_MINUTE)
         self.wiki = wiki
         self.home = f"{self.client.url.rstrip('/')}/{wiki}"
 
@@ -44,7 +44,7 @@ class DumpServer:
                 if files := self._complete(day, must_exist=date != "latest"):
                     return files
             if time.monotonic() >= deadline:
-                raise PassingError(
+                raise TransientError(
                     f"the dump {self.home}/{date} is not complete yet: run again later"
                 )
             log.info("waiting for the dump %s/%s to be complete", self.home, date)
@@ -66,13 +66,13 @@ class DumpServer:
                 log.warning("%s: %s", wanted.url, type(error).__name__)
             faults = 0 if partial.stat().st_size > before else faults + 1
             if faults >= MOST_FAULTS:
-                raise PassingError(
+                raise TransientError(
                     f"{wanted.url} stops at byte {before:,}: run again to go on from there"
                 )
             time.sleep(faults * 5 * self.client.second)
         if _sha1(partial) != wanted.sha1:
             partial.unlink()
-            raise PassingError(
+            raise TransientError(
                 f"{wanted.url} is corrupt: its SHA-1 is not the one that was announced"
             )
         return partial.rename(target)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.titles import capitalise
 from etl.wikimedia.answer import Answer, Mapper
 from etl.wikimedia.dumps.folder import sql_files
@@ -74,21 +74,21 @@ _FROM_XML = """
 """
 
 
-def list_sql_pages(db: Connection, files: dict[str, Path], folder: Path, intake: Intake) -> None:
+def list_sql_pages(db: Connection, files: dict[str, Path], folder: Path, read_log: ReadLog) -> None:
     """Make the view `listed`. The tables pass through Parquet files in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     for table, path in files.items():
         schema, file = pa.schema(_COLUMNS[table]), folder / f"{table}.parquet"
         with pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer:
             for rows in read_rows(path, schema.names):
-                intake.count(path, len(rows))
+                read_log.count(path, len(rows))
                 if table == "page_props":
                     rows = rows.filter(pc.is_in(rows["pp_propname"], _PROPERTIES))
                 try:
                     writer.write_table(rows.select(schema.names).cast(schema))
                 except pa.ArrowInvalid as error:
                     raise InputError(
-                        f"{path}, before row {intake.rows[str(path)]:,}: {error}"
+                        f"{path}, before row {read_log.rows[str(path)]:,}: {error}"
                     ) from None
         db.execute(f"CREATE VIEW {table} AS FROM {parquet(file)}")
     db.execute(_FROM_SQL)
@@ -104,13 +104,13 @@ def map_listed(db: Connection) -> None:
     db.execute(Path(__file__).with_suffix(".sql").read_text())
 
 
-def dump_mapper(dumps: Path, work: Path, language: str, intake: Intake) -> Mapper:
+def dump_mapper(dumps: Path, work: Path, language: str, read_log: ReadLog) -> Mapper:
     def answers(titles: Sequence[str]) -> Iterator[dict[str, Answer]]:
         if not (files := sql_files(dumps)):
             raise InputError(f"{dumps} has no dumps of the tables page, page_props and redirect")
         work.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=work) as folder, scratch(Path(folder), MEMORY) as db:
-            list_sql_pages(db, files, Path(folder), intake)
+            list_sql_pages(db, files, Path(folder), read_log)
             map_listed(db)
             spelt = {"asked": titles, "title": [capitalise(title, language) for title in titles]}
             db.register("asked", pa.table(spelt, pa.schema(dict.fromkeys(spelt, pa.string()))))

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from etl.errors import InputError
 from etl.io.files import open_bytes, whole_lines
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.threads import ahead
 from etl.knowledge.titles import whole_characters
 from warehouse.schema.interim import FACTS, ITEMS
@@ -106,20 +106,22 @@ def as_batch(entities: Sequence[Any], merged: Sequence[tuple[str, str]] = ()) ->
     )
 
 
-def read_dump(path: Path, language: str, intake: Intake) -> Iterator[Batch]:
+def read_dump(path: Path, language: str, read_log: ReadLog) -> Iterator[Batch]:
     with open_bytes(path) as stream:
         first = whole_lines(stream, 0, path)
         blocks = ahead(lambda: whole_lines(stream, BLOCK_BYTES, path))
         if first.strip() == b"[":
-            yield from _from_json(blocks, path, language, intake)
+            yield from _from_json(blocks, path, language, read_log)
         elif first.startswith((b"<", b"#")):
-            yield from (_from_n_triples(b, path, language, intake) for b in chain([first], blocks))
+            yield from (
+                _from_n_triples(b, path, language, read_log) for b in chain([first], blocks)
+            )
         else:
             raise InputError(f"{path}, line 1: expected the `[` of a JSON dump, or N-Triples")
 
 
 def _from_json(
-    blocks: Iterator[bytes], path: Path, language: str, intake: Intake
+    blocks: Iterator[bytes], path: Path, language: str, read_log: ReadLog
 ) -> Iterator[Batch]:
     decode, number, is_closed = msgspec.json.Decoder(entity_type(language)).decode, 1, False
     for block in blocks:
@@ -138,7 +140,7 @@ def _from_json(
                         f"{path}, line {number:,} is damaged or cut off: {error}"
                     ) from None
             start = stop
-        intake.count(path, len(entities))
+        read_log.count(path, len(entities))
         try:
             batch = as_batch(entities)
         except (ValueError, OverflowError) as error:
@@ -148,16 +150,16 @@ def _from_json(
         raise InputError(f"{path} is cut off after line {number:,}: it has no closing `]`")
 
 
-def _from_n_triples(block: bytes, path: Path, language: str, intake: Intake) -> Batch:
+def _from_n_triples(block: bytes, path: Path, language: str, read_log: ReadLog) -> Batch:
     """An item's names may come in several rows."""
-    done = intake.rows[str(path)]
+    done = read_log.rows[str(path)]
     try:
         lines = pc.split_pattern(
             pa.array([block.removesuffix(b"\n")]).cast(pa.string()), "\n"
         ).flatten()
     except pa.ArrowInvalid:
         raise InputError(f"{path} is not UTF-8 after line {done:,}") from None
-    intake.count(path, len(lines))
+    read_log.count(path, len(lines))
     lines = pc.ascii_rtrim_whitespace(lines)
     odd = pc.indices_nonzero(pc.invert(pc.ends_with(lines, ".")))
     for at, line in zip(odd.to_pylist(), lines.take(odd).to_pylist(), strict=True):

@@ -15,7 +15,7 @@ from lxml import etree
 
 from etl.errors import InputError
 from etl.io.files import open_bytes
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.io.threads import ahead, in_threads
 from etl.knowledge.titles import LONGEST_TITLE, capitalise, normalise, respell
 from etl.wikimedia.dumps.wikitext import plain_text
@@ -46,13 +46,13 @@ class _Site:
         return capitalise(title, self.language) if title and self.capitalises else title
 
 
-def read_pages(path: Path, intake: Intake) -> Iterator[tuple[pa.Table, pa.Table]]:
+def read_pages(path: Path, read_log: ReadLog) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Batches of PAGES, which are the articles and templates, and of their ANCHORS."""
     site, threads = _Site(), min(os.cpu_count() or 1, MOST_THREADS)
-    return in_threads(partial(_as_tables, site), _batches(path, site, intake), threads)
+    return in_threads(partial(_as_tables, site), _batches(path, site, read_log), threads)
 
 
-def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str, Any]]]:
+def _batches(path: Path, site: _Site, read_log: ReadLog) -> Iterator[list[dict[str, Any]]]:
     batch, size = [], 0
     for element in _elements(path):
         if element.tag.endswith("siteinfo"):
@@ -62,15 +62,15 @@ def _batches(path: Path, site: _Site, intake: Intake) -> Iterator[list[dict[str,
             names = (space.text for space in spaces if space.get("key") in (FILES, CATEGORIES))
             site.unseen += [name for name in names if name and len(name) <= LONGEST_TITLE]
             continue
-        intake.count(path)
+        read_log.count(path)
         if (namespace := element.findtext("{*}ns")) is None or not element.findtext("{*}title"):
-            intake.reject(path, element.sourceline, "the page has no <ns> or no <title>")
+            read_log.reject(path, element.sourceline, "the page has no <ns> or no <title>")
         elif namespace in (ARTICLES, TEMPLATES):
             batch.append(_page(element, namespace))
             if (size := size + len(batch[-1]["text"]) + 200) >= BATCH_CHARACTERS:
                 yield batch
                 batch, size = [], 0
-    if not intake.rows[str(path)]:
+    if not read_log.rows[str(path)]:
         raise InputError(f"{path} has no pages: it is not an XML dump of a wiki")
     yield batch
 

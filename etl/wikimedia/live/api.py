@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
-from etl.errors import InputError, PassingError
+from etl.errors import InputError, TransientError
 from etl.wikimedia.answer import Answer, Page
-from etl.wikimedia.client import Client, Fault, Manners, Throttled
+from etl.wikimedia.client import Client, Fault, RatePolicy, Throttled
 
 BATCH = 50
 REQUESTS_PER_MINUTE = 200
@@ -86,8 +86,8 @@ def _flag(page: dict[str, Any], name: str) -> bool:
 
 
 class ApiMapper:
-    def __init__(self, url: str, manners: Manners) -> None:
-        self.api = Api(url, manners)
+    def __init__(self, url: str, rate_policy: RatePolicy) -> None:
+        self.api = Api(url, rate_policy)
         self.url = self.api.url
 
     def __call__(self, titles: Sequence[str]) -> Iterator[dict[str, Answer]]:
@@ -99,7 +99,7 @@ class ApiMapper:
         answers = {}
         for title in titles:
             if (answer := reply.answer(title)) is None:
-                raise PassingError(f"{self.url} left {title!r} out of its reply")
+                raise TransientError(f"{self.url} left {title!r} out of its reply")
             answers[title] = answer
 
         # Following a redirect hides an item of its own, which is the better answer.
@@ -124,8 +124,8 @@ class ApiMapper:
 
 
 class Api:
-    def __init__(self, url: str, manners: Manners) -> None:
-        self.client = Client(url, manners, REQUESTS_PER_MINUTE, rests=True)
+    def __init__(self, url: str, rate_policy: RatePolicy) -> None:
+        self.client = Client(url, rate_policy, REQUESTS_PER_MINUTE, rests=True)
         self.url = self.client.url
 
     def send(self, question: dict[str, str], *answers: str) -> dict[str, Any]:

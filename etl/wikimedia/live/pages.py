@@ -11,7 +11,7 @@ from etl.errors import InputError
 from etl.io.files import open_bytes
 from etl.knowledge.titles import capitalise, normalise
 from etl.wikimedia.answer import Answer, Page
-from etl.wikimedia.client import LARGEST_REPLY, Client, Fault, Manners
+from etl.wikimedia.client import LARGEST_REPLY, Client, Fault, RatePolicy
 from etl.wikimedia.live.article import parse_article
 
 REQUESTS_PER_MINUTE = 600
@@ -74,8 +74,8 @@ class SavedPages:
 class LivePages:
     """Fetches `/wiki/Title` with no query string, as far as robots.txt allows."""
 
-    def __init__(self, url: str, manners: Manners) -> None:
-        self.client = Client(url, manners, REQUESTS_PER_MINUTE)
+    def __init__(self, url: str, rate_policy: RatePolicy) -> None:
+        self.client = Client(url, rate_policy, REQUESTS_PER_MINUTE)
         has_path = bool(urlsplit(url).path.strip("/"))
         self.base = self.client.url.rstrip("/") + ("/" if has_path else "/wiki/")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.triples.graph import SourceGraph
 from etl.triples.layouts import read_graph
 from kg.backends import open_backend
@@ -30,17 +30,17 @@ SCORES = ("mrr", "hits_at_1", "hits_at_3", "hits_at_10")
 def run_embed(location: Location, path: Path, out: Path) -> None:
     """Train TransE on the graph at `path`, and write its vectors and metrics into `out`."""
     settings = load_embedding(location)
-    intake = Intake()
+    read_log = ReadLog()
     if not path.exists():
         raise InputError(f"{path} does not exist")
     backend = open_backend(settings.device)
     with progress("reading"):
-        source = read_graph(path, intake, settings.table)
+        source = read_graph(path, read_log, settings.table)
         graph = as_graph(source)
-    intake.check()
-    for reject in intake.rejects:
+    read_log.check()
+    for reject in read_log.rejects:
         log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
-    for note, count in intake.notes.items():
+    for note, count in read_log.notes.items():
         log.info("%s: left out %d %s", path, count, note.replace("_", " "))
     graph = _with_separate_splits(graph, path)
 

@@ -8,7 +8,7 @@ from kgel.errors import ProjectError
 from kgel.pipeline.runs.lineage import Node, behind, ends_of, inputs_of
 from warehouse import catalog
 from warehouse.runs.events import StageRecord, current
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.workspace import Workspace
 
 Tree = tuple[str, list[Node]]
@@ -16,7 +16,7 @@ Tree = tuple[str, list[Node]]
 
 
 def run_lineage(workspace: Workspace, what: str | None, run_id: str | None) -> None:
-    records = Records(workspace)
+    records = Journal(workspace)
     trees = _trees(workspace, what, run_id and records.run(run_id).run_id)
     found = behind(records, (node for _, nodes in trees for node in nodes))
     seen: set[Node] = set()
@@ -26,7 +26,7 @@ def run_lineage(workspace: Workspace, what: str | None, run_id: str | None) -> N
 
 
 def _trees(workspace: Workspace, what: str | None, run_id: str | None) -> list[Tree]:
-    records = Records(workspace)
+    records = Journal(workspace)
     if (what and records.has_run(what)) or (run_id and not what):
         run_id = str(what or run_id)
         return [(f"run {run_id}", ends_of(records, run_id))]

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from etl.io.files import decoded, is_filled
-from etl.io.read_log import Intake
+from etl.io.read_log import ReadLog
 from etl.knowledge.titles import tidy
 from kgel.config.loading import load_mapping
 from kgel.config.location import Location, cache_folder
@@ -23,14 +23,14 @@ def run_map(location: Location, given: list[str], options: dict[str, Any], statu
     if not mapping.has_source:
         raise ProjectError("give --api URL, --pages URL_OR_DIR, --dumps DIR or --file FILE")
     titles = [title for argument in given for title in _titles(argument)]
-    tidied, intake = list(map(tidy, titles)), Intake()
+    tidied, read_log = list(map(tidy, titles)), ReadLog()
 
     memory = cache_folder() / f"crawl-{digest([mapping.api, mapping.site, tidied])[:20]}.sqlite"
     with progress("titles") as report:
         since = time.time() - mapping.refresh_days * 86400
-        answers = map_with(mapping, tidied, memory, since, intake, report).to_pylist()
+        answers = map_with(mapping, tidied, memory, since, read_log, report).to_pylist()
 
-    for reject in intake.rejects:
+    for reject in read_log.rejects:
         log.warning("%(file)s, line %(line)s: %(reason)s", reject)
     for title, answer in zip(titles, answers, strict=True):
         more = [answer["status"], answer["entity"]] if status else []

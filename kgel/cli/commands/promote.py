@@ -2,7 +2,7 @@
 
 from kgel.errors import ProjectError
 from kgel.pipeline.runs import promotion
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.workspace import Workspace
 
 
@@ -13,7 +13,7 @@ def run_promote(workspace: Workspace, model: str | None, run_id: str | None, rel
         promotion.hold(workspace, model, run_id)
     elif release:
         promotion.release(workspace)
-    if not (default := Records(workspace).default()):
+    if not (default := Journal(workspace).default()):
         raise ProjectError("there is no default model yet: run `kgel build`, or name one")
     print(f"The default is {default.model} of run {default.model_run_id}: {default.reason}.")
     if default.is_held:

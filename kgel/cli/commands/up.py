@@ -21,8 +21,8 @@ from kgel.cli.commands.airflow import AIRFLOW, set_up
 from kgel.config.location import Location
 from kgel.errors import ProjectError
 from kgel.progress import lines
-from warehouse.runs.events import Ending, now
-from warehouse.runs.journal import Records
+from warehouse.runs.events import RunEnd, now
+from warehouse.runs.journal import Journal
 
 log = logging.getLogger("kgel")
 HOST, USER = "127.0.0.1", "admin"
@@ -58,14 +58,14 @@ def run_up(location: Location, port: int) -> None:
         running |= {o[0]: stack.enter_context(_service(o, environment, home)) for o in others}
         stack.callback(_stop_heeding_signals)
         print(f"Airflow is at {url}, until Ctrl-C.\n{login}", flush=True)
-        for endings in _news(Records(location.open())):
+        for endings in _news(Journal(location.open())):
             for ending in endings:
                 if outcome := _outcome(ending):
                     log.info("run %s: %s", ending.run_id, outcome)
             _watch(running, home)
 
 
-def _outcome(ending: Ending) -> str | None:
+def _outcome(ending: RunEnd) -> str | None:
     dags = ", ".join(dict.fromkeys(entry["dag"] for entry in ending.published.values()))
     if ending.error or not dags:
         return ending.error
@@ -102,7 +102,7 @@ def _watch(running: dict[str, psutil.Popen], home: Path) -> None:
             raise ChildProcessError(f"Airflow's {name} has stopped: see {home / name}.log")
 
 
-def _news(records: Records) -> Iterator[list[Ending]]:
+def _news(records: Journal) -> Iterator[list[RunEnd]]:
     """Without end: what has ended since the last look."""
     version, since = records.version, now()
     while True:

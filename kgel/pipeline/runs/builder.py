@@ -112,14 +112,14 @@ class Builder:
             )
             try:
                 import_module(stage.module).build(job, **stage.arguments(inputs), **stage.settings)
-                job.intake.check()
+                job.read_log.check()
                 self._check_sources()
                 artifact = job.out.publish(self.workspace)
             finally:
                 shutil.rmtree(job.out.path, ignore_errors=True)
-                record.rows_in = job.intake.rows.total() or sum(a.rows for a in inputs.values())
-                record.device, record.notes = job.device, {**+job.intake.notes, **job.notes}
-                self._save_rejects(key, job.intake.rejects + job.rejects)
+                record.rows_in = job.read_log.rows.total() or sum(a.rows for a in inputs.values())
+                record.device, record.notes = job.device, {**+job.read_log.notes, **job.notes}
+                self._save_rejects(key, job.read_log.rejects + job.rejects)
                 record.rows_rejected += job.stored_rejects
                 record.inputs |= job.inputs
 

@@ -12,7 +12,7 @@ from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.progress import lines
 from warehouse.checks import CHECKS, Drop, Rule
-from warehouse.runs.events import Finding, current
+from warehouse.runs.events import CheckResult, current
 from warehouse.sql import Connection, parquet, scratch
 from warehouse.store.artifacts import Artifact
 from warehouse.store.files import beside, digest
@@ -29,7 +29,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
     known = {found.key: found for one in runs for found in run.records.findings(one)}
     last = {s: Artifact(run.workspace.artifacts / entry["artifact"]) for s, entry in shown.items()}
 
-    findings: list[Finding] = []
+    findings: list[CheckResult] = []
     with lines("checks"), scratch(beside(run.workspace.work / "spill")) as db:
         for dag, some in groupby(stages, lambda stage: stage.dag):
             own = [
@@ -72,8 +72,13 @@ def _checks_of(run: Run, stage: Stage, last: Artifact | None) -> Iterator[tuple[
 
 
 def _find(
-    db: Connection, run: Run, stage: Stage, check: Rule, files: Files, known: Mapping[str, Finding]
-) -> Finding:
+    db: Connection,
+    run: Run,
+    stage: Stage,
+    check: Rule,
+    files: Files,
+    known: Mapping[str, CheckResult],
+) -> CheckResult:
     settings = run.project.checks
     level = getattr(settings, check.name)
     if stage.is_test and check.judges_labels:
@@ -90,10 +95,10 @@ def _find(
     breach, failures, detail = check.run(db, settings.most_drop)
     place = run.id, stage.name, check.table.name, check.name
     if breach == "firm" and level == "fail":
-        return Finding(*place, "fail", "failed", failures, detail, key)
+        return CheckResult(*place, "fail", "failed", failures, detail, key)
     status = "warned" if breach else "passed"
-    return Finding(*place, "warn" if breach else level, status, failures, detail, key)  # type: ignore[arg-type]
+    return CheckResult(*place, "warn" if breach else level, status, failures, detail, key)  # type: ignore[arg-type]
 
 
-def _said(found: Finding) -> str:
+def _said(found: CheckResult) -> str:
     return f"the check {found.check_name} {found.status} on {found.stage}: {found.detail}"

@@ -5,8 +5,8 @@ from kgel.errors import CheckError
 from kgel.pipeline.runs import alerts
 from kgel.pipeline.runs.alerts import Alert, Event
 from kgel.upgrades.format_2 import upgraded
-from warehouse.runs.events import Ending, RunRecord, StageRecord
-from warehouse.runs.journal import Records
+from warehouse.runs.events import RunEnd, RunRecord, StageRecord
+from warehouse.runs.journal import Journal
 from warehouse.store.workspace import Workspace
 
 
@@ -17,7 +17,7 @@ def alert(
     if run.kind == "trial" or not (settings.webhook or settings.command):
         return
     topic = "refusal" if event == "promotion_refused" else "failure"
-    if Records(workspace).claim_alert(run.run_id, topic):
+    if Journal(workspace).claim_alert(run.run_id, topic):
         alerts.send(Alert(event, run.settings["name"], run.run_id, stage, cause), settings)
 
 
@@ -35,10 +35,10 @@ def fail_at_start(workspace: Workspace, run: RunRecord, settings: Alerts, cause:
     """Record a run that could not begin, so that `runs` shows it and its cause."""
     from warehouse import catalog
 
-    records = Records(workspace)
+    records = Journal(workspace)
     try:
         records.start(run)
-        records.end(Ending(run.run_id, {}, {}, cause))
+        records.end(RunEnd(run.run_id, {}, {}, cause))
     finally:
         alert(workspace, run, settings, "run_failed", "start", cause)
     catalog.tidy(upgraded(workspace))

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 
 from kgel.errors import ProjectError
 from warehouse.runs.events import current
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 
 log = logging.getLogger("kgel")
 Result = dict[str, str]
 """A stage's `run_id` and `artifact`."""
 
 
-def inherit(records: Records, needed: Collection[str], from_run: str | None) -> dict[str, Result]:
+def inherit(records: Journal, needed: Collection[str], from_run: str | None) -> dict[str, Result]:
     """The results of `from_run`, or else the latest published ones that belong together."""
     found = current(records.endings())
     if not from_run and (from_run := _left_behind(records, found, needed)):
@@ -33,7 +33,7 @@ def as_input(result: Mapping[str, str]) -> Result:
 
 
 def _left_behind(
-    records: Records, shown: Mapping[str, Result], needed: Collection[str]
+    records: Journal, shown: Mapping[str, Result], needed: Collection[str]
 ) -> str | None:
     """The run of a needed stage that was made from other artifacts than are published now."""
     for name in sorted(shown.keys() & needed):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from warehouse.runs.events import StageRecord
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 
 Node = tuple[str, str]
 """A run's id and a stage."""
@@ -18,7 +18,7 @@ def inputs_of(record: StageRecord) -> list[Node]:
     return [(given["run_id"], stage) for stage, given in record.inputs.items()]
 
 
-def behind(records: Records, roots: Iterable[Node]) -> dict[Node, StageRecord]:
+def behind(records: Journal, roots: Iterable[Node]) -> dict[Node, StageRecord]:
     """The last attempt at each of these, and at everything that it follows from."""
     found: dict[Node, StageRecord] = {}
     waiting = list(roots)
@@ -29,7 +29,7 @@ def behind(records: Records, roots: Iterable[Node]) -> dict[Node, StageRecord]:
     return found
 
 
-def ends_of(records: Records, run_id: str) -> list[Node]:
+def ends_of(records: Journal, run_id: str) -> list[Node]:
     """The run's stages that no other of its stages reads."""
     attempts = [a for a in records.attempts(run_id) if not is_about_the_default(a.stage)]
     read = {node for attempt in attempts for node in inputs_of(attempt)}

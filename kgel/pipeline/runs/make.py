@@ -18,7 +18,7 @@ from kgel.pipeline.stage import Stage
 from kgel.secrets import masked
 from warehouse.errors import WorkspaceError
 from warehouse.runs.events import RunRecord, now
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.artifacts import Artifact
 from warehouse.store.workspace import Workspace
 
@@ -106,7 +106,7 @@ def _reasons(
 
 
 def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> str:
-    records = Records(workspace)
+    records = Journal(workspace)
     for run_id in reversed(records.run_ids()):
         for record in reversed(records.attempts(run_id, stage.name)):
             if record.status == "succeeded":

@@ -15,7 +15,7 @@ from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from warehouse import catalog
 from warehouse.runs.events import Decision, current
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.store.artifacts import Artifact
 from warehouse.store.workspace import Workspace
 
@@ -47,7 +47,7 @@ def hold(workspace: Workspace, model: str | None, run_id: str | None) -> Decisio
 
     Left out, the model is the one that the run `run_id` offered for promotion.
     """
-    records = Records(workspace)
+    records = Journal(workspace)
     with records.deciding():
         name = model or _challenger_of(records, str(run_id))
         found = model_lookup.named(workspace, name, run_id)
@@ -70,7 +70,7 @@ def hold(workspace: Workspace, model: str | None, run_id: str | None) -> Decisio
 
 def release(workspace: Workspace) -> Decision:
     """Let runs replace the default model again."""
-    records = Records(workspace)
+    records = Journal(workspace)
     with records.deciding():
         if not (default := records.default()) or not default.is_held:
             raise ProjectError("no model is held")
@@ -197,7 +197,7 @@ def _scored(decision: Decision, verdict: Verdict) -> Decision:
     return replace(decision, challenger_score=verdict.new_score, default_score=verdict.old_score)
 
 
-def _challenger_of(records: Records, run_id: str) -> str:
+def _challenger_of(records: Journal, run_id: str) -> str:
     settings = records.run(run_id).settings
     if not (settings.get("models") and (name := thaw(settings).challenger)):
         raise ProjectError(f"run {run_id} has no model")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from kgel.errors import may_pass, one_line
+from kgel.errors import is_retryable, one_line
 from kgel.pipeline.runs.builder import remembered
 from kgel.pipeline.runs.retention import (
     BEHIND_DOCUMENTS,
@@ -24,7 +24,7 @@ from kgel.pipeline.runs.retention import (
 )
 from warehouse import catalog
 from warehouse.catalog.archive import archived_run_ids, drop_rows_of
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.schema.catalog_tables import SUMMARIES
 from warehouse.store.files import beside, is_held, link_or_copy, replacing
 from warehouse.store.workspace import FORMAT, Workspace
@@ -48,7 +48,7 @@ class Survey:
 
 
 def survey(workspace: Workspace, policy: Policy) -> Survey:
-    pasts = Past.of_every_run(Records(workspace))
+    pasts = Past.of_every_run(Journal(workspace))
     kept = runs_to_keep(workspace, pasts, policy)
     runs = [run_id for run_id, past in pasts.items() if run_id not in kept and not past.is_pruned]
     unneeded = _unneeded(workspace, policy, pasts.keys() - kept.keys())
@@ -69,7 +69,7 @@ def prune(workspace: Workspace, policy: Policy, shown: Survey) -> tuple[int, lis
 
     Nothing that it must do before it deletes takes any room, so it works on a full disk.
     """
-    records = Records(workspace)
+    records = Journal(workspace)
     with records.deciding():
         pasts = Past.of_every_run(records)
         given_up = pasts.keys() - runs_to_keep(workspace, pasts, policy).keys()
@@ -99,7 +99,7 @@ def _if_there_is_room() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not may_pass(error):
+        if not is_retryable(error):
             raise
         log.warning("the catalog is not up to date yet: %s", one_line(error))
 
@@ -109,7 +109,7 @@ def _forget_archived(workspace: Workspace, run_ids: Collection[str]) -> None:
         with catalog.rebuilding(workspace):
             drop_rows_of(workspace, list(run_ids))
             for run_id in run_ids:
-                Records(workspace).forget(run_id)
+                Journal(workspace).forget(run_id)
 
 
 def bytes_freed(paths: Iterable[Path]) -> int:
@@ -124,7 +124,7 @@ def bytes_freed(paths: Iterable[Path]) -> int:
 
 def _retire(workspace: Workspace, pasts: dict[str, Past], runs: Collection[str]) -> None:
     """A run's records stay if it published a model or data, or if another's lineage has it."""
-    records = Records(workspace)
+    records = Journal(workspace)
     cited = {
         given["run_id"]
         for run_id, past in pasts.items()
@@ -152,7 +152,7 @@ def _unneeded(
     workspace: Workspace, policy: Policy, given_up: Collection[str]
 ) -> tuple[dict[Path, str], list[Path]]:
     """The records are read afresh, so a run that has begun since is among the kept."""
-    records = Records(workspace)
+    records = Journal(workspace)
     pasts = Past.of_every_run(records)
     kept = [past for run_id, past in pasts.items() if run_id not in given_up or past.is_alive]
     attempts = [attempt for past in kept for attempt in past.attempts]

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from kgel.config.loading import thaw
 from kgel.pipeline.plan.linking import plan_of
-from warehouse.runs.events import Ending, RunRecord, StageRecord, current
-from warehouse.runs.journal import Records
+from warehouse.runs.events import RunEnd, RunRecord, StageRecord, current
+from warehouse.runs.journal import Journal
 from warehouse.store.documents import document_store
 from warehouse.store.files import is_held
 from warehouse.store.workspace import FORMAT, Workspace
@@ -37,12 +37,12 @@ class Past:
 
     run: RunRecord
     attempts: list[StageRecord]
-    endings: list[Ending]
+    endings: list[RunEnd]
     is_alive: bool
     is_pruned: bool
 
     @classmethod
-    def of_every_run(cls, records: Records) -> dict[str, "Past"]:
+    def of_every_run(cls, records: Journal) -> dict[str, "Past"]:
         def read(run: RunRecord, name: str) -> "Past":
             is_alive = is_held(records.lock(name))
             attempts, endings = records.attempts(name), records.endings(name)
@@ -82,7 +82,7 @@ def runs_behind_documents(workspace: Workspace) -> set[str]:
         return {run_id for (run_id,) in db.sql(query).fetchall()}
 
 
-def recent_defaults(records: Records, policy: Policy) -> set[str]:
+def recent_defaults(records: Journal, policy: Policy) -> set[str]:
     """The packages that a `Linker` may still have open."""
     decisions = records.decisions()
     older = sum(_utc(decision.decided_at) < policy.since for decision in decisions)
@@ -93,7 +93,7 @@ def _reasons(
     workspace: Workspace, pasts: dict[str, Past], policy: Policy
 ) -> Iterator[tuple[str, str]]:
     yield from ((run_id, "running") for run_id, past in pasts.items() if past.is_alive)
-    if default := Records(workspace).default():
+    if default := Journal(workspace).default():
         yield default.model_run_id, "the default model"
         yield default.stage_run_id, "the default model"
     endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)

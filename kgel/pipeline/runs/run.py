@@ -13,7 +13,7 @@ from filelock import FileLock
 from etl.io.files import visible_files
 from kgel.config.loading import freeze, thaw
 from kgel.config.settings import Project
-from kgel.errors import ProjectError, may_pass, one_line
+from kgel.errors import ProjectError, is_retryable, one_line
 from kgel.pipeline.plan.linking import plan_of
 from kgel.pipeline.runs import failures, keys, machine
 from kgel.pipeline.runs.alerts import Event
@@ -24,8 +24,8 @@ from kgel.pipeline.stage import Dag, Stage
 from kgel.progress import lines
 from kgel.secrets import masked, unmasked
 from kgel.upgrades.format_2 import upgraded
-from warehouse.runs.events import Decision, Ending, RunKind, RunRecord, StageRecord
-from warehouse.runs.journal import Records
+from warehouse.runs.events import Decision, RunEnd, RunKind, RunRecord, StageRecord
+from warehouse.runs.journal import Journal
 from warehouse.store.artifacts import Artifact
 from warehouse.store.permissions import restrict_to_readers_of
 from warehouse.store.workspace import Workspace
@@ -37,13 +37,13 @@ class Run:
     """One pass over some stages, with the settings and sources that it began with."""
 
     def __init__(self, workspace: Workspace, record: RunRecord, project: Project) -> None:
-        self.workspace, self.record, self.records = workspace, record, Records(workspace)
+        self.workspace, self.record, self.records = workspace, record, Journal(workspace)
         self.id, self.project, self.plan = record.run_id, project, plan_of(project)
 
     @classmethod
     def resume(cls, workspace: Workspace, run_id: str, live_settings: Mapping[str, Any]) -> "Run":
         """Take up a recorded run. Its secrets are not recorded, and come from `live_settings`."""
-        record = Records(workspace).run(run_id)
+        record = Journal(workspace).run(run_id)
         settings = unmasked(record.settings, live_settings)
         return cls(workspace, record, thaw(settings | {"alerts": live_settings.get("alerts", {})}))
 
@@ -66,7 +66,7 @@ class Run:
         files = (file for source in sources for file in visible_files(Path(source)).values())
         restrict_to_readers_of(workspace.root, files)
         needed = {name for stage in stages for name in stage.upstream} - {s.name for s in stages}
-        inherited = inherit(Records(workspace), needed, from_run) if needed else {}
+        inherited = inherit(Journal(workspace), needed, from_run) if needed else {}
         return cls(workspace, replace(record, sources=sources, inherited=inherited), project)
 
     def begin(self) -> None:
@@ -91,7 +91,7 @@ class Run:
         except BaseException as error:
             # Airflow tries again after a passing fault, and tells us if it gives up.
             is_final = isinstance(error, Exception) and not (
-                self.record.kind == "dag" and may_pass(error)
+                self.record.kind == "dag" and is_retryable(error)
             )
             with suppress(Exception):  # A full disk must not hide the cause.
                 self.fail(one_line(error))
@@ -101,7 +101,7 @@ class Run:
             raise
 
     def fail(self, cause: str) -> None:
-        self.records.end(Ending(self.id, {}, {}, cause))
+        self.records.end(RunEnd(self.id, {}, {}, cause))
         self.show()
 
     def alert(self, event: Event, stage: str, cause: str) -> None:
@@ -161,7 +161,7 @@ class Run:
         self.records.end(self.ending(publish))
         self.show()
 
-    def ending(self, publish: Sequence[Stage]) -> Ending:
+    def ending(self, publish: Sequence[Stage]) -> RunEnd:
         """Return the record that would publish these stages."""
         published = {
             stage.name: {
@@ -178,7 +178,7 @@ class Run:
             names = [stage.name for stage in self.plan.of_dag(dag)]
             if (dag == "annotate") in sides and set(names) <= set(published):
                 planned[dag] = names
-        return Ending(
+        return RunEnd(
             self.id,
             published,
             planned,

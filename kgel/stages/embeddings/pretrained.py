@@ -14,7 +14,7 @@ from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, entities: Artifact, name: str, folder: Path, config: TransEConfig) -> None:
-    given, known = read_pretrained(folder, config.dim, job.intake), entities.read(t.ENTITIES)
+    given, known = read_pretrained(folder, config.dim, job.read_log), entities.read(t.ENTITIES)
     entity = places(given.nodes, known["node"])
     if not (entity >= 0).any():
         entity = places(given.nodes, known["entity"])

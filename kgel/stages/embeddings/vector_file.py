@@ -25,7 +25,7 @@ def build(
     of: Literal["word", "mention_word", "entity"],
     entities: Artifact | None = None,
 ) -> None:
-    names, rows = read_vectors(path, keys, job.intake)
+    names, rows = read_vectors(path, keys, job.read_log)
     if entities is None:
         table = t.WORD_VECTORS if of == "word" else interim.MENTION_WORD_VECTORS
         job.out.write(table, {"word": names, "vector": lists(rows)})

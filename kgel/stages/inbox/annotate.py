@@ -16,7 +16,7 @@ from kgel.stages.inbox.storing import store_new_documents
 from kgel.stages.job import Job
 from kgel_common.errors import ModelError
 from warehouse import catalog
-from warehouse.runs.journal import Records
+from warehouse.runs.journal import Journal
 from warehouse.schema import interim
 from warehouse.store.documents import document_store
 from warehouse.store.segments import Segments
@@ -62,7 +62,7 @@ def _store_for(job: Job) -> Iterator[Segments]:
 
 def _link(job: Job, store: Segments, ner: str | None, relink: Relink) -> None:
     chosen_at = time.time_ns()
-    if not (default := Records(job.workspace).default()):
+    if not (default := Journal(job.workspace).default()):
         raise ProjectError("there is no default model to annotate with yet: train one first")
     job.inputs |= default.as_input
     due = documents_to_link(store, default.artifact, relink)

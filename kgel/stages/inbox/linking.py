@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.corpora.link_requests import Request
-from kgel.errors import may_pass, one_line
+from kgel.errors import is_retryable, one_line
 from kgel.progress import Report
 from kgel.stages.inbox.reading import Row
 from warehouse.runs.events import Decision
@@ -101,7 +101,7 @@ class StoreLinker:
         try:
             return self.linker.answer(batch)
         except Exception as error:
-            if may_pass(error):
+            if is_retryable(error):
                 raise
             if len(batch) == 1:
                 self.failures.append(f"{batch[0].given['id']}: {one_line(error)}")

@@ -37,7 +37,7 @@ def build(
     linker, _ = load(package.path, job.device)
     predictions, candidates, scores = [], [], {}
     for dataset, corpus in zip(datasets, map(corpus_in, corpora), strict=True):
-        answers = linker.answer(corpus)
+        answers = linker.predict(corpus)
         said = {name: getattr(answers, name) for name in ("entity", "confidence", "nil_type")}
         correct = metrics.is_correct(corpus, answers)
         predictions.append(with_columns(corpus.mentions, **said, correct=correct))

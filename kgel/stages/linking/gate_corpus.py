@@ -12,7 +12,7 @@ from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of
 from kgel.stages.job import Job
 from modelling.data.arrays import with_columns
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.training.self_labels import self_labelled
 from warehouse.schema import interim
 from warehouse.schema import tables as t
@@ -74,7 +74,7 @@ def _resolved(corpus: Corpus, redirects: pa.Table) -> Corpus:
     return Corpus(corpus.documents, mentions, candidates)
 
 
-def _self_labelled(texts: list[str], new: Knowledge, default: Artifact | None) -> Corpus:
+def _self_labelled(texts: list[str], new: KnowledgeStore, default: Artifact | None) -> Corpus:
     """Label texts by the default's knowledge base, since a spoilt one would agree with itself.
 
     The new one labels them only if the default's finds nothing in them.

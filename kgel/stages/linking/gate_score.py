@@ -31,6 +31,6 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
             listed = listed.slice(0, 0)
         lists = candidates_for(mentions, listed, redirects, knowledge)
         corpus = Corpus(whole.documents.filter(is_own), mentions, lists)
-        correct += int(metrics.is_correct(corpus, linker.answer(corpus)).sum())
+        correct += int(metrics.is_correct(corpus, linker.predict(corpus)).sum())
     job.out.write(interim.GATE_SCORES, {"mentions": [len(whole)], "correct": [correct]})
     job.notes["accuracy"] = correct / len(whole)

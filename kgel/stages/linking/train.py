@@ -8,7 +8,7 @@ from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import Lesson
+from modelling.linkers.interface import TrainingData
 from warehouse.schema import interim
 from warehouse.store.artifacts import Artifact
 
@@ -25,7 +25,7 @@ def build(
     model = model_files.new_model(config, knowledge_of(knowledge), seed, job.device)
     taught = [_without_held_out(artifact) for artifact in training]
     checked = [corpus_in(artifact) for artifact in validation]
-    fit = model.fit(Lesson(taught, checked, job.work / "checkpoint.npz", report=job.report))
+    fit = model.fit(TrainingData(taught, checked, job.work / "checkpoint.npz", report=job.report))
 
     model_files.save(job.out.path, config, seed, fit)
     job.out.write(interim.CURVE, interim.CURVE.of([asdict(epoch) for epoch in fit.curve]))

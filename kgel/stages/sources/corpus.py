@@ -24,7 +24,9 @@ def build(job: Job, corpus: Corpus, labelled: bool, holds_out: bool) -> None:
     """With `holds_out`, also list the documents that are kept out of training."""
     options = corpus.candidates, corpus.select, corpus.member, corpus.keep_nil
     documents, mentions, candidates = as_tables(
-        read_corpus(corpus.path, job.intake, *options) if labelled else read_unlabelled(corpus.path)
+        read_corpus(corpus.path, job.read_log, *options)
+        if labelled
+        else read_unlabelled(corpus.path)
     )
     job.out.write(t.DOCUMENTS, documents, dataset="")
     job.out.write(t.MENTIONS, mentions, dataset="", gold=respell(mentions["gold"]))

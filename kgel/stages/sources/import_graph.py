@@ -15,7 +15,7 @@ from warehouse.schema import interim
 
 def build(job: Job, path: Path, name: str, options: TableOptions) -> None:
     """Write the nodes, relations and edges of the source `name`, with all its splits together."""
-    graph = read_graph(path, job.intake, options, f"graph.tables.{name}")
+    graph = read_graph(path, job.read_log, options, f"graph.tables.{name}")
     job.out.stream(interim.NODES, (_tidied(pa.table(batch)) for batch in graph.nodes.to_batches()))
     job.out.write(interim.RELATIONS, graph.relations)
     edges = chain.from_iterable(graph.splits.values())

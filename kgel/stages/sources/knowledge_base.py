@@ -19,7 +19,7 @@ def build(job: Job, files: KnowledgeBase) -> None:
 
     def records() -> Iterator[pa.Table]:
         if files.entities:
-            for batch in read_records(files.entities, job.intake, options.entities):
+            for batch in read_records(files.entities, job.read_log, options.entities):
                 entities.add(batch["title"])
                 yield batch
 
@@ -27,13 +27,15 @@ def build(job: Job, files: KnowledgeBase) -> None:
 
     names = interim.NAMES.of([])
     if files.aliases:
-        names = read_aliases(files.aliases, job.intake, options.aliases, entities)
+        names = read_aliases(files.aliases, job.read_log, options.aliases, entities)
     titles = respell(names["title"])
     entities.add(titles)
     job.out.write(interim.NAMES, names, title=titles)
 
-    people = read_people(files.people, job.intake, options.people, entities) if files.people else []
+    people = (
+        read_people(files.people, job.read_log, options.people, entities) if files.people else []
+    )
     job.out.write(interim.PEOPLE, {"title": respell(pa.array(people, pa.string())).unique()})
     if files.type_names:
-        type_names = read_type_names(files.type_names, job.intake, options.type_names)
+        type_names = read_type_names(files.type_names, job.read_log, options.type_names)
         job.out.write(interim.TYPE_NAMES, type_names)

@@ -17,7 +17,7 @@ def build(job: Job, titles: Artifact, mapping: Mapping) -> None:
     asked = titles.read(interim.TITLES)
     memory = job.shared / f"crawl-{digest([mapping.api, mapping.site])[:12]}.sqlite"
     answers = map_with(
-        mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.intake, job.report
+        mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.read_log, job.report
     )
     # An alias may name its entity by a redirect, which the records do not list.
     entities = answers["entity"].filter(asked["known"]).unique()

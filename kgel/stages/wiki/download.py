@@ -8,7 +8,7 @@ from filelock import FileLock
 from etl.wikimedia.dumps.download import DumpServer
 from kgel.config.settings import Dump
 from kgel.stages.job import Job
-from kgel.stages.sources._mappers import manners_of
+from kgel.stages.sources._mappers import rate_policy_of
 from warehouse.schema import tables as t
 from warehouse.store.files import link_or_copy
 
@@ -16,7 +16,7 @@ from warehouse.store.files import link_or_copy
 def build(job: Job, dump: Dump) -> None:
     """The last dump's files stay in `work`, so that a new key does not download them again."""
     assert dump.name
-    server = DumpServer(dump.server, dump.name, manners_of(dump.contact))
+    server = DumpServer(dump.server, dump.name, rate_policy_of(dump.contact))
     files = server.files(dump.date, dump.wait_hours * 3600)
     home, total, done = job.shared / f"dumps-{dump.name}", sum(file.bytes for file in files), 0
     with FileLock(job.shared / f"dumps-{dump.name}.lock"):

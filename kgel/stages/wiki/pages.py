@@ -15,7 +15,7 @@ def parts(download: Artifact | None, dumps: Path | None) -> list[str]:
 
 
 def build(job: Job, download: Artifact | None, dumps: Path | None, part: str) -> None:
-    batches = read_pages(_files(download, dumps)[part], job.intake)
+    batches = read_pages(_files(download, dumps)[part], job.read_log)
     job.out.stream_together((interim.PAGES, interim.ANCHORS), job.counting(batches, "pages"))
 
 

@@ -21,7 +21,7 @@ def build(job: Job, pages: Artifact, download: Artifact | None, dumps: Path | No
         for (title,) in db.sql(twice).fetchall():
             raise InputError(f"{place} has the page {title} twice: keep only one dump there")
         if place and (files := sql_files(place)):
-            mappings.list_sql_pages(db, files, job.work / "tables", job.intake)
+            mappings.list_sql_pages(db, files, job.work / "tables", job.read_log)
         else:
             mappings.list_xml_pages(db)
         mappings.map_listed(db)

@@ -5,14 +5,14 @@ from etl.wikimedia.live.items import fetch_items
 from kgel.config.settings import Wikidata
 from kgel.stages.artifact_io import qids_in
 from kgel.stages.job import Job
-from kgel.stages.sources._mappers import manners_of
+from kgel.stages.sources._mappers import rate_policy_of
 from warehouse.schema import interim
 from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, sources: list[Artifact], wikidata: Wikidata, language: str) -> None:
     assert wikidata.api
-    api, qids = Api(wikidata.api, manners_of(wikidata.contact)), qids_in(sources).to_pylist()
+    api, qids = Api(wikidata.api, rate_policy_of(wikidata.contact)), qids_in(sources).to_pylist()
     batches = fetch_items(api, qids, language, job.work / "answers")
     job.out.stream_together(
         (interim.ITEMS, interim.FACTS), job.counting(batches, "items", len(qids))

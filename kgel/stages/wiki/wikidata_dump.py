@@ -16,5 +16,5 @@ def parts(dump: Path, language: str) -> list[str]:
 
 
 def build(job: Job, dump: Path, language: str, part: str) -> None:
-    batches = read_dump(visible_files(dump)[part], language, job.intake)
+    batches = read_dump(visible_files(dump)[part], language, job.read_log)
     job.out.stream_together((interim.ITEMS, interim.FACTS), job.counting(batches, "rows"))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from modelling.data.arrays import dots, expand, unit
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best.local import Measures, centred
 from modelling.linkers.best.reading import Reading
 
@@ -13,7 +13,7 @@ ADJACENT = 2
 
 
 class Graph:
-    def __init__(self, reading: Reading, knowledge: Knowledge, share: float) -> None:
+    def __init__(self, reading: Reading, knowledge: KnowledgeStore, share: float) -> None:
         """Only a `share` of the edges is used, drawn anew for each block."""
         self.corpus, self.block, self.name = reading.corpus, reading.block, reading.name
         self.profile, senses, edges = reading.profiles.of_candidate, reading.senses, knowledge.edges

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.arrays import dots, maxima, places, ranks
-from modelling.data.corpus import Lists
+from modelling.data.corpus import CandidateLists
 from modelling.linkers.best.reading import RAREST, Reading
 from modelling.text.normaliser import capitals, fold
 
@@ -20,7 +20,7 @@ SHORT_TEXT = 40
 """Terms."""
 
 
-def from_prior(lists: Lists) -> Measures:
+def from_prior(lists: CandidateLists) -> Measures:
     mention, share = lists.mention, lists.shares
     rank = ranks(mention, -share)
     tied = np.flatnonzero((np.diff(share, prepend=0) != 0) | (rank == 0))

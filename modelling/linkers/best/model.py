@@ -9,9 +9,9 @@ import numpy as np
 from kgel_common.arrays import Ints
 from modelling.data.arrays import joined, places, softmax, split
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
+from modelling.data.predictions import Predictions
 from modelling.evaluation import metrics
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best import formula
 from modelling.linkers.best.case import Case
 from modelling.linkers.best.config import BestConfig
@@ -20,7 +20,14 @@ from modelling.linkers.best.graph import Graph
 from modelling.linkers.best.kind import from_kind, topics
 from modelling.linkers.best.reading import RAREST, Reading
 from modelling.linkers.best.withholding import HARDSHIPS, shuffled, withheld
-from modelling.linkers.interface import Epoch, Facts, Fit, Lesson, Weights, describe
+from modelling.linkers.interface import (
+    Epoch,
+    Facts,
+    TrainingData,
+    TrainingResult,
+    Weights,
+    describe,
+)
 from modelling.text.privacy import MIN_TEXTS
 
 FOLDS = 3
@@ -28,7 +35,7 @@ FOLDS = 3
 
 class Best:
     def __init__(
-        self, config: BestConfig, knowledge: Knowledge, seed: int, device: str = "cpu"
+        self, config: BestConfig, knowledge: KnowledgeStore, seed: int, device: str = "cpu"
     ) -> None:
         """It is small, so it runs on the CPU whatever the device."""
         self.config, self.seed = config, seed
@@ -41,7 +48,7 @@ class Best:
     def load(self, weights: Weights, facts: Facts) -> None:
         self.networks, self.rarity = split(weights), facts["rarity"]
 
-    def answer(self, corpus: Corpus) -> Answers:
+    def predict(self, corpus: Corpus) -> Predictions:
         return self.decide(self.case(corpus))
 
     def case(
@@ -58,7 +65,7 @@ class Best:
         fits = from_kind(reading, kinds or [self.networks["kind"]], fold)
         return Case(reading, fits, Graph(reading, self.knowledge, share), self.config.without)
 
-    def decide(self, case: Case) -> Answers:
+    def decide(self, case: Case) -> Predictions:
         lists = case.corpus.lists
         belief = lists.shares
         for name in sorted(self.networks.keys() - {"kind", "nil"}):
@@ -74,9 +81,9 @@ class Best:
             kind: terms[:, kinds == kind].sum(axis=1) for kind in dict.fromkeys(kinds.tolist())
         }
         score = terms.sum(axis=1, dtype=np.float64)
-        return Answers(lists, score, belief * (1 - nil[lists.mention]), nil, evidence=parts)
+        return Predictions(lists, score, belief * (1 - nil[lists.mention]), nil, evidence=parts)
 
-    def fit(self, lesson: Lesson) -> Fit:
+    def fit(self, lesson: TrainingData) -> TrainingResult:
         from modelling.linkers.best import training
 
         config, random, curve = self.config, np.random.default_rng(self.seed), list[Epoch]()
@@ -121,7 +128,7 @@ class Best:
                 if hardship.nil
             ]
             self.networks["nil"] = training.fit_doubter(doubted, config, self.seed)
-        return Fit(joined(self.networks), curve, len(curve), {"rarity": self.rarity})
+        return TrainingResult(joined(self.networks), curve, len(curve), {"rarity": self.rarity})
 
     def _weigh(self, network: str, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         """Each candidate's terms, and the belief in it."""

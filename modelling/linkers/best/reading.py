@@ -13,7 +13,7 @@ from kgel_common.arrays import Floats, Ints
 from modelling.data.arrays import expand, offsets_of, unit
 from modelling.data.corpus import Corpus
 from modelling.encoders.context import Context
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best.bags import Bags, numbered_words
 from modelling.text.normaliser import STEM, fold, folded, unqualified
 from modelling.text.tokeniser import is_content
@@ -52,7 +52,9 @@ class Senses:
 
 
 class Reading:
-    def __init__(self, corpus: Corpus, knowledge: Knowledge, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self, corpus: Corpus, knowledge: KnowledgeStore, weights: Mapping[str, float]
+    ) -> None:
         """`weights` say how rare each term is."""
         self.corpus, self.context, self.words = corpus, Context(corpus), knowledge.words
         self.profiles = profiles = knowledge.profiles(corpus)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from kgel_common.arrays import Ints
 from modelling.data.arrays import expand, ranks, with_columns
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) ->
     """An entity is taken from all the lists of a document, and the priors do not show the gap."""
     lists, document = corpus.lists, corpus.document
     answer = document << 32 | corpus.gold + 1
-    answers = np.unique(answer)
-    gone = answers[random.random(len(answers)) < hardship.nil]
+    predictions = np.unique(answer)
+    gone = predictions[random.random(len(predictions)) < hardship.nil]
     is_nil = np.isin(answer, gone)
     source = np.arange(len(corpus))
     strange = is_nil & (random.random(len(corpus)) < hardship.strange)
@@ -51,7 +51,7 @@ def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) ->
 
     mention, row = expand(corpus.offsets[source], corpus.offsets[source + 1])
     if hardship.ranked:
-        is_raised = np.isin(answer, answers[random.random(len(answers)) < RAISED])
+        is_raised = np.isin(answer, predictions[random.random(len(predictions)) < RAISED])
         row = row[np.lexsort((~(corpus.is_gold[row] & is_raised[mention]), mention))]
         mention, row = _with_bystanders(corpus, mention, row, random)
     kept = ~np.isin(document[mention] << 32 | lists.entity[row] + 1, gone)
@@ -92,7 +92,7 @@ def _with_bystanders(
     return mention[kept], row[kept]
 
 
-def shuffled(knowledge: Knowledge, kinds: Collection[str], seed: int) -> Knowledge:
+def shuffled(knowledge: KnowledgeStore, kinds: Collection[str], seed: int) -> KnowledgeStore:
     """A control: the same entities have descriptions or edges, but each has another's."""
     entities, random = knowledge.entities, np.random.default_rng(seed)
     having = {

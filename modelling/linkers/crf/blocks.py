@@ -11,7 +11,7 @@ from kgel_common.arrays import Ints
 from modelling.data.arrays import offsets_of, owners
 from modelling.data.corpus import Corpus, runs
 from modelling.encoders.context import Context
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.coreference import share_candidates
 from modelling.linkers.crf.graph_scores import GraphScores
@@ -64,7 +64,7 @@ class Prepared:
     def __init__(
         self,
         corpus: Corpus,
-        knowledge: Knowledge,
+        knowledge: KnowledgeStore,
         config: CrfConfig,
         graph: GraphScores | None,
         training: bool = False,

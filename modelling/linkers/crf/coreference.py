@@ -6,14 +6,14 @@ from collections.abc import Container
 
 import numpy as np
 
-from modelling.data.corpus import Corpus, Lists, runs
+from modelling.data.corpus import CandidateLists, Corpus, runs
 
 LONGEST_NAME = 12
 """A mention of more words than this is not taken for a person's name."""
 _WORD = re.compile(r"\w+")
 
 
-def share_candidates(corpus: Corpus, people: Container[str]) -> Lists:
+def share_candidates(corpus: Corpus, people: Container[str]) -> CandidateLists:
     """Replace the candidates of each mention that is part of a longer name of a person.
 
     It gets the mean of the longer mentions' priors. Only the original lists are read, so the
@@ -48,7 +48,7 @@ def share_candidates(corpus: Corpus, people: Container[str]) -> Lists:
         return lists
     mentions, entities, priors = map(np.array, zip(*replaced, strict=True))
     own = lists.take(~np.isin(lists.mention, mentions))
-    merged = Lists(
+    merged = CandidateLists(
         lists.names,
         np.append(own.mention, mentions),
         np.append(own.entity, entities),

@@ -5,7 +5,7 @@ import numpy as np
 from kg.backends.interface import Backend
 from kg.pairs import PairScorer
 from kgel_common.arrays import Floats, Ints
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 
 SAMPLE = 4096
 
@@ -17,7 +17,9 @@ class GraphScores:
     score where either entity has no triples, and of an entity with itself.
     """
 
-    def __init__(self, knowledge: Knowledge, backend: Backend, shuffle_seed: int | None) -> None:
+    def __init__(
+        self, knowledge: KnowledgeStore, backend: Backend, shuffle_seed: int | None
+    ) -> None:
         self.row_of, vectors = knowledge.transe
         self.scorer, count = PairScorer(vectors, backend), len(vectors.entities)
         self.stand_in = np.arange(count)

@@ -14,14 +14,22 @@ from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
 from modelling.data.arrays import joined, softmax, split
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
+from modelling.data.predictions import Predictions
 from modelling.evaluation import metrics
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf.blocks import Block, Prepared
 from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.graph_scores import GraphScores
 from modelling.linkers.crf.network import Network
-from modelling.linkers.interface import Epoch, Facts, Fit, Lesson, Weights, best_epoch, describe
+from modelling.linkers.interface import (
+    Epoch,
+    Facts,
+    TrainingData,
+    TrainingResult,
+    Weights,
+    best_epoch,
+    describe,
+)
 from modelling.training.torch_state import (
     moments_of,
     one_thread,
@@ -37,7 +45,9 @@ TEMPERATURES = np.geomspace(0.1, 10, 21)
 
 
 class Crf:
-    def __init__(self, config: CrfConfig, knowledge: Knowledge, seed: int, device: str) -> None:
+    def __init__(
+        self, config: CrfConfig, knowledge: KnowledgeStore, seed: int, device: str
+    ) -> None:
         if knowledge.words.dim != knowledge.entity_vectors.dim:
             raise ModelError(
                 f"word vectors have {knowledge.words.dim} dimensions and entity vectors "
@@ -57,12 +67,12 @@ class Crf:
         put_weights(self.network, weights)
         self.temperature = facts.get("temperature", self.temperature)
 
-    def answer(self, corpus: Corpus) -> Answers:
+    def predict(self, corpus: Corpus) -> Predictions:
         prepared = self._prepare(corpus)
         with one_thread():
             return self._answer(prepared, prepared.blocks(self.device))
 
-    def fit(self, lesson: Lesson) -> Fit:
+    def fit(self, lesson: TrainingData) -> TrainingResult:
         blocks = [
             block
             for corpus in lesson.training
@@ -91,19 +101,19 @@ class Crf:
                 lesson.report(len(curve), self.config.epochs, describe(curve[-1]))
             put_weights(self.network, best)
             self._calibrate(checks)
-        return Fit(best, curve, best_epoch(curve), {"temperature": self.temperature})
+        return TrainingResult(best, curve, best_epoch(curve), {"temperature": self.temperature})
 
     def _prepare(self, corpus: Corpus, training: bool = False) -> Prepared:
         return Prepared(corpus, self.knowledge, self.config, self.graph, training)
 
-    def _answer(self, prepared: Prepared, blocks: Iterable[Block]) -> Answers:
+    def _answer(self, prepared: Prepared, blocks: Iterable[Block]) -> Predictions:
         self.network.eval()
         scores = np.full(len(prepared.lists.mention), np.nan)
         with torch.inference_mode():
             for block in blocks:
                 scores[block.places] = self.network(block).cpu().numpy()
         probability = softmax(scores / self.temperature, prepared.lists.mention)
-        return Answers(prepared.lists, scores, probability, np.zeros(len(prepared.corpus)))
+        return Predictions(prepared.lists, scores, probability, np.zeros(len(prepared.corpus)))
 
     def _train_epoch(
         self, blocks: list[Block], optimizer: torch.optim.Optimizer, rate: float, epoch: int
@@ -132,7 +142,7 @@ class Crf:
     def _calibrate(self, checks: list[tuple[Prepared, list[Block]]]) -> None:
         """Choose the temperature at which validation's answers are as right as they are sure."""
         answered = [(p.corpus, self._answer(p, blocks)) for p, blocks in checks]
-        correct = [metrics.is_correct(corpus, answers) for corpus, answers in answered]
+        correct = [metrics.is_correct(corpus, predictions) for corpus, predictions in answered]
 
         def brier(temperature: float) -> float:
             return sum(

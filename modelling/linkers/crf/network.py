@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf import formula, fused
 from modelling.linkers.crf.blocks import Block
 from modelling.linkers.crf.config import CrfConfig
@@ -119,7 +119,7 @@ class Network(nn.Module):
     entities: Tensor
     neighbours: Tensor
 
-    def __init__(self, config: CrfConfig, knowledge: Knowledge) -> None:
+    def __init__(self, config: CrfConfig, knowledge: KnowledgeStore) -> None:
         super().__init__()
         self.config, dim = config, knowledge.words.dim
         frozen = {"words": knowledge.words.rows, "entities": knowledge.entity_vectors.rows}

@@ -4,14 +4,14 @@ import numpy as np
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.arrays import ranks
-from modelling.data.corpus import Lists
+from modelling.data.corpus import CandidateLists
 from modelling.linkers.crf.config import CrfConfig
 
 AT_ONCE = 512
 
 
 def shortlist(
-    lists: Lists,
+    lists: CandidateLists,
     vectors: Floats,
     row: Ints,
     contexts: Floats,

@@ -5,33 +5,35 @@ from dataclasses import replace
 import numpy as np
 
 from modelling.data.arrays import maxima
-from modelling.data.corpus import Corpus, Lists
-from modelling.data.predictions import Answers
-from modelling.knowledge.store import Knowledge
+from modelling.data.corpus import CandidateLists, Corpus
+from modelling.data.predictions import Predictions
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import Facts, Fit, Lesson, Weights
+from modelling.linkers.interface import Facts, TrainingData, TrainingResult, Weights
 
 
 class Prior:
-    def __init__(self, config: LinkerConfig, knowledge: Knowledge, seed: int, device: str) -> None:
+    def __init__(
+        self, config: LinkerConfig, knowledge: KnowledgeStore, seed: int, device: str
+    ) -> None:
         self.knowledge = knowledge
 
-    def fit(self, lesson: Lesson) -> Fit:
-        return Fit(weights={}, curve=[], best_epoch=None)
+    def fit(self, lesson: TrainingData) -> TrainingResult:
+        return TrainingResult(weights={}, curve=[], best_epoch=None)
 
     def load(self, weights: Weights, facts: Facts) -> None:
         """It has none."""
 
-    def answer(self, corpus: Corpus) -> Answers:
+    def predict(self, corpus: Corpus) -> Predictions:
         """Where the training corpora label NIL, that is one more meaning of a name."""
         lists, names = corpus.lists, corpus.mentions["mention"]
         nil, types = self.knowledge.usage.nil_of(names)
         if types:
             lists = self._by_aliases(lists, names.to_pylist())
         probability = lists.shares * (1 - nil[lists.mention])
-        return Answers(lists, lists.prior, probability, nil, nil_types=types)
+        return Predictions(lists, lists.prior, probability, nil, nil_types=types)
 
-    def _by_aliases(self, lists: Lists, names: list[str]) -> Lists:
+    def _by_aliases(self, lists: CandidateLists, names: list[str]) -> CandidateLists:
         """A list of equal priors, as CCKS's format has them, takes those of the alias table."""
         known = self.knowledge.aliases.look_up(names)
         pairs = zip(lists.mention.tolist(), lists.entity.tolist(), strict=True)

@@ -15,10 +15,18 @@ from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
 from modelling.data.arrays import joined, maxima, split
 from modelling.data.corpus import Corpus
-from modelling.data.predictions import Answers
+from modelling.data.predictions import Predictions
 from modelling.evaluation import metrics
-from modelling.knowledge.store import Knowledge
-from modelling.linkers.interface import Epoch, Facts, Fit, Lesson, Weights, best_epoch, describe
+from modelling.knowledge.store import KnowledgeStore
+from modelling.linkers.interface import (
+    Epoch,
+    Facts,
+    TrainingData,
+    TrainingResult,
+    Weights,
+    best_epoch,
+    describe,
+)
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import anisotropy
@@ -45,7 +53,9 @@ class _Progress:
 
 
 class Rsvn:
-    def __init__(self, config: RsvnConfig, knowledge: Knowledge, seed: int, device: str) -> None:
+    def __init__(
+        self, config: RsvnConfig, knowledge: KnowledgeStore, seed: int, device: str
+    ) -> None:
         self.config, self.knowledge, self.seed = config, knowledge, seed
         self.device = torch.device(pick_device(device))
 
@@ -54,14 +64,14 @@ class Rsvn:
         put_weights(self.networks, weights)
         self.networks.eval()
 
-    def answer(self, corpus: Corpus) -> Answers:
+    def predict(self, corpus: Corpus) -> Predictions:
         return self._answer(self.tasks(corpus), self.facts["threshold"])
 
     def tasks(self, corpus: Corpus, is_training: bool = False) -> Tasks:
         head_starts = log_odds(corpus, self.facts["record"], is_training)
         return Tasks(corpus, self.knowledge, self.reader, head_starts)
 
-    def fit(self, lesson: Lesson) -> Fit:
+    def fit(self, lesson: TrainingData) -> TrainingResult:
         training, validation = _split(lesson, self.config.held_out)
         self.begin(training)
         taught = [self.tasks(corpus, is_training=True) for corpus in training]
@@ -102,7 +112,9 @@ class Rsvn:
             notes[f"{task}_anisotropy"] = anisotropy(vectors)
             if network.flow:
                 notes[f"{task}_anisotropy_after_flow"] = anisotropy(network.flow(vectors).detach())
-        return Fit(weights_of(self.networks), curve, best_epoch(curve), self.facts, notes)
+        return TrainingResult(
+            weights_of(self.networks), curve, best_epoch(curve), self.facts, notes
+        )
 
     def begin(self, training: Sequence[Corpus]) -> None:
         """Set up the networks that these corpora call for, with the encoder as it comes."""
@@ -138,7 +150,7 @@ class Rsvn:
         }
         self.networks = torch.nn.ModuleDict(self._by_task).to(self.device)
 
-    def _answer(self, tasks: Tasks, threshold: float) -> Answers:
+    def _answer(self, tasks: Tasks, threshold: float) -> Predictions:
         """Algorithm 1: the best candidate if it reaches the threshold, and otherwise a type."""
         lists, count, types = tasks.corpus.lists, len(tasks.corpus), self.facts["types"]
         score = np.zeros(len(lists.mention))
@@ -151,7 +163,7 @@ class Rsvn:
             likeliest = typer.predict(tasks.typed(nil, self.labels)).softmax(1).max(1)
             sure[nil], chosen[nil] = likeliest.values.numpy(), likeliest.indices.numpy()
         nil_types = [types[at] for at in chosen] if types else None
-        return Answers(lists, score, score, 1 - top, threshold, nil_types, sure)
+        return Predictions(lists, score, score, 1 - top, threshold, nil_types, sure)
 
     def _validate(self, checks: list[Tasks]) -> tuple[float | None, float]:
         """The score, and the threshold that gives it."""
@@ -159,7 +171,7 @@ class Rsvn:
         answered = [(tasks.corpus, self._answer(tasks, max(options))) for tasks in checks]
         scores = [
             metrics.micro_f1(
-                (corpus, replace(answers, threshold=k)) for corpus, answers in answered
+                (corpus, replace(predictions, threshold=k)) for corpus, predictions in answered
             )
             for k in options
         ]
@@ -184,7 +196,7 @@ class Rsvn:
         trainers: dict[str, Trainer],
         progress: _Progress,
         store: Checkpoint,
-        lesson: Lesson,
+        lesson: TrainingData,
     ) -> None:
         """Its steps follow from the seed and the epoch, so that it can go on after a kill."""
         config, epoch = self.config, len(progress.curve)
@@ -219,7 +231,7 @@ class Rsvn:
         return _Progress(curve, facts["losses"], facts["seconds"], parts.get("best", {}))
 
 
-def _split(lesson: Lesson, share: float) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
+def _split(lesson: TrainingData, share: float) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
     """With no validation corpus, a slice of each training corpus, the same for every seed."""
     if lesson.validation:
         return lesson.training, lesson.validation

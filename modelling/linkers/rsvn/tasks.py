@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from modelling.data.arrays import ranks
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Knowledge
+from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.rsvn.inputs import Ids, Input, Reader
 from modelling.linkers.rsvn.textrank import keywords
 from modelling.linkers.rsvn.training import Example
@@ -16,7 +16,7 @@ from modelling.linkers.rsvn.training import Example
 
 class Tasks:
     def __init__(
-        self, corpus: Corpus, knowledge: Knowledge, reader: Reader, head_starts: np.ndarray
+        self, corpus: Corpus, knowledge: KnowledgeStore, reader: Reader, head_starts: np.ndarray
     ) -> None:
         self.corpus, self.knowledge, self.reader = corpus, knowledge, reader
         self.texts, self.head_starts = reader.marked(corpus), head_starts.tolist()
