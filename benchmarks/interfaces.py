@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchmarks.common import timed
 from benchmarks.made_up import write_project
+from kgel.opening import open_workspace
 
 PARSE = """
 import time, airflow.sdk
@@ -53,7 +54,7 @@ def query(text):
     from kgel.config.location import Location
     from warehouse import catalog
 
-    with catalog.connect(Location().open()) as db:
+    with catalog.connect(open_workspace(Location())) as db:
         return db.execute(text).fetchall()
 
 

@@ -122,7 +122,7 @@ class KgelOperator(BaseOperator):
             "part": self.part,
             "is_trial": is_trial,
             "force": params["force"],
-            "changes": params["set"] or [],
+            "overrides": params["set"] or [],
             "publish": params["publish"],
             "from_run": params.get("from_run"),
             "airflow_ids": {

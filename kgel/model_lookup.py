@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kgel.config.location import Location
 from kgel.errors import ProjectError
+from kgel.opening import open_workspace
 from warehouse.errors import WorkspaceError
 from warehouse.runs.events import current
 from warehouse.runs.journal import Journal
@@ -46,7 +47,7 @@ def model_folder(location: Location, model: str | None) -> Path:
         return find_package(Path(model), None)
     if location.workspace and is_model(location.workspace):
         return location.workspace
-    return find_package(location.open().root, model)
+    return find_package(open_workspace(location).root, model)
 
 
 def find_package(root: Path, model: str | None) -> Path:
@@ -55,7 +56,7 @@ def find_package(root: Path, model: str | None) -> Path:
         return root
     project = Location(root)
     is_project = project.file.is_file() and not Workspace(root).exists
-    workspace = project.open() if is_project else Workspace.open(root)
+    workspace = open_workspace(project) if is_project else Workspace.open(root)
     if model is not None:
         name = named(workspace, model)["artifact"]
     elif default := Journal(workspace).default():

@@ -11,6 +11,7 @@ from pathlib import Path
 from kgel.cli.commands.init import write_project
 from kgel.config.loading import load_project
 from kgel.config.location import Location
+from kgel.opening import open_workspace
 from kgel.pipeline.runs import make
 from kgel.pipeline.runs.keys import PACKAGES
 from warehouse import catalog
@@ -90,7 +91,7 @@ class Project:
         return {record.stage for record in run.records.attempts(run.id) if not record.reused}
 
     def sql(self, query):
-        with catalog.connect(self.location().open()) as db:
+        with catalog.connect(open_workspace(self.location())) as db:
             return db.sql(query).fetchall()
 
     def one(self, query):

@@ -11,7 +11,7 @@ from kgel.config.loading import load_project
 from kgel.config.location import Location
 from kgel.config.settings import Project, Timeouts
 from kgel.errors import USER_ERRORS, one_line
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.stage import Dag, Stage
 
 log = logging.getLogger("kgel")

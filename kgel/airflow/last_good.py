@@ -45,5 +45,5 @@ def recall(location: Location) -> LastGood | None:
 
 
 def _file(location: Location) -> Path:
-    key = digest([str(location.file), str(location.workspace), location.changes])
+    key = digest([str(location.file), str(location.workspace), location.overrides])
     return cache_folder() / f"project-{key[:20]}.json"

@@ -15,7 +15,7 @@ from kgel.config.loading import freeze, load_alerts, load_project, validate
 from kgel.config.location import Location
 from kgel.config.settings import Alerts
 from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import failures
 from kgel.pipeline.runs.experiments import changes_a_stage
 from kgel.pipeline.runs.run import Run
@@ -42,7 +42,7 @@ class Call:
     is_trial: bool = False
     force: bool = False
     from_run: str | None = None
-    changes: Sequence[str] = ()
+    overrides: Sequence[str] = ()
     """The Param `set`."""
     publish: bool = False
     """Whether to publish even if `changes` make the run an experiment."""
@@ -51,7 +51,7 @@ class Call:
     @property
     def location(self) -> Location:
         """The project with this DAG run's changes."""
-        return self.deployment.refined(Location(changes=tuple(self.changes)))
+        return self.deployment.refined(Location(overrides=tuple(self.overrides)))
 
     @property
     def dag_run(self) -> dict[str, str]:
@@ -130,7 +130,7 @@ def _prepare(call: Call) -> Run:
     plan = plan_of(project)
     if call.dag not in plan.dags:
         raise ProjectError(f"{call.location.file} no longer has the DAG {call.dag}")
-    is_experiment = changes_a_stage(call.deployment, tuple(call.changes), stages_of)
+    is_experiment = changes_a_stage(call.deployment, tuple(call.overrides), stages_of)
     if call.from_run:
         is_experiment |= Journal(call.home[0]).run(call.from_run).is_experiment
     facts = {"is_experiment": is_experiment and not call.publish, "airflow_ids": call.dag_run}

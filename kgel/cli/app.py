@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from kgel.config.location import Location
 from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
+from kgel.opening import open_workspace
 from kgel.progress import log_to_standard_error
 
 app = typer.Typer(
@@ -28,7 +29,7 @@ ProjectFile = Annotated[
 WorkspaceDir = Annotated[
     Path | None, Option("--workspace", help="Overrides the project's own [$KGEL_WORKSPACE].")
 ]
-Changes = Annotated[
+Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting: transe.dim=100.")
 ]
 ModelName = Annotated[
@@ -40,11 +41,11 @@ def _where(
     context: typer.Context,
     project: ProjectFile = None,
     workspace: WorkspaceDir = None,
-    changes: Changes = None,
+    overrides: Overrides = None,
 ) -> Location:
     """The common options, which may stand before the command or after it."""
     before: Location = context.obj or Location.from_environment()
-    context.obj = before.refined(Location(project, workspace, tuple(changes or ())))
+    context.obj = before.refined(Location(project, workspace, tuple(overrides or ())))
     return context.obj
 
 
@@ -66,11 +67,13 @@ app.callback(help="Turn Wikipedia and Wikidata into an entity linker, and keep i
 
 
 @app.command()
-def demo(context: typer.Context, workspace: WorkspaceDir = None, changes: Changes = None) -> None:
+def demo(
+    context: typer.Context, workspace: WorkspaceDir = None, overrides: Overrides = None
+) -> None:
     """Run the sample project through the real DAGs, and print the results."""
     from kgel.cli.commands.demo import run_demo
 
-    run_demo(_where(context, None, workspace, changes))
+    run_demo(_where(context, None, workspace, overrides))
 
 
 @app.command()
@@ -139,7 +142,7 @@ def sql(
     """Query the warehouse."""
     from kgel.cli.commands.sql import run_query
 
-    run_query(location.open(), query, output)
+    run_query(open_workspace(location), query, output)
 
 
 @app.command()
@@ -179,7 +182,7 @@ def promote(
     """Make a model the default, and hold it there."""
     from kgel.cli.commands.promote import run_promote
 
-    run_promote(location.open(), model, run, release)
+    run_promote(open_workspace(location), model, run, release)
 
 
 @app.command()
@@ -191,7 +194,7 @@ def forget(
     """Remove documents of the inbox, their text and their links from the workspace for good."""
     from kgel.cli.commands.forget import run_forget
 
-    run_forget(location.open(), doc_ids)
+    run_forget(open_workspace(location), doc_ids)
 
 
 @app.command()
@@ -207,7 +210,7 @@ def lineage(
     """Print the tree of stages and files behind a run, a model or a metric."""
     from kgel.cli.commands.lineage import run_lineage
 
-    run_lineage(location.open(), what, run)
+    run_lineage(open_workspace(location), what, run)
 
 
 @app.command()
@@ -221,7 +224,7 @@ def report(
     from kgel.report import last_published, write_report
     from warehouse.runs.journal import Journal
 
-    workspace = location.open()
+    workspace = open_workspace(location)
     if not (run_id := run or last_published(Journal(workspace))):
         raise ProjectError("no run has published yet: run `kgel build`, or name a run")
     print(write_report(workspace, run_id, out))
@@ -240,7 +243,7 @@ def prune(
     from kgel.cli.commands.prune import run_prune
     from kgel.pipeline.runs.retention import Policy
 
-    run_prune(location.open(), Policy(keep, days), yes, dry_run)
+    run_prune(open_workspace(location), Policy(keep, days), yes, dry_run)
 
 
 @app.command()
@@ -310,13 +313,13 @@ def export(
     if what == "model":
         export.model(location, model, out)
     elif what == "warehouse":
-        export.warehouse(location.open(), out)
+        export.warehouse(open_workspace(location), out)
     elif what == "dags":
         export.dags(location, out)
     else:
         from kgel.cli.commands.export_vectors import export_vectors
 
-        export_vectors(location.open(), what, embedding, out)
+        export_vectors(open_workspace(location), what, embedding, out)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from kg.config import RECIPES
 from kgel.config import settings
-from kgel.config.location import Location, merged, nested, split_key, with_changes
+from kgel.config.location import Location, merged, nested, split_key, with_overrides
 from kgel.config.settings import Project
 from kgel.config.settings.models import MODELS
 from kgel.errors import ProjectError
@@ -97,7 +97,7 @@ def load_mapping(location: Location, options: dict[str, Any]) -> settings.Mappin
 
 
 def _sections(location: Location, *names: str) -> dict[str, Any]:
-    changed = with_changes({}, location.changes)
+    changed = with_overrides({}, location.overrides)
     if not location.project:
         return changed
     return {key: value for key, value in location.document.items() if key in {*changed, *names}}

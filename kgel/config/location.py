@@ -4,15 +4,12 @@ import json
 import os
 import re
 import tomllib
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from kgel.errors import ProjectError
-from kgel.upgrades.format_2 import upgraded
-from warehouse.store.workspace import Workspace
 
 DEFAULT_FILE = "kgel.toml"
 DEEPEST = 20
@@ -27,7 +24,7 @@ class Location:
 
     project: Path | None = None
     workspace: Path | None = None
-    changes: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
     """`section.key=value`"""
 
     @classmethod
@@ -43,12 +40,12 @@ class Location:
         return {
             "KGEL_PROJECT": str(self.file),
             "KGEL_WORKSPACE": str(self.root),
-            "KGEL_SET": json.dumps(self.changes),
+            "KGEL_SET": json.dumps(self.overrides),
         }
 
     def refined(self, other: "Location") -> "Location":
-        changes = self.changes + other.changes
-        return Location(other.project or self.project, other.workspace or self.workspace, changes)
+        overrides = self.overrides + other.overrides
+        return Location(other.project or self.project, other.workspace or self.workspace, overrides)
 
     @property
     def file(self) -> Path:
@@ -70,7 +67,7 @@ class Location:
             raise ProjectError(f"{self.file}: {error}") from None
         if _is_deeper(document, DEEPEST):
             raise ProjectError(f"{self.file}: tables or lists are nested over {DEEPEST} deep")
-        return with_changes(document, self.changes)
+        return with_overrides(document, self.overrides)
 
     @property
     def name(self) -> str:
@@ -88,19 +85,6 @@ class Location:
         except ValueError as error:
             raise ProjectError(f"{self.file}: workspace: {error}") from None
 
-    def open(self) -> Workspace:
-        """The existing workspace, upgraded if need be. Named by itself, it needs no project."""
-        alone = self.workspace and not self.project
-        workspace = Workspace.open(self.root, None if alone else self.name)
-        with suppress(OSError):  # Without the right or the room to write, it is read as it is.
-            upgraded(workspace)
-        if workspace.has_moved:  # Its views hold absolute paths.
-            from warehouse import catalog
-
-            with suppress(OSError):
-                catalog.refresh(workspace)
-        return workspace
-
     def locate(self, path: str) -> Path:
         """A path in the file starts from the file's folder.
 
@@ -112,7 +96,9 @@ class Location:
                 raise ValueError(f"${found[1] or found[2]} is not set, and {path} needs it")
             return text
 
-        typed = any(Path(str(parse_change(change)[1])) == Path(path) for change in self.changes)
+        typed = any(
+            Path(str(parse_override(override)[1])) == Path(path) for override in self.overrides
+        )
         start = Path.cwd() if typed or _VARIABLE.match(path) else self.file.parent
         return Path(os.path.normpath(start / Path(_VARIABLE.sub(value, path)).expanduser()))
 
@@ -122,11 +108,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()) / "kgel"
 
 
-def parse_change(change: str) -> tuple[list[str], Any]:
+def parse_override(override: str) -> tuple[list[str], Any]:
     """The value is TOML if it can be read so, and otherwise text."""
-    key, equals, text = change.partition("=")
+    key, equals, text = override.partition("=")
     if not equals or not split_key(key):
-        raise ProjectError(f"--set takes section.key=value, not {change!r}")
+        raise ProjectError(f"--set takes section.key=value, not {override!r}")
     try:
         return split_key(key), tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
@@ -155,7 +141,7 @@ def merged(base: Any, over: Any) -> Any:
     return base | {key: merged(base.get(key), value) for key, value in over.items()}
 
 
-def with_changes(document: dict[str, Any], changes: tuple[str, ...]) -> dict[str, Any]:
-    for change in changes:
-        document = merged(document, nested(*parse_change(change)))
+def with_overrides(document: dict[str, Any], overrides: tuple[str, ...]) -> dict[str, Any]:
+    for override in overrides:
+        document = merged(document, nested(*parse_override(override)))
     return document

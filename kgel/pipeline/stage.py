@@ -1,16 +1,15 @@
 """How a stage is declared, and how stages depend on one another."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from kgel import stages
 from kgel.errors import ProjectError
 from warehouse.schema.declaration import Table
 
-T = TypeVar("T")
 Dag = Literal["graph", "embeddings", "linking", "short_text", "annotate"]
 Inputs = Mapping[str, str | list[str] | None]
 
@@ -37,7 +36,14 @@ class Stage:
     """The tables of its artifact that analysts see."""
     checked: tuple[Table, ...] = ()
     """Other tables of its artifact that a check reads."""
+    dataset: str | None = None
+    """The corpus that it is about, if it is about one."""
     model: str | None = None
+    """The model that it is about, if it is about one."""
+    seed: int | None = None
+    """Which of that model's seeds."""
+    components: tuple[str, ...] = ()
+    """Each class that it loads by name, as `module:Class`: a linker, say. Its key covers them."""
     refresh_days: float | None = None
     """For a live source, how long an artifact stays good."""
     has_parts: bool = False
@@ -115,12 +121,3 @@ class Plan:
             if stage.name in needed:
                 needed.update(stage.upstream)
         return [stage for stage in self if stage.name in needed]
-
-
-def part(kind: type[T], settings: Any) -> T:
-    """The settings that a base class declares, without the rest."""
-    return kind(**{field.name: getattr(settings, field.name) for field in fields(kind)})  # type: ignore[arg-type]
-
-
-def each(kind: str, names: list[str]) -> list[str]:
-    return [f"{kind}_{name}" for name in names]

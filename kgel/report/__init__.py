@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from kgel.errors import ProjectError
-from kgel.pipeline.runs.lineage import behind, ends_of
+from kgel.pipeline.runs.lineage import ends_of, upstream_of
 from kgel.progress import lines
 from kgel.report import figures
 from kgel.report.facts import facts_of
@@ -37,7 +37,7 @@ def write_report(workspace: Workspace, run_id: str, out: Path | None = None) -> 
             raise ProjectError(f"run {run_id} is pruned, so only `metrics_history` has its scores")
         return _write(workspace, file, written.read_text(encoding="utf-8"))
 
-    stages = behind(records, ends_of(records, run_id))
+    stages = upstream_of(records, ends_of(records, run_id))
     template = jinja2.Template(
         Path(__file__).with_name("page.html").read_text(encoding="utf-8"),
         autoescape=True,

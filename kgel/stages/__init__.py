@@ -1,1 +1,1 @@
-"""One module for each kind of stage. `kgel.pipeline.plan.linking` says what each is given."""
+"""One module for each kind of stage. `kgel.pipeline.plan.whole` says what each is given."""

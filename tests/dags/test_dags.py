@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from tests.dags.running import airflow, in_airflow
 from tests.projects import Project, kgel
 from tests.wiki import Wiki, serving

@@ -80,7 +80,7 @@ def test_kgels_interpreter_dies_with_the_task_and_refuses_another_factory(projec
         request = {
             "action": "execute", "protocol": protocol, "project": str(project.file),
             "workspace": None, "dag": "graph", "stage": "mappings", "is_trial": True,
-            "changes": ["mapping.pages=", f"mapping.api={wiki.api}"],
+            "overrides": ["mapping.pages=", f"mapping.api={wiki.api}"],
         }  # fmt: skip
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-m", "kgel.airflow.rpc"], **pipes) as process:

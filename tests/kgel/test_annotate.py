@@ -10,8 +10,9 @@ import pytest
 
 from kgel import Linker
 from kgel.errors import ProjectError
+from kgel.opening import open_workspace
 from kgel.pipeline.runs import make
-from kgel.pipeline.runs.pruning import prune, survey
+from kgel.pipeline.runs.pruning import plan_pruning, prune
 from kgel.pipeline.runs.retention import Policy
 from kgel.stages.inbox import linking, reading
 from kgel_common.errors import ModelError
@@ -37,8 +38,8 @@ def inbox(built, tmp_path):
 
 
 def prune_all(project):
-    workspace = project.location().open()
-    prune(workspace, Policy(0, 0), survey(workspace, Policy(0, 0)))
+    workspace = open_workspace(project.location())
+    prune(workspace, Policy(0, 0), plan_pruning(workspace, Policy(0, 0)))
 
 
 def test_documents_are_linked_with_their_fields_and_an_edit_is_a_new_version(inbox):

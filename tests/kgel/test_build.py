@@ -8,7 +8,7 @@ import pytest
 
 from etl.errors import InputError
 from kgel.config.loading import freeze, thaw
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import make
 from tests.projects import KGEL, copy_of_the_code, kgel, refusal
 from tests.wiki import Wiki, serving

@@ -6,7 +6,7 @@ import pytest
 
 from kgel import Linker
 from kgel.errors import ProjectError
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs.run import Run
 from tests.projects import Project, refusal
 from warehouse.checks import CHECKS

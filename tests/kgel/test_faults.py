@@ -12,7 +12,8 @@ import pytest
 from etl.errors import InputError
 from kgel import Linker
 from kgel.airflow import tasks
-from kgel.pipeline.plan.linking import plan_of
+from kgel.opening import open_workspace
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs.run import Run
 from kgel.stages.sources import import_graph
 from tests.projects import KGEL, Project, kgel, refusal
@@ -184,7 +185,7 @@ def test_a_dag_started_by_hand_never_joins_new_triples_with_old_vectors(tmp_path
 
     def inherited():
         run_id = tasks.start(tasks.Call(project.location(), "linking")).value
-        results = Journal(project.location().open()).run(run_id).inherited.values()
+        results = Journal(open_workspace(project.location())).run(run_id).inherited.values()
         return {result["run_id"] for result in results}
 
     assert inherited() == {first}

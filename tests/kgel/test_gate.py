@@ -10,7 +10,7 @@ import pytest
 from kgel import Linker
 from kgel.airflow import tasks
 from kgel.cli.commands.build import run_build
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import promotion
 from kgel.pipeline.runs.run import Run
 from tests.projects import Project, kgel

@@ -6,7 +6,7 @@ import pytest
 from kgel.config.loading import freeze, load_project, thaw
 from kgel.config.location import Location
 from kgel.errors import ProjectError
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs.keys import source_paths
 from tests.projects import ROOT
 

@@ -6,9 +6,10 @@ import pytest
 
 from kgel import Linker
 from kgel.airflow import tasks
-from kgel.pipeline.plan.linking import plan_of
+from kgel.opening import open_workspace
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import make
-from kgel.pipeline.runs.pruning import prune, survey
+from kgel.pipeline.runs.pruning import plan_pruning, prune
 from kgel.pipeline.runs.retention import Policy
 from kgel.pipeline.runs.run import Run
 from tests.analysts import analyst
@@ -35,8 +36,8 @@ def grow(project, title):
 
 
 def prune_all(project):
-    workspace = project.location().open()
-    return prune(workspace, NOTHING, survey(workspace, NOTHING))
+    workspace = open_workspace(project.location())
+    return prune(workspace, NOTHING, plan_pruning(workspace, NOTHING))
 
 
 def stored(project):
@@ -108,7 +109,7 @@ def test_a_running_job_keeps_what_it_has_made_and_reused(project):
 
 def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project):
     run = Run.prepare(project.load(), "trial", [])
-    old = survey(run.workspace, NOTHING).artifacts
+    old = plan_pruning(run.workspace, NOTHING).artifacts
     claimed = Artifact(min(old))
     with run.in_this_process(), run.records.attempt(run.id, "entities"):
         assert claimed.claim(run.workspace)
@@ -124,7 +125,10 @@ def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_vie
     tasks.publish(tasks.Call(project.location(), "graph", run_id))
     project.append("triples.tsv", "Venus\tnear\tEdinburgh\n")
     grow(project, "Pluto")
-    assert survey(project.location().open(), NOTHING).kept[run_id] == "Airflow may go on with it"
+    assert (
+        plan_pruning(open_workspace(project.location()), NOTHING).kept[run_id]
+        == "Airflow may go on with it"
+    )
     prune_all(project)
     tasks.execute(tasks.Call(project.location(), "embeddings", run_id, "transe"))
 

@@ -65,13 +65,13 @@ def test_bad_table_settings_are_refused(project, change, cause):
 
 
 def test_map_takes_the_columns_of_its_file(write, capsys):
-    location = Location(changes=('mapping.table.columns={title="Seite", qid="Objekt"}',))
+    location = Location(overrides=('mapping.table.columns={title="Seite", qid="Objekt"}',))
     run_map(location, ["Cork"], {"file": write("a.csv", "Objekt,Seite\nQ1,Cork\n")}, False)
     assert capsys.readouterr().out == "Cork\tQ1\n"
 
 
 def embed(graph, out, *changes):
-    run_embed(Location(changes=QUICK + changes), graph, out)
+    run_embed(Location(overrides=QUICK + changes), graph, out)
     metrics = json.loads((out / "metrics.json").read_text())
     return metrics["triples_trained"], metrics["mrr"]
 

@@ -18,6 +18,7 @@ from filelock import FileLock
 from kgel.config.loading import load_project
 from kgel.config.location import Location, cache_folder
 from kgel.errors import ProjectError
+from kgel.opening import open_workspace
 from kgel.progress import lines
 from warehouse.store.files import digest
 from warehouse.store.workspace import Workspace
@@ -89,7 +90,7 @@ def _migrated(environment: dict[str, str], name: str, file: Path | None = None) 
 def _environment(location: Location) -> dict[str, str]:
     project = load_project(location)
     Workspace.claim(project.workspace, project.name)
-    home = location.open().root / "airflow"
+    home = open_workspace(location).root / "airflow"
     home.mkdir(exist_ok=True)
     home.chmod(0o700)  # It holds passwords and keys, and analysts read the workspace.
     defaults = {

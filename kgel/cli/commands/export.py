@@ -53,7 +53,7 @@ def dags(location: Location, out: Path) -> None:
     """The factory is written anew, and the project's DAG file only if it is not there."""
     from kgel.config.loading import load_project
 
-    if location.changes:
+    if location.overrides:
         raise ProjectError("a DAG file takes no --set: change the project's file")
     prefix = re.sub(r"\W+", "_", load_project(location).name).strip("_") or "kgel"
     given = {"prefix": prefix, "python": sys.executable}

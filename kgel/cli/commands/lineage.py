@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from kgel import model_lookup
 from kgel.cli.commands.sql import as_shown
 from kgel.errors import ProjectError
-from kgel.pipeline.runs.lineage import Node, behind, ends_of, inputs_of
+from kgel.pipeline.runs.lineage import Node, ends_of, inputs_of, upstream_of
 from warehouse import catalog
 from warehouse.runs.events import StageRecord, current
 from warehouse.runs.journal import Journal
@@ -18,7 +18,7 @@ Tree = tuple[str, list[Node]]
 def run_lineage(workspace: Workspace, what: str | None, run_id: str | None) -> None:
     records = Journal(workspace)
     trees = _trees(workspace, what, run_id and records.run(run_id).run_id)
-    found = behind(records, (node for _, nodes in trees for node in nodes))
+    found = upstream_of(records, (node for _, nodes in trees for node in nodes))
     seen: set[Node] = set()
     for heading, nodes in trees:
         for line in (heading, *_branches(nodes, found, seen, nodes[0][0] if nodes else "", "")):

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from kgel.cli.commands.sql import print_table
-from kgel.pipeline.runs.pruning import Survey, bytes_freed, prune, survey
+from kgel.pipeline.runs.pruning import PrunePlan, bytes_freed, plan_pruning, prune
 from kgel.pipeline.runs.retention import Policy
 from kgel.progress import lines
 from warehouse.store.workspace import Workspace
@@ -15,7 +15,7 @@ from warehouse.store.workspace import Workspace
 
 def run_prune(workspace: Workspace, policy: Policy, is_agreed: bool, is_dry_run: bool) -> None:
     with lines("prune"):
-        found = survey(workspace, policy)
+        found = plan_pruning(workspace, policy)
     reasons = list(found.kept.values())
     print_table(["kept runs", "why"], [(reasons.count(why), why) for why in dict.fromkeys(reasons)])
     if not (found.runs or found.artifacts or found.leftovers):
@@ -34,7 +34,7 @@ def run_prune(workspace: Workspace, policy: Policy, is_agreed: bool, is_dry_run:
         )
 
 
-def _show(found: Survey) -> None:
+def _show(found: PrunePlan) -> None:
     groups: dict[str, list[Path]] = defaultdict(list)
     for path, stage in found.artifacts.items():
         groups[stage or "(no run)"].append(path)

@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 from kgel.cli.commands.airflow import AIRFLOW, set_up
 from kgel.config.location import Location
 from kgel.errors import ProjectError
+from kgel.opening import open_workspace
 from kgel.progress import lines
 from warehouse.runs.events import RunEnd, now
 from warehouse.runs.journal import Journal
@@ -58,7 +59,7 @@ def run_up(location: Location, port: int) -> None:
         running |= {o[0]: stack.enter_context(_service(o, environment, home)) for o in others}
         stack.callback(_stop_heeding_signals)
         print(f"Airflow is at {url}, until Ctrl-C.\n{login}", flush=True)
-        for endings in _news(Journal(location.open())):
+        for endings in _news(Journal(open_workspace(location))):
             for ending in endings:
                 if outcome := _outcome(ending):
                     log.info("run %s: %s", ending.run_id, outcome)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from etl.io.tables.options import NO_OPTIONS
 from kgel.config.settings import Dump, Project, Wiki, Wikidata
-from kgel.pipeline.stage import Stage, each, part
+from kgel.pipeline.plan.helpers import narrowed, stage_names
+from kgel.pipeline.stage import Stage
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 
@@ -18,7 +19,7 @@ def graph_stages(project: Project) -> Iterator[Stage]:
                 "corpus": corpus,
                 "labelled": corpus.role != "unlabelled",
                 "holds_out": name in project.training and name in project.promotion_corpora,
-            },
+            }, dataset=name,
         )  # fmt: skip
     yield from _from_wiki(project, project.wiki) if project.wiki else _from_files(project)
     mappings = "mappings" if project.wiki or project.mapping.has_source else None
@@ -34,7 +35,7 @@ def graph_stages(project: Project) -> Iterator[Stage]:
     )  # fmt: skip
     alias_file = project.knowledge_base.aliases
     is_given = project.wiki or alias_file
-    teachers = [] if is_given else each("corpus", project.corpora_for("train"))
+    teachers = [] if is_given else stage_names("corpus", project.corpora_for("train"))
     yield Stage(
         "aliases", "aliases", "graph", "Resolve the alias table, or learn one.",
         inputs={**base, "entities": "entities", "training": teachers}, views=(t.ALIASES,),
@@ -51,7 +52,7 @@ def graph_stages(project: Project) -> Iterator[Stage]:
     if sources := project.sources:
         yield Stage(
             "triples", "triples", "graph", "Keep the triples around the knowledge base's entities.",
-            inputs={"entities": "entities", "graphs": each("import", sources)},
+            inputs={"entities": "entities", "graphs": stage_names("import", sources)},
             settings={"sources": sources, "keep": project.graph.keep},
             views=(t.TRIPLES, t.ABSENT_QIDS),
         )  # fmt: skip
@@ -71,9 +72,9 @@ def _from_files(project: Project) -> Iterator[Stage]:
         "titles", "titles", "graph", "List the titles of the knowledge base and of the corpora.",
         inputs={
             "base": "knowledge_base",
-            "inside": each("corpus", inside),
-            "outside": each("corpus", sorted(set(project.corpora) - set(inside))),
-            "training": [] if defined else each("corpus", project.corpora_for("train")),
+            "inside": stage_names("corpus", inside),
+            "outside": stage_names("corpus", sorted(set(project.corpora) - set(inside))),
+            "training": [] if defined else stage_names("corpus", project.corpora_for("train")),
         },
     )  # fmt: skip
     if mapping.has_source:
@@ -88,7 +89,7 @@ def _from_wiki(project: Project, wiki: Wiki) -> Iterator[Stage]:
     if wiki.name:
         yield Stage(
             "download", "download", "graph", f"Download the dump of {wiki.name}, and check it.",
-            settings={"dump": part(Dump, wiki)}, views=(t.DUMPS,),
+            settings={"dump": narrowed(wiki, Dump)}, views=(t.DUMPS,),
             refresh_days=1 if wiki.date == "latest" else None,
         )  # fmt: skip
     download, dumps = {"download": "download" if wiki.name else None}, {"dumps": wiki.dumps}
@@ -114,7 +115,7 @@ def _from_wiki(project: Project, wiki: Wiki) -> Iterator[Stage]:
     for name, role in project.wiki_corpora.items():
         yield Stage(
             "wiki_corpus", f"corpus_{name}", "graph", f"Label the {role} pages by their links.",
-            inputs={"pages": "pages", **links}, settings={"role": role},
+            inputs={"pages": "pages", **links}, settings={"role": role}, dataset=name,
         )  # fmt: skip
     yield Stage("wiki_graph", "import_links", "graph", "Take the page links as triples.", links)
 
@@ -149,6 +150,7 @@ def _candidates(project: Project, resolver: str) -> Iterator[Stage]:
             "candidates", f"candidates_{name}", "graph",
             f"Resolve the labels of {name}, and give each mention its candidates.",
             inputs={"corpus": f"corpus_{name}", "knowledge": names, "resolver": resolver},
+            dataset=name,
             settings={"dataset": name}, views=views, is_test=name in project.corpora_for("test"),
         )  # fmt: skip
     for name in project.corpora_for("unlabelled"):
@@ -156,9 +158,10 @@ def _candidates(project: Project, resolver: str) -> Iterator[Stage]:
             "self_label", f"candidates_{name}", "graph",
             f"Label {name} by its aliases that have only one meaning.",
             inputs={"corpus": f"corpus_{name}", "knowledge": names},
+            dataset=name,
             settings={"dataset": name}, views=views,
         )  # fmt: skip
     yield Stage(
         "usage", "usage", "graph", "Count how often each name is a mention, and how often NIL.",
-        inputs={"knowledge": names, "training": each("candidates", project.corpora_for("train"))},
+        inputs={"knowledge": names, "training": stage_names("candidates", project.corpora_for("train"))},
     )  # fmt: skip

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from kgel.config.loading import thaw
-from kgel.pipeline.plan.linking import base_stages
+from kgel.pipeline.plan import base_stages
 from kgel.pipeline.runs.builder import whole
-from kgel.pipeline.runs.lineage import behind
+from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.stages.artifact_io import BASE
@@ -172,7 +172,7 @@ class Gate:
         if not self.default or self.project.corpora_for("validation"):
             return False
         trained = self.default.model_run_id, f"train_{self.default.model}"
-        stages = behind(self.run.records, [trained]).values()
+        stages = upstream_of(self.run.records, [trained]).values()
         is_trained = any(record.stage.startswith("candidates_") for record in stages)
         return is_trained and not any("documents_held_out" in record.notes for record in stages)
 

@@ -18,7 +18,7 @@ def inputs_of(record: StageRecord) -> list[Node]:
     return [(given["run_id"], stage) for stage, given in record.inputs.items()]
 
 
-def behind(records: Journal, roots: Iterable[Node]) -> dict[Node, StageRecord]:
+def upstream_of(records: Journal, roots: Iterable[Node]) -> dict[Node, StageRecord]:
     """The last attempt at each of these, and at everything that it follows from."""
     found: dict[Node, StageRecord] = {}
     waiting = list(roots)

@@ -9,7 +9,7 @@ from etl.errors import InputError
 from kgel.config.loading import freeze
 from kgel.config.settings import Project
 from kgel.errors import one_line
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import failures, keys, promotion
 from kgel.pipeline.runs.builder import key_of, remembered
 from kgel.pipeline.runs.parts import split
@@ -66,7 +66,7 @@ def trial(
         run.finish()
 
 
-def forecast(project: Project, target: str | None, force: bool) -> list[tuple[Stage, str | None]]:
+def dry_run(project: Project, target: str | None, force: bool) -> list[tuple[Stage, str | None]]:
     """Each stage that `build` would take, with why it would be built, or None if reused."""
     plan, workspace = plan_of(project), Workspace(project.workspace)
     stages = plan.needed_for(target)

@@ -8,7 +8,7 @@ from kgel import model_lookup
 from kgel.config.loading import thaw
 from kgel.config.settings import Alerts
 from kgel.errors import ProjectError
-from kgel.pipeline.plan.linking import base_stages
+from kgel.pipeline.plan import base_stages
 from kgel.pipeline.runs import checks
 from kgel.pipeline.runs.gate import Gate, Package, Verdict
 from kgel.pipeline.runs.run import Run

@@ -16,8 +16,8 @@ from kgel.errors import is_retryable, one_line
 from kgel.pipeline.runs.builder import remembered
 from kgel.pipeline.runs.retention import (
     BEHIND_DOCUMENTS,
-    Past,
     Policy,
+    RunHistory,
     recent_defaults,
     runs_behind_documents,
     runs_to_keep,
@@ -36,7 +36,7 @@ PARTIAL_SECONDS = 86400
 
 
 @dataclass(frozen=True)
-class Survey:
+class PrunePlan:
     kept: dict[str, str]
     """Runs, with the reason."""
     runs: list[str]
@@ -47,11 +47,15 @@ class Survey:
     """Checkpoints, half-written files, and the keys of deleted artifacts."""
 
 
-def survey(workspace: Workspace, policy: Policy) -> Survey:
-    pasts = Past.of_every_run(Journal(workspace))
-    kept = runs_to_keep(workspace, pasts, policy)
-    runs = [run_id for run_id, past in pasts.items() if run_id not in kept and not past.is_pruned]
-    unneeded = _unneeded(workspace, policy, pasts.keys() - kept.keys())
+def plan_pruning(workspace: Workspace, policy: Policy) -> PrunePlan:
+    histories = RunHistory.of_every_run(Journal(workspace))
+    kept = runs_to_keep(workspace, histories, policy)
+    runs = [
+        run_id
+        for run_id, history in histories.items()
+        if run_id not in kept and not history.is_pruned
+    ]
+    unneeded = _unneeded(workspace, policy, histories.keys() - kept.keys())
 
     needed = runs_behind_documents(workspace)
     for run_id in archived_run_ids(workspace):
@@ -61,19 +65,19 @@ def survey(workspace: Workspace, policy: Policy) -> Survey:
             kept[run_id] = policy.recency
         else:
             runs.append(run_id)
-    return Survey(kept, sorted(runs), *unneeded)
+    return PrunePlan(kept, sorted(runs), *unneeded)
 
 
-def prune(workspace: Workspace, policy: Policy, shown: Survey) -> tuple[int, list[Path]]:
+def prune(workspace: Workspace, policy: Policy, shown: PrunePlan) -> tuple[int, list[Path]]:
     """Delete no more than was shown. Returns the bytes freed, and what a reader still uses.
 
     Nothing that it must do before it deletes takes any room, so it works on a full disk.
     """
     records = Journal(workspace)
     with records.deciding():
-        pasts = Past.of_every_run(records)
-        given_up = pasts.keys() - runs_to_keep(workspace, pasts, policy).keys()
-        _retire(workspace, pasts, given_up & set(shown.runs))
+        histories = RunHistory.of_every_run(records)
+        given_up = histories.keys() - runs_to_keep(workspace, histories, policy).keys()
+        _retire(workspace, histories, given_up & set(shown.runs))
         with _if_there_is_room():
             catalog.refresh(workspace)  # From here on, no new connection reads their files.
         in_use = {path for file in catalog.files_in_use(workspace) for path in (file, file.parent)}
@@ -122,23 +126,25 @@ def bytes_freed(paths: Iterable[Path]) -> int:
     return sum(size for (_, count, size), going in links.items() if going == count)
 
 
-def _retire(workspace: Workspace, pasts: dict[str, Past], runs: Collection[str]) -> None:
+def _retire(workspace: Workspace, histories: dict[str, RunHistory], runs: Collection[str]) -> None:
     """A run's records stay if it published a model or data, or if another's lineage has it."""
     records = Journal(workspace)
     cited = {
         given["run_id"]
-        for run_id, past in pasts.items()
-        for attempt in past.attempts
+        for run_id, history in histories.items()
+        for attempt in history.attempts
         for given in attempt.inputs.values()
         if given["run_id"] != run_id
     }
     for run_id in runs:
-        is_of_a_model = pasts[run_id].dags - {"annotate"} or pasts[run_id].run.kind == "promote"
+        is_of_a_model = (
+            histories[run_id].dags - {"annotate"} or histories[run_id].run.kind == "promote"
+        )
         if not (is_of_a_model or run_id in cited):
             with catalog.rebuilding(workspace):
                 records.forget(run_id)
             continue
-        for entry in (e for ending in pasts[run_id].endings for e in ending.published.values()):
+        for entry in (e for ending in histories[run_id].endings for e in ending.published.values()):
             for table in (table for table in SUMMARIES if table.name in entry["views"]):
                 file = workspace.artifacts / entry["artifact"] / table.file
                 summary = workspace.summaries / entry["artifact"] / table.file
@@ -153,15 +159,19 @@ def _unneeded(
 ) -> tuple[dict[Path, str], list[Path]]:
     """The records are read afresh, so a run that has begun since is among the kept."""
     records = Journal(workspace)
-    pasts = Past.of_every_run(records)
-    kept = [past for run_id, past in pasts.items() if run_id not in given_up or past.is_alive]
-    attempts = [attempt for past in kept for attempt in past.attempts]
-    needed = recent_defaults(records, policy).union(*(past.artifacts for past in kept))
+    histories = RunHistory.of_every_run(records)
+    kept = [
+        history
+        for run_id, history in histories.items()
+        if run_id not in given_up or history.is_alive
+    ]
+    attempts = [attempt for history in kept for attempt in history.attempts]
+    needed = recent_defaults(records, policy).union(*(history.artifacts for history in kept))
     # A stage at work has not recorded its artifacts yet, but it touches each one that it claims.
     at_work = [records.file_of(attempt) for attempt in attempts if attempt.status == "running"]
     busy_since = min(map(_changed, at_work), default=math.inf)
 
-    stages = {a.artifact: a.stage for past in pasts.values() for a in past.attempts}
+    stages = {a.artifact: a.stage for history in histories.values() for a in history.attempts}
     artifacts = {
         path: stages.get(path.name, "")
         for path in sorted(workspace.artifacts.glob(HASH))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from kgel.config.loading import thaw
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from warehouse.runs.events import RunEnd, RunRecord, StageRecord, current
 from warehouse.runs.journal import Journal
 from warehouse.store.documents import document_store
@@ -32,7 +32,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Past:
+class RunHistory:
     """All that is recorded of one run."""
 
     run: RunRecord
@@ -42,8 +42,8 @@ class Past:
     is_pruned: bool
 
     @classmethod
-    def of_every_run(cls, records: Journal) -> dict[str, "Past"]:
-        def read(run: RunRecord, name: str) -> "Past":
+    def of_every_run(cls, records: Journal) -> dict[str, "RunHistory"]:
+        def read(run: RunRecord, name: str) -> "RunHistory":
             is_alive = is_held(records.lock(name))
             attempts, endings = records.attempts(name), records.endings(name)
             is_alive |= any(attempt.status == "running" for attempt in attempts)
@@ -62,15 +62,17 @@ class Past:
         return made | {result["artifact"] for result in self.run.inherited.values()}
 
 
-def runs_to_keep(workspace: Workspace, pasts: dict[str, Past], policy: Policy) -> dict[str, str]:
+def runs_to_keep(
+    workspace: Workspace, histories: dict[str, RunHistory], policy: Policy
+) -> dict[str, str]:
     """Each with the first reason that holds for it."""
     kept: dict[str, str] = {}
-    for run_id, reason in _reasons(workspace, pasts, policy):
+    for run_id, reason in _reasons(workspace, histories, policy):
         kept.setdefault(run_id, reason)
-    for run_id in reversed(pasts):
-        for result in pasts[run_id].run.inherited.values() if run_id in kept else ():
+    for run_id in reversed(histories):
+        for result in histories[run_id].run.inherited.values() if run_id in kept else ():
             kept.setdefault(result["run_id"], "a kept run builds on it")
-    return {run_id: kept[run_id] for run_id in pasts if run_id in kept}
+    return {run_id: kept[run_id] for run_id in histories if run_id in kept}
 
 
 def runs_behind_documents(workspace: Workspace) -> set[str]:
@@ -90,40 +92,42 @@ def recent_defaults(records: Journal, policy: Policy) -> set[str]:
 
 
 def _reasons(
-    workspace: Workspace, pasts: dict[str, Past], policy: Policy
+    workspace: Workspace, histories: dict[str, RunHistory], policy: Policy
 ) -> Iterator[tuple[str, str]]:
-    yield from ((run_id, "running") for run_id, past in pasts.items() if past.is_alive)
+    yield from ((run_id, "running") for run_id, history in histories.items() if history.is_alive)
     if default := Journal(workspace).default():
         yield default.model_run_id, "the default model"
         yield default.stage_run_id, "the default model"
-    endings = sorted((e for past in pasts.values() for e in past.endings), key=lambda e: e.at)
+    endings = sorted(
+        (e for history in histories.values() for e in history.endings), key=lambda e: e.at
+    )
     yield from ((entry["run_id"], "in the views") for entry in current(endings).values())
     yield from ((run_id, BEHIND_DOCUMENTS) for run_id in runs_behind_documents(workspace))
     if workspace.format < FORMAT:  # There was no room to upgrade, so artifacts hold the documents.
-        inbox_runs = (run_id for run_id, past in pasts.items() if "annotate" in past.dags)
+        inbox_runs = (run_id for run_id, history in histories.items() if "annotate" in history.dags)
         yield from ((run_id, BEHIND_DOCUMENTS) for run_id in inbox_runs)
 
     published_later: set[str] = set()
     count = 0
-    for run_id, past in reversed(pasts.items()):
-        if past.is_pruned:
+    for run_id, history in reversed(histories.items()):
+        if history.is_pruned:
             continue
-        has_counted = past.dags - {"annotate"} and not past.run.is_experiment
+        has_counted = history.dags - {"annotate"} and not history.run.is_experiment
         if has_counted and (count := count + 1) <= policy.keep:
             yield run_id, f"among the last {policy.keep}"
-        if _utc(past.run.started_at) >= policy.since:
+        if _utc(history.run.started_at) >= policy.since:
             yield run_id, policy.recency
-        if past.run.kind == "dag":
-            published_later |= set() if past.run.is_experiment else past.dags
-            has_failed = past.endings and past.endings[-1].error
-            if not has_failed and _last_dag(past) not in published_later | past.dags:
+        if history.run.kind == "dag":
+            published_later |= set() if history.run.is_experiment else history.dags
+            has_failed = history.endings and history.endings[-1].error
+            if not has_failed and _last_dag(history) not in published_later | history.dags:
                 yield run_id, "Airflow may go on with it"
 
 
-def _last_dag(past: Past) -> str:
-    if any(attempt.stage == "annotate" for attempt in past.attempts):
+def _last_dag(history: RunHistory) -> str:
+    if any(attempt.stage == "annotate" for attempt in history.attempts):
         return "annotate"
-    plan = plan_of(thaw(past.run.settings))
+    plan = plan_of(thaw(history.run.settings))
     return plan.onward(plan.dags[0])[-1]
 
 

@@ -14,7 +14,7 @@ from etl.io.files import visible_files
 from kgel.config.loading import freeze, thaw
 from kgel.config.settings import Project
 from kgel.errors import ProjectError, is_retryable, one_line
-from kgel.pipeline.plan.linking import plan_of
+from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import failures, keys, machine
 from kgel.pipeline.runs.alerts import Event
 from kgel.pipeline.runs.builder import Builder
