@@ -221,7 +221,9 @@ def abandon(call: Call) -> Done:
             continue
         since = own[-1].started_at if own else run.started_at
         errors = [one.error for one in records.endings(run.run_id) if one.error and one.at > since]
-        cause = errors[-1] if errors else first_failure(own) or cause
+        cause = (
+            errors[-1] if errors else failed.failure if (failed := first_failure(own)) else cause
+        )
         if not errors:
             records.end(RunEnd(run.run_id, {}, {}, cause))
         event, stage = failures.failure_of(None, own)

@@ -4,14 +4,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from kgel import stages
 from kgel.errors import ProjectError
+from kgel.pipeline.dags import DAGS, MAIN_CHAIN, Dag, TimeoutClass, chain_of
+from warehouse.runs.events import StageInfo
 from warehouse.schema.declaration import Table
 
-Dag = Literal["graph", "embeddings", "linking", "short_text", "annotate"]
 Inputs = Mapping[str, str | list[str] | None]
+"""For each argument of a stage's `build`, the stage or stages whose artifacts it takes."""
+_UNDECLARED_TIMEOUTS: dict[str, TimeoutClass] = {
+    "download": "live",
+    "transe": "training",
+    "word_vectors": "training",
+    "entity_vectors": "training",
+    "train": "training",
+}
+"""By kind, the `timeout` of a stage for which the plan gives none."""
 
 
 @cache
@@ -23,14 +33,15 @@ def _stage_modules() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Stage:
-    """A call of `kgel.stages.<kind>.build(job, **inputs, **settings)`, which makes one artifact."""
+    """A call of `build(job, **inputs, **settings)` in a stage module, which makes one artifact."""
 
     kind: str
+    """The name of that module's file, in any folder of `kgel.stages`."""
     name: str
+    """What users and Airflow call it. The other fields say what it is, so nothing parses this."""
     dag: Dag
     doc: str
     inputs: Inputs = field(default_factory=dict)
-    """For each argument, the stage or stages whose artifacts it takes."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     views: tuple[Table, ...] = ()
     """The tables of its artifact that analysts see."""
@@ -46,6 +57,8 @@ class Stage:
     """Each class that it loads by name, as `module:Class`: a linker, say. Its key covers them."""
     refresh_days: float | None = None
     """For a live source, how long an artifact stays good."""
+    timeout: TimeoutClass | None = None
+    """Left out, `live` for a stage with `refresh_days`, and its DAG's for any other."""
     has_parts: bool = False
     """Whether its module's `parts` lists files that are each read by themselves."""
     is_cached: bool = True
@@ -53,6 +66,8 @@ class Stage:
     uses_gpu: bool = False
     is_test: bool = False
     """Whether it holds a test set's labels, which must never decide on a model."""
+    is_for_promotion: bool = False
+    """Whether promotion adds it to a run. Its model may then be an earlier run's."""
 
     @property
     def module(self) -> str:
@@ -61,22 +76,28 @@ class Stage:
 
     @property
     def upstream(self) -> list[str]:
-        lists = (
-            [value] if isinstance(value, str) else value or [] for value in self.inputs.values()
-        )
-        return list(dict.fromkeys(name for names in lists for name in names))
+        """The names of the stages that it reads, each once."""
+        names: list[str] = []
+        for value in self.inputs.values():
+            names += [value] if isinstance(value, str) else value or []
+        return list(dict.fromkeys(names))
 
-    def arguments(self, found: Mapping[str, Any]) -> dict[str, Any]:
-        """`inputs`, with each stage's name replaced by what `found` has for it."""
+    @property
+    def timeout_class(self) -> TimeoutClass:
+        """The setting in `[timeouts]` that limits one try of it."""
+        if timeout := self.timeout or _UNDECLARED_TIMEOUTS.get(self.kind):
+            return timeout
+        return "live" if self.refresh_days else DAGS[self.dag].timeout
 
-        def replaced(names: str | list[str] | None) -> Any:
-            return (
-                [found[name] for name in names]
-                if isinstance(names, list)
-                else names and found[names]
-            )
-
-        return {argument: replaced(names) for argument, names in self.inputs.items()}
+    def arguments(self, by_stage: Mapping[str, Any]) -> dict[str, Any]:
+        """Return `inputs`, with each stage's name replaced by its value in `by_stage`."""
+        arguments: dict[str, Any] = {}
+        for argument, names in self.inputs.items():
+            if isinstance(names, list):
+                arguments[argument] = [by_stage[name] for name in names]
+            else:
+                arguments[argument] = by_stage[names] if names else None
+        return arguments
 
 
 class Plan:
@@ -93,31 +114,73 @@ class Plan:
 
     @property
     def dags(self) -> list[Dag]:
+        """The DAGs that have a stage, in the order in which they run."""
         return list(dict.fromkeys(stage.dag for stage in self))
 
     def onward(self, dag: Dag) -> list[Dag]:
-        """A DAG and those that follow from it. Annotating has a schedule of its own."""
-        chain = [name for name in self.dags if (name == "annotate") == (dag == "annotate")]
+        """Return a DAG and those that follow it in its chain."""
+        chain = [other for other in self.dags if other in chain_of(dag)]
         return chain[chain.index(dag) :]
 
     def of_dag(self, dag: Dag) -> list[Stage]:
+        """Return the stages of one DAG."""
         return [stage for stage in self if stage.dag == dag]
 
+    def find(
+        self,
+        kind: str | None = None,
+        *,
+        dataset: str | None = None,
+        model: str | None = None,
+        seed: int | None = None,
+    ) -> list[Stage]:
+        """Return the stages that match every argument that is given, a model's first seed first."""
+        return [
+            stage
+            for stage in self
+            if kind in (None, stage.kind)
+            and dataset in (None, stage.dataset)
+            and model in (None, stage.model)
+            and seed in (None, stage.seed)
+        ]
+
     def select(self, target: str | None) -> list[Stage]:
-        """A stage by name; or all of a kind, a DAG or a model; or everything but annotating."""
+        """Return the stage that `target` names, or all those of a kind, a DAG or a model.
+
+        With no target, return those of the main chain.
+        """
+        if target is None:
+            return [stage for stage in self if DAGS[stage.dag].chain == MAIN_CHAIN]
         if target in self.stages:
             return [self.stages[target]]
-        if target is None:
-            return [stage for stage in self if stage.dag != "annotate"]
-        chosen = [stage for stage in self if target in (stage.kind, stage.dag, stage.model)]
-        if not chosen:
+        selected = [stage for stage in self if target in (stage.kind, stage.dag, stage.model)]
+        if not selected:
             raise ProjectError(f"there is no stage {target!r}; there are {', '.join(self.stages)}")
-        return chosen
+        return selected
 
     def needed_for(self, target: str | None) -> list[Stage]:
-        """What `select` gives, and everything before it."""
+        """Return what `select` does, and every stage upstream of it."""
         needed = {stage.name for stage in self.select(target)}
         for stage in reversed(self.stages.values()):
             if stage.name in needed:
                 needed.update(stage.upstream)
         return [stage for stage in self if stage.name in needed]
+
+    def describe(self, stage: Stage) -> StageInfo:
+        """Return what a run records about a stage, so that no reader needs the plan."""
+        return StageInfo(
+            kind=stage.kind,
+            dag=stage.dag,
+            dataset=stage.dataset,
+            model=stage.model,
+            seed=stage.seed,
+            model_label=self._model_label(stage),
+            is_routine=DAGS[stage.dag].is_routine,
+            is_for_promotion=stage.is_for_promotion,
+        )
+
+    def _model_label(self, stage: Stage) -> str | None:
+        """Return what commands call the stage's model. Its first seed goes by the plain name."""
+        if stage.seed is None or stage.seed == self.find(stage.kind, model=stage.model)[0].seed:
+            return stage.model
+        return f"{stage.model}_seed{stage.seed}"

@@ -157,12 +157,12 @@ def test_a_dag_runs_param_makes_an_experiment_and_so_does_building_on_one(compan
     def start(dag, **params):
         return tasks.start(tasks.Call(company.location(), dag, **params)).value
 
-    experiment = start("graph", changes=["graph.keep=either"])
+    experiment = start("graph", overrides=["graph.keep=either"])
     for stage in plan_of(company.load()).of_dag("graph"):
         tasks.execute(tasks.Call(company.location(), "graph", experiment, stage.name))
     tasks.publish(tasks.Call(company.location(), "graph", experiment))
     follower = start("embeddings", from_run=experiment)
-    start("graph", changes=["graph.keep=either"], publish=True)
+    start("graph", overrides=["graph.keep=either"], publish=True)
     assert set(company.column("SELECT run_id FROM runs WHERE is_experiment")) == {
         experiment,
         follower,

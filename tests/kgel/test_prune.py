@@ -111,7 +111,8 @@ def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project
     run = Run.prepare(project.load(), "trial", [])
     old = plan_pruning(run.workspace, NOTHING).artifacts
     claimed = Artifact(min(old))
-    with run.in_this_process(), run.records.attempt(run.id, "entities"):
+    info = run.plan.describe(run.plan.stages["entities"])
+    with run.in_this_process(), run.records.attempt(run.id, "entities", info):
         assert claimed.claim(run.workspace)
         prune_all(project)
     assert [path for path in old if path.exists()] == [claimed.path]

@@ -88,7 +88,7 @@ class History:
                 "is_experiment": run.is_experiment,
             }
         )
-        self.rows[ct.CHECKS] += map(vars, records.findings(run_id))
+        self.rows[ct.CHECKS] += map(vars, records.check_results(run_id))
         self.rows[ct.STAGE_RUNS] += [
             vars(record)
             | {
@@ -154,5 +154,5 @@ def _outcome(
     if endings and all(record.started_at < endings[-1].at for record in attempts):
         return ("failed" if endings[-1].error else "succeeded"), endings[-1].error
     if failure := first_failure(attempts):
-        return "failed", failure
+        return "failed", failure.failure
     return ("running", None) if run.kind == "dag" or is_alive else ("failed", KILLED)

@@ -26,7 +26,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
     """A check of the same files by this run or the last is not repeated."""
     shown = current(run.records.endings())
     runs = {run.id, *(entry["run_id"] for entry in shown.values())}
-    known = {found.key: found for one in runs for found in run.records.findings(one)}
+    known = {found.key: found for one in runs for found in run.records.check_results(one)}
     last = {s: Artifact(run.workspace.artifacts / entry["artifact"]) for s, entry in shown.items()}
 
     findings: list[CheckResult] = []
@@ -37,7 +37,7 @@ def require(run: Run, stages: Sequence[Stage]) -> None:
                 for stage in some
                 for check, files in _checks_of(run, stage, last.get(stage.name))
             ]
-            run.records.note_findings(run.id, dag, own)
+            run.records.record_checks(run.id, dag, own)
             findings += own
 
     for found in findings:

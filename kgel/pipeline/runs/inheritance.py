@@ -19,7 +19,7 @@ def inherit(records: Journal, needed: Collection[str], from_run: str | None) -> 
         log.info("taking run %s whole: newer artifacts have not passed through every DAG", from_run)
     if from_run:
         earlier = records.run(from_run)
-        if any(finding.status == "failed" for finding in records.findings(from_run)):
+        if any(finding.status == "failed" for finding in records.check_results(from_run)):
             raise ProjectError(f"run {from_run} failed a check, so no run may build on it")
         found = {name: result for name in needed if (result := records.result(earlier, name))}
     if missing := sorted(set(needed) - set(found)):

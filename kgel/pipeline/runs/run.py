@@ -20,7 +20,8 @@ from kgel.pipeline.runs.alerts import Event
 from kgel.pipeline.runs.builder import Builder
 from kgel.pipeline.runs.inheritance import as_input, inherit
 from kgel.pipeline.runs.parts import split
-from kgel.pipeline.stage import Dag, Stage
+from kgel.pipeline.dags import Dag
+from kgel.pipeline.stage import Stage
 from kgel.progress import lines
 from kgel.secrets import masked, unmasked
 from kgel.upgrades.format_2 import upgraded
@@ -130,14 +131,15 @@ class Run:
         airflow_ids: Mapping[str, str] = {},
     ) -> StageRecord:
         """Build or reuse one stage, from inputs that are `given` or that this run has recorded."""
+        info = self.plan.describe(stage)
         if stage.has_parts:
             parts, stage = self.parts(stage)
             for part in (part for part in parts if not self.records.success(self.id, part.name)):
                 self.execute(part, force, airflow_ids=airflow_ids)
-        facts = {"model": stage.model, "versions": machine.versions(), **airflow_ids}
+        facts = {"versions": machine.versions(), **airflow_ids}
         machine.reset_peak_memory()
         started = time.perf_counter()
-        with self.records.attempt(self.id, stage.name, **facts) as record:
+        with self.records.attempt(self.id, stage.name, info, **facts) as record:
             try:
                 found = {name: given.get(name) or self.finished(name) for name in stage.upstream}
                 record.inputs = {name: as_input(result) for name, result in found.items()}
@@ -165,8 +167,8 @@ class Run:
         """Return the record that would publish these stages."""
         published = {
             stage.name: {
+                **self.plan.describe(stage),
                 "artifact": self.finished(stage.name)["artifact"],
-                "dag": stage.dag,
                 "views": [table.name for table in stage.views],
             }
             for stage in publish
