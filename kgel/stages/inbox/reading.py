@@ -17,7 +17,7 @@ from etl.corpora.link_requests import BadLine, Request, parse_requests
 from etl.errors import InputError
 from etl.io.files import COMPRESSED, decoded, open_bytes
 from kgel.errors import one_line
-from kgel.stages.inbox.files import InboxFile, signature_of
+from kgel.stages.inbox.listing import InboxFile, signature_of
 
 Row = dict[str, Any]
 SMALL_FILE_BYTES = 1 << 20

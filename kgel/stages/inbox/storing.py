@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from kgel.progress import Report
-from kgel.stages.inbox.files import InboxFile, files_to_read, list_inbox, moved_files
+from kgel.stages.inbox.listing import InboxFile, files_to_read, list_inbox, moved_files
 from kgel.stages.inbox.reading import InboxReader, Row
 from warehouse.schema.declaration import Column, table
 from warehouse.schema.interim import SHARED_IDS
@@ -111,7 +111,7 @@ def _admit(
         FROM moves WHERE moves.file = new_arrivals.file;
         CREATE TEMP TABLE changed_files AS FROM new_arrivals WHERE is_change AND origin IS NULL;
     """)
-    db.execute(Path(__file__).with_name("identity.sql").read_text())
+    db.execute(Path(d.__file__).with_name("identity.sql").read_text())
 
     changed = {name for (name,) in db.sql("SELECT file FROM changed_files").fetchall()}
     rejects = [row for row in reader.rejects if row["file"] in changed]
