@@ -16,47 +16,52 @@ from warehouse.schema.tables import (
 )
 
 _TITLE = Column("title", "VARCHAR", "A title before redirects.")
+_DESCRIPTION = Column("description", "VARCHAR", "The item's description in Wikidata.")
+_ALIASES = Column("aliases", "VARCHAR[]", "The item's other names.")
+
+# The knowledge base and the corpora
+
 RECORDS = table(
     "records",
-    "Entity records as read.",
+    "The entity records, as they were read.",
     _TITLE,
     QID,
-    *ENTITIES.columns[3:],
+    *ENTITIES.select("description", "types", "name"),
     Column("id", "VARCHAR", "The title as it was spelt, if the record has a name."),
-    Column("aliases", "VARCHAR[]", "Its other names."),
+    Column("aliases", "VARCHAR[]", "The entity's other names."),
 )
 TYPE_NAMES = table(
     "type_names",
     "The words for each type of NIL mention.",
-    Column("type", "VARCHAR", "As labels spell it."),
-    Column("name", "VARCHAR", "As a text would."),
+    Column("type", "VARCHAR", "The type, as the labels spell it."),
+    Column("name", "VARCHAR", "The type, as a text would name it."),
     key="type",
 )
 USAGE = table(
     "usage",
-    "How the training corpora use each name. The empty name sums them all up.",
-    Column("name", "VARCHAR", "As spelt."),
-    Column("found", "BIGINT", "Documents that hold it."),
-    Column("marked", "BIGINT", "Documents that have it as a mention."),
-    Column("uses", "BIGINT", "Its mentions."),
-    Column("nil", "BIGINT", "Those that are NIL."),
-    Column("nil_type", "VARCHAR", "Their commonest type."),
+    "How the training corpora use each name. The row of the empty name has the totals.",
+    Column("name", "VARCHAR", "The name, as the texts spell it."),
+    Column("found", "BIGINT", "The number of documents that hold the name."),
+    Column("marked", "BIGINT", "The number of documents that have the name as a mention."),
+    Column("uses", "BIGINT", "The number of the name's mentions."),
+    Column("nil", "BIGINT", "The number of the name's mentions that are NIL."),
+    Column("nil_type", "VARCHAR", "The commonest type of the name's NIL mentions."),
     key="name",
 )
 NAMES = table(
     "names",
-    "The alias table as read.",
-    ALIASES.columns[0],
+    "The alias table, as it was read.",
+    *ALIASES.select("alias"),
     _TITLE,
     PRIOR,
     Column("count", "DOUBLE", "How often the name links to the title, if no prior is given."),
-    Column("line", "BIGINT", "Its line in the file. Null for a wiki's."),
+    Column("line", "BIGINT", "The row's line in its file. Null if it comes from a wiki."),
 )
 ALIAS_TARGETS = table(
     "alias_targets",
     "Each row of the alias table as given, and whether the knowledge base has its entity.",
     _TITLE,
-    Column("is_known", "BOOLEAN", "If not, the row is a reject."),
+    Column("is_known", "BOOLEAN", "Whether the title is an entity. If not, the row is a reject."),
 )
 HELD_OUT = table(
     "held_out",
@@ -65,71 +70,105 @@ HELD_OUT = table(
     key="doc_id",
 )
 SHARED_IDS = table(
-    "shared_ids", "The inbox's new documents whose id another document has.", *REJECTS.columns[:2]
+    "shared_ids",
+    "The inbox's new documents whose id another document has.",
+    *REJECTS.select("file", "line"),
 )
 GATE_SCORES = table(
     "gate_scores",
     "How a model did on the mentions that promotion scores it on.",
-    Column("mentions", "BIGINT", "How many there are."),
-    Column("correct", "BIGINT", "How many it got right."),
+    Column("mentions", "BIGINT", "The number of mentions that were scored."),
+    Column("correct", "BIGINT", "The number of mentions that the model got right."),
 )
-PEOPLE = table("people", "Titles of people.", _TITLE, key="title")
+PEOPLE = table("people", "The titles that are of people.", _TITLE, key="title")
 TITLES = table(
     "titles",
-    "The titles to map.",
+    "The titles to map to Wikidata.",
     _TITLE,
-    Column("known", "BOOLEAN", "In the knowledge base, and not just a label or a test candidate."),
-    Column("has_alias", "BOOLEAN", "Whether a row of the alias table points to it."),
+    Column("known", "BOOLEAN", "Whether the knowledge base has the title, and not just a corpus."),
+    Column("has_alias", "BOOLEAN", "Whether a row of the alias table points to the title."),
     key="title",
 )
-REDIRECTS = table("redirects", "Titles that mean another entity.", _TITLE, ENTITY, key="title")
+REDIRECTS = table("redirects", "The titles that mean another entity.", _TITLE, ENTITY, key="title")
+
+# Vectors, training and triples
+
 MENTION_WORD_VECTORS = table(
-    "mention_word_vectors", "A second table of words.", *WORD_VECTORS.columns, key="word"
+    "mention_word_vectors",
+    "A second set of word vectors, for the words around mentions.",
+    *WORD_VECTORS.columns,
+    key="word",
 )
-CURVE = table("curve", "A linker's training.", *TRAINING_CURVES.columns[2:], key="epoch")
-_ID_AND_NAME = Column("id", "INTEGER", "Its number in `edges`."), Column("name", "VARCHAR", "")
+CURVE = table(
+    "curve",
+    "A linker's training, by epoch.",
+    *TRAINING_CURVES.select("epoch", "loss", "micro_f1", "learning_rate"),
+    key="epoch",
+)
+_ID_AND_NAME = (
+    Column("id", "INTEGER", "The number that stands for the name in `edges`."),
+    Column("name", "VARCHAR", "The name, as the source spells it."),
+)
 NODES = table("nodes", "The nodes of a source of triples.", *_ID_AND_NAME)
 RELATIONS = table("relations", "The relations of a source of triples.", *_ID_AND_NAME)
 EDGES = table(
     "edges",
     "A source's triples, in the file's order.",
-    *(Column(name, "INTEGER", "An id.") for name in ("head", "relation", "tail")),
+    Column("head", "INTEGER", "The number of the triple's subject."),
+    Column("relation", "INTEGER", "The number of the triple's relation."),
+    Column("tail", "INTEGER", "The number of the triple's object."),
 )
+
+# Wikipedia and Wikidata
 
 PAGES = table(
     "pages",
     "A wiki's articles and templates, in the dump's order.",
-    Column("namespace", "INTEGER", "0 for an article, and 10 for a template."),
+    Column(
+        "namespace", "INTEGER", "The page's namespace: 0 for an article, and 10 for a template."
+    ),
     _TITLE,
-    Column("is_redirect", "BOOLEAN", ""),
-    Column("target", "VARCHAR", "A redirect's."),
-    Column("is_section", "BOOLEAN", "Whether it redirects into a section."),
-    Column("has_switch", "BOOLEAN", "Whether it sets the switch that marks disambiguation."),
-    Column("templates", "VARCHAR[]", "Those that a short article uses, as it spells them."),
-    Column("text", "VARCHAR", "An article's, without markup."),
+    Column("is_redirect", "BOOLEAN", "Whether the page is a redirect."),
+    Column("target", "VARCHAR", "The title that the page redirects to, if it is a redirect."),
+    Column("is_section", "BOOLEAN", "Whether the page redirects into a section."),
+    Column("has_switch", "BOOLEAN", "Whether the page has the magic word for disambiguation."),
+    Column("templates", "VARCHAR[]", "The templates that a short article uses, as it spells them."),
+    Column("text", "VARCHAR", "An article's text, without markup."),
 )
-_ANCHOR = _TITLE, *MENTIONS.columns[3:5], Column("anchor", "VARCHAR", "The link's text.")
+_ANCHOR = (
+    _TITLE,
+    *MENTIONS.select("start_offset", "end_offset"),
+    Column("anchor", "VARCHAR", "The link's text."),
+)
 ANCHORS = table(
-    "anchors", "The links in `pages`.", *_ANCHOR, Column("target", "VARCHAR", "A title.")
+    "anchors",
+    "The links in `pages`.",
+    *_ANCHOR,
+    Column("target", "VARCHAR", "The title that the link points to."),
 )
 WIKI_LINKS = table(
-    "page_links", "Those that lead to an entity.", *_ANCHOR, ENTITY, ROLES.columns[1]
+    "page_links",
+    "The links in `pages` that lead to an entity.",
+    *_ANCHOR,
+    ENTITY,
+    *ROLES.select("role"),
 )
-_ABOUT = Column("description", "VARCHAR", ""), Column("aliases", "VARCHAR[]", "")
 ITEMS = table(
     "items",
     "Wikidata's items, in one language. An item may have several rows.",
-    Column("id", "INTEGER", "The number in its QID."),
-    Column("label", "VARCHAR", ""),
-    *_ABOUT,
-    Column("merged_into", "INTEGER", "The item that it now is."),
+    Column("id", "INTEGER", "The number in the item's QID."),
+    Column("label", "VARCHAR", "The item's main name."),
+    _DESCRIPTION,
+    _ALIASES,
+    Column("merged_into", "INTEGER", "The number of the item that this one was merged into."),
 )
 FACTS = table("facts", "Wikidata's triples, by the numbers in their QIDs and PIDs.", *EDGES.columns)
 DESCRIBED = table(
     "described",
     "What Wikidata says of each mapped item. Its label is among its aliases.",
     QID,
-    Column("current_qid", "VARCHAR", "The same, unless the item was merged into another."),
-    *_ABOUT,
-    Column("types", "VARCHAR[]", "The QIDs of its classes."),
+    Column("current_qid", "VARCHAR", "The item's QID, or that of the item it was merged into."),
+    _DESCRIPTION,
+    _ALIASES,
+    Column("types", "VARCHAR[]", "The QIDs of the item's classes."),
 )

@@ -1,4 +1,4 @@
-"""The tables of artifacts that analysts see. Those that they do not are in `interim`.
+"""The tables of artifacts that analysts see as views. The others are in `interim`.
 
 Arrow schemas, key checks, DuckDB's comments and the data dictionary all come from here. Adding
 a column needs no migration, since views match columns by name.
@@ -6,29 +6,30 @@ a column needs no migration, since views match columns by name.
 
 from warehouse.schema.declaration import Column, table
 
-ENTITY = Column("entity", "VARCHAR", "A title after redirects, or a knowledge base's own id.")
-QID = Column("qid", "VARCHAR", "Wikidata's id, if there is one.")
+ENTITY = Column("entity", "VARCHAR", "The entity's title after redirects, or its own id.")
+QID = Column("qid", "VARCHAR", "The entity's id in Wikidata, if it has one.")
 DATASET = Column("dataset", "VARCHAR", "The corpus's name in the project.")
 DOC_ID = Column("doc_id", "VARCHAR", "The document's id in its corpus.")
+TEXT = Column("text", "VARCHAR", "The document's whole text.")
 MENTION_ID = Column("mention_id", "INTEGER", "The mention's place in its corpus, from 0.")
-GOLD = Column("gold", "VARCHAR", "The right entity. Null for NIL.")
-NIL_TYPE = Column("nil_type", "VARCHAR", "What a NIL mention is, if the model knows types.")
-CONFIDENCE = Column("confidence", "DOUBLE", "The probability that the answer is right.")
-PRIOR = Column("prior", "DOUBLE", "How often this name means this entity, from 0 to 1.")
+GOLD = Column("gold", "VARCHAR", "The entity that the mention is labelled with. Null for NIL.")
+NIL_TYPE = Column("nil_type", "VARCHAR", "A NIL mention's predicted type, if the model has types.")
+CONFIDENCE = Column("confidence", "DOUBLE", "The probability that the prediction is right.")
+PRIOR = Column("prior", "DOUBLE", "The share of the name's uses that mean the entity, from 0 to 1.")
 MODEL = Column("model", "VARCHAR", "The model's name in the project.")
 SEED = Column("seed", "INTEGER", "The seed that the model was trained with.")
-METRIC = Column("metric", "VARCHAR", "What was measured.")
-VALUE = Column("value", "DOUBLE", "The measure, from 0 to 1.")
-VECTOR = Column("vector", "FLOAT[]", "The coordinates.")
+METRIC = Column("metric", "VARCHAR", "The name of the metric, such as accuracy.")
+VALUE = Column("value", "DOUBLE", "The metric's value, from 0 to 1.")
+VECTOR = Column("vector", "FLOAT[]", "The vector, as a list of its coordinates.")
 EMBEDDING = Column("embedding", "VARCHAR", "The name of the stage that made the TransE vectors.")
-EPOCH = Column("epoch", "INTEGER", "The pass over the training data, from 1.")
+EPOCH = Column("epoch", "INTEGER", "The number of the pass over the training data, from 1.")
 LEARNING_RATE = Column("learning_rate", "DOUBLE", "The learning rate during the epoch.")
 
 REJECTS = table(
     "rejects",
-    "Rows of source files that could not be used.",
-    Column("file", "VARCHAR", "The source file."),
-    Column("line", "BIGINT", "The line, from 1."),
+    "The rows of source files that could not be used.",
+    Column("file", "VARCHAR", "The source file that holds the row."),
+    Column("line", "BIGINT", "The row's line in its file, from 1."),
     Column("reason", "VARCHAR", "Why the row was refused."),
 )
 
@@ -36,13 +37,13 @@ REJECTS = table(
 
 ENTITIES = table(
     "entities",
-    "The knowledge base.",
+    "The entities of the knowledge base.",
     ENTITY,
     QID,
-    Column("node", "VARCHAR", "Its name in `triples`: the QID if it has one, else the entity."),
-    Column("description", "VARCHAR", "Text about the entity."),
-    Column("types", "VARCHAR[]", "Its types. PER marks a person."),
-    Column("name", "VARCHAR", "What it is called, where `entity` is an id and not a title."),
+    Column("node", "VARCHAR", "The entity's name in `triples`: its QID, or else `entity`."),
+    Column("description", "VARCHAR", "A text that describes the entity."),
+    Column("types", "VARCHAR[]", "The entity's types. PER marks a person."),
+    Column("name", "VARCHAR", "The entity's name, where `entity` is an id and not a title."),
     key="entity",
 )
 ALIASES = table(
@@ -57,10 +58,11 @@ MAPPINGS = table(
     "mappings",
     "What Wikipedia says of each title in the knowledge base.",
     Column("title", "VARCHAR", "The title as the sources spell it, with underscores."),
-    Column("qid", "VARCHAR", "Wikidata's id. For a section redirect, that of the whole article."),
+    Column("qid", "VARCHAR", "The title's id in Wikidata. A section redirect has its article's."),
     Column(
         "status",
         "VARCHAR",
+        "What the lookup found: "
         "mapped, redirected, section redirect, disambiguation, no item, missing or invalid.",
     ),
     ENTITY,
@@ -69,41 +71,32 @@ MAPPINGS = table(
 TRIPLES = table(
     "triples",
     "The graph around the knowledge base's entities.",
-    Column("head", "VARCHAR", "A node: a QID, or an entity that has none."),
+    Column("head", "VARCHAR", "The triple's subject: a QID, or an entity that has none."),
     Column("relation", "VARCHAR", "The relation, as its source names it."),
-    Column("tail", "VARCHAR", "A node."),
-    Column("source", "VARCHAR", "The source's name in the project."),
+    Column("tail", "VARCHAR", "The triple's object: a QID, or an entity that has none."),
+    Column("source", "VARCHAR", "The name, in the project, of the triple's source."),
     key="source head relation tail",
 )
 ABSENT_QIDS = table(
-    "absent_qids",
-    "Mapped entities whose QID is in no source of triples.",
-    ENTITY,
-    QID,
-    key="entity",
+    "absent_qids", "The entities whose QID is in no source of triples.", ENTITY, QID, key="entity"
 )
 
 # Corpora
 
 DOCUMENTS = table(
-    "documents",
-    "The texts of the corpora.",
-    DATASET,
-    DOC_ID,
-    Column("text", "VARCHAR", "The whole text."),
-    key="dataset doc_id",
+    "documents", "The texts of the corpora.", DATASET, DOC_ID, TEXT, key="dataset doc_id"
 )
 MENTIONS = table(
     "mentions",
-    "The labelled mentions.",
+    "The labelled mentions of the corpora.",
     DATASET,
     MENTION_ID,
     DOC_ID,
-    Column("start_offset", "INTEGER", "Its first character in the text, from 0."),
-    Column("end_offset", "INTEGER", "The character after its last."),
-    Column("mention", "VARCHAR", "The text between the offsets."),
+    Column("start_offset", "INTEGER", "The offset of the mention's first character, from 0."),
+    Column("end_offset", "INTEGER", "The offset just after the mention's last character."),
+    Column("mention", "VARCHAR", "The mention as it stands in the document's text."),
     GOLD,
-    Column("listed", "BOOLEAN", "Whether the corpus gave its candidates. If not, aliases did."),
+    Column("listed", "BOOLEAN", "Whether the corpus itself listed the mention's candidates."),
     Column("nil_types", "VARCHAR[]", "The types of a NIL mention. Any one of them is right."),
     key="dataset mention_id",
 )
@@ -112,7 +105,7 @@ CANDIDATES = table(
     "The entities that each mention might mean.",
     DATASET,
     MENTION_ID,
-    Column("rank", "INTEGER", "Its place by prior, from 1."),
+    Column("rank", "INTEGER", "The candidate's place by prior among its mention's, from 1."),
     ENTITY,
     PRIOR,
     Column("description", "VARCHAR", "What the corpus says of the entity, if anything."),
@@ -122,11 +115,15 @@ CANDIDATES = table(
 # Vectors
 
 WORD_VECTORS = table(
-    "word_vectors", "Word vectors.", Column("word", "VARCHAR", "The word."), VECTOR, key="word"
+    "word_vectors",
+    "A vector for each word of the vocabulary.",
+    Column("word", "VARCHAR", "The word that the vector stands for."),
+    VECTOR,
+    key="word",
 )
 ENTITY_VECTORS = table(
     "entity_vectors",
-    "Entity vectors, in the space of the word vectors.",
+    "A vector for each entity, in the space of the word vectors.",
     ENTITY,
     VECTOR,
     key="entity",
@@ -135,7 +132,7 @@ NODE_VECTORS = table(
     "node_vectors",
     "TransE's vector for each node of the graph.",
     EMBEDDING,
-    Column("node", "VARCHAR", "A QID, or an entity that has none."),
+    Column("node", "VARCHAR", "The node of the graph: a QID, or an entity that has none."),
     VECTOR,
     key="node",
 )
@@ -143,7 +140,7 @@ RELATION_VECTORS = table(
     "relation_vectors",
     "TransE's vector for each relation.",
     EMBEDDING,
-    Column("relation", "VARCHAR", "The relation."),
+    Column("relation", "VARCHAR", "The relation, as `triples` names it."),
     VECTOR,
     key="relation",
 )
@@ -151,13 +148,13 @@ EMBEDDINGS = table(
     "embeddings",
     "Each set of TransE vectors, and how well it predicts held-out triples.",
     EMBEDDING,
-    Column("norm", "INTEGER", "1 for the L1 distance, 2 for L2."),
-    Column("gamma", "DOUBLE", "A triple scores gamma minus its distance."),
-    Column("triples", "BIGINT", "Triples trained on. Null for pretrained vectors."),
-    Column("held_out", "BIGINT", "Triples held out. 0 if the graph could spare too few."),
-    Column("mrr", "DOUBLE", "Filtered mean reciprocal rank of the held-out triples."),
+    Column("norm", "INTEGER", "The norm of TransE's distance: 1 for L1, and 2 for L2."),
+    Column("gamma", "DOUBLE", "The margin. A triple scores gamma minus its distance."),
+    Column("triples", "BIGINT", "The number of training triples. Null for pretrained vectors."),
+    Column("held_out", "BIGINT", "The number of held-out triples. 0 if too few could be spared."),
+    Column("mrr", "DOUBLE", "The filtered mean reciprocal rank of the held-out triples."),
     *(
-        Column(f"hits_at_{k}", "DOUBLE", f"Share of true answers that rank {k} or better.")
+        Column(f"hits_at_{k}", "DOUBLE", f"The share of held-out answers ranked {k} or better.")
         for k in (1, 3, 10)
     ),
     key="embedding",
@@ -167,8 +164,8 @@ EMBEDDING_CURVES = table(
     "TransE's training, by epoch.",
     EMBEDDING,
     EPOCH,
-    Column("loss", "DOUBLE", "Mean loss of a triple."),
-    Column("mrr", "DOUBLE", "On held-out triples, in epochs that ended in a check."),
+    Column("loss", "DOUBLE", "The mean loss of a training triple in the epoch."),
+    Column("mrr", "DOUBLE", "The held-out mean reciprocal rank, if the epoch ended in a check."),
     LEARNING_RATE,
     key="epoch",
 )
@@ -180,8 +177,8 @@ MODELS = table(
     "The trained linkers.",
     MODEL,
     SEED,
-    Column("kind", "VARCHAR", "The family of the model."),
-    Column("parameters", "BIGINT", "How many numbers were trained."),
+    Column("kind", "VARCHAR", "The kind of linker, such as prior or best."),
+    Column("parameters", "BIGINT", "The number of the model's trained parameters."),
     Column("best_epoch", "INTEGER", "The epoch whose weights were kept."),
     Column("settings", "VARCHAR", "The model's settings, as JSON."),
     Column("swept", "VARCHAR", "The values that a sweep gave this model, as JSON."),
@@ -193,8 +190,8 @@ TRAINING_CURVES = table(
     MODEL,
     SEED,
     EPOCH,
-    Column("loss", "DOUBLE", "Mean loss of a mention."),
-    Column("micro_f1", "DOUBLE", "On the validation corpora."),
+    Column("loss", "DOUBLE", "The mean loss of a training mention in the epoch."),
+    Column("micro_f1", "DOUBLE", "The micro F1 on the validation corpora after the epoch."),
     LEARNING_RATE,
     key="epoch",
 )
@@ -206,9 +203,9 @@ PREDICTIONS = table(
     DATASET,
     MENTION_ID,
     DOC_ID,
-    Column("entity", "VARCHAR", "The model's choice. Null for NIL."),
+    Column("entity", "VARCHAR", "The entity that the model chose. Null for NIL."),
     GOLD,
-    Column("correct", "BOOLEAN", "Whether the two are the same, and a NIL's type is right."),
+    Column("correct", "BOOLEAN", "Whether `entity` equals `gold`, and a NIL's type is right."),
     CONFIDENCE,
     NIL_TYPE,
     key="dataset mention_id",
@@ -222,7 +219,7 @@ CANDIDATE_SCORES = table(
     MENTION_ID,
     ENTITY,
     Column("prior", "DOUBLE", "The prior that the model saw, after person coreference."),
-    Column("score", "DOUBLE", "The highest wins. Null if the candidate was cut before scoring."),
+    Column("score", "DOUBLE", "The score, of which the highest wins. Null if cut in pre-ranking."),
     key="dataset mention_id entity",
 )
 SEED_METRICS = table(
@@ -242,7 +239,7 @@ BOOTSTRAP_METRICS = table(
     SEED,
     DATASET,
     METRIC,
-    Column("labels", "VARCHAR", "A hash of the corpus's labels. Only equal ones can be paired."),
+    Column("labels", "VARCHAR", "A hash of the corpus's labels. Paired scores must share it."),
     Column("resample", "INTEGER", "The resample's number."),
     VALUE,
     key="dataset metric resample",
@@ -254,18 +251,22 @@ DUMPS = table(
     "dumps",
     "The files of the dump that was downloaded.",
     Column("wiki", "VARCHAR", "The wiki's name."),
-    Column("date", "VARCHAR", "The dump's, as YYYYMMDD."),
+    Column("date", "VARCHAR", "The dump's date, as YYYYMMDD."),
     Column("file", "VARCHAR", "The file's name."),
-    Column("url", "VARCHAR", "Where it came from."),
-    Column("bytes", "BIGINT", "Its size."),
-    Column("sha1", "VARCHAR", "Its checksum, as announced and as found."),
+    Column("url", "VARCHAR", "The URL that the file was downloaded from."),
+    Column("bytes", "BIGINT", "The file's size in bytes."),
+    Column("sha1", "VARCHAR", "The file's SHA-1, which matched the one that the server listed."),
     key="file",
 )
 ROLES = table(
     "page_roles",
     "What each article of the wiki is used for.",
-    Column("title", "VARCHAR", "The article's."),
-    Column("role", "VARCHAR", "train, validation, test, disambiguation, or other: in no corpus."),
+    Column("title", "VARCHAR", "The article's title."),
+    Column(
+        "role",
+        "VARCHAR",
+        "The article's use: train, validation, test, disambiguation, or other if no corpus has it.",
+    ),
     key="title",
 )
 
