@@ -1,4 +1,4 @@
-"""What can be wrong with a workspace."""
+"""The error that this package raises."""
 
 
 class WorkspaceError(Exception):

@@ -68,10 +68,10 @@ def test_documents_are_linked_with_their_fields_and_an_edit_is_a_new_version(inb
 @pytest.mark.parametrize(
     ("name", "night"),
     [
-        ("nightly.jsonl", lambda n: [{"id": f"{n}-{at}", "text": f"{n} {at}"} for at in "ab"]),
-        ("nightly.jsonl", lambda n: [{"id": at, "text": f"{n} {at}"} for at in "ab"]),
-        ("nightly.jsonl", lambda n: [{"id": "", "text": f"{n} {at}"} for at in "ab"]),
-        ("nightly.jsonl", lambda n: [{"text": f"{n} {at}"} for at in "ab"]),
+        ("nightly.jsonl", lambda n: [{"id": f"{n}-{key}", "text": f"{n} {key}"} for key in "ab"]),
+        ("nightly.jsonl", lambda n: [{"id": key, "text": f"{n} {key}"} for key in "ab"]),
+        ("nightly.jsonl", lambda n: [{"id": "", "text": f"{n} {key}"} for key in "ab"]),
+        ("nightly.jsonl", lambda n: [{"text": f"{n} {key}"} for key in "ab"]),
         ("nightly.txt", lambda n: [f"{n} a"]),
     ],
     ids=["own ids", "row numbers", "empty ids", "no ids", "plain text"],
@@ -82,7 +82,7 @@ def test_a_file_that_is_written_anew_each_night_loses_nothing(inbox, name, night
         inbox.annotate()
     prune_all(inbox.project)
     letters = "ab"[: len(night(0))]
-    assert inbox.texts() == [f"{number} {at}" for number in range(3) for at in letters]
+    assert inbox.texts() == [f"{number} {key}" for number in range(3) for key in letters]
 
 
 def test_documents_that_share_an_id_are_all_kept_unless_ids_are_global(inbox):
@@ -254,13 +254,13 @@ def test_a_document_that_is_forgotten_while_it_is_linked_gets_no_links(inbox, mo
 
 
 def test_a_file_that_grows_while_it_is_read_is_the_next_runs(inbox, monkeypatch):
-    def grow(request, file, version_of=reading.version_of):
-        monkeypatch.setattr(reading, "version_of", version_of)
+    def grow(request, versions, version_of=reading._version_of):
+        monkeypatch.setattr(reading, "_version_of", version_of)
         inbox.drop("a.jsonl", {"text": "Venus"}, mode="a")
-        return version_of(request, file)
+        return version_of(request, versions)
 
     inbox.drop("a.jsonl", {"text": "London"})
-    monkeypatch.setattr(reading, "version_of", grow)
+    monkeypatch.setattr(reading, "_version_of", grow)
     assert inbox.annotate() == []
     assert inbox.annotate() == ["London", "Venus"]
 
@@ -331,7 +331,7 @@ def test_a_forgotten_document_leaves_no_trace_and_does_not_come_back(inbox):
 
 def test_merged_segments_and_archived_runs_show_the_same_rows(inbox, monkeypatch, tmp_path):
     project = inbox.project
-    monkeypatch.setattr(segments, "MERGE_FROM", 4)
+    monkeypatch.setattr(segments, "MAX_SEGMENTS", 4)
     monkeypatch.setattr(archive, "KEPT_RUNS", 1)
     monkeypatch.setattr(archive, "ARCHIVED_AT_ONCE", 2)
     monkeypatch.setattr(catalog, "KEEP_SECONDS", 0)
@@ -362,7 +362,10 @@ def test_a_lost_or_damaged_part_of_the_store_is_named(inbox, caplog):
         inbox.drop(f"{name}.txt", f"London {name}")
         inbox.annotate()
         inbox.path(f"{name}.txt").unlink()
-    *_, lost, _, file, _ = sorted(inbox.project.root.glob("documents/0*/versions.parquet"))
+    # Each run has appended a segment of documents, and then one of links.
+    files = sorted(inbox.project.root.glob("documents/0*/versions.parquet"))
+    lost = files[-4]
+    file = files[-2]
     lost.parent.rename(lost.parent.with_suffix(".bak"))
     assert inbox.annotate() == ["London a", "London c"]
     assert "has lost its folders 3 to 3" in caplog.text

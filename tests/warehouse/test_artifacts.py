@@ -1,3 +1,5 @@
+"""Artifacts, the cache of hashes, and what a workspace refuses."""
+
 import os
 
 import pytest
@@ -45,15 +47,17 @@ def test_a_damaged_artifact_is_noticed_and_replaced(workspace):
 
 def test_a_big_file_is_hashed_again_only_when_it_changes(write, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "SETTLED_SECONDS", -1)
-    path, memory = write("big", b"a" * files.REMEMBER_FROM_BYTES), tmp_path / "memory"
-    before, stat = files.file_hash(path, memory), path.stat()
+    path = write("big", b"a" * files.MIN_CACHED_BYTES)
+    cache = tmp_path / "hashes.sqlite"
+    before = files.file_hash(path, cache)
+    stat = path.stat()
     with monkeypatch.context() as patch:
         patch.setattr("hashlib.file_digest", None)
-        assert files.file_hash(path, memory) == before
+        assert files.file_hash(path, cache) == before
     while path.stat().st_ctime_ns == stat.st_ctime_ns:
-        path.write_bytes(b"b" * files.REMEMBER_FROM_BYTES)
+        path.write_bytes(b"b" * files.MIN_CACHED_BYTES)
     os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert files.file_hash(path, memory) != before
+    assert files.file_hash(path, cache) != before
 
 
 def test_a_workspace_refuses_another_project_a_newer_format_and_a_folder_in_use(workspace, write):

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, who has them locked, and their hashes."""
+"""Write files that appear whole or not at all, and hash them."""
 
 import fcntl
 import hashlib
@@ -6,28 +6,30 @@ import json
 import os
 import shutil
 import sqlite3
-import struct
-import sys
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from warehouse.errors import WorkspaceError
 
-REMEMBER_FROM_BYTES = 1 << 20
+MIN_CACHED_BYTES = 1 << 20
+"""A smaller file is hashed about as quickly as its hash is looked up."""
+CACHE_TIMEOUT_SECONDS = 60
+"""How long to wait for another process that is writing to the cache of hashes."""
 SETTLED_SECONDS = 2.0
-"""A file changed this recently could change again without its clock ticking."""
+"""A file changed this recently could change again without its times changing."""
 
 
 def digest(value: Any) -> str:
-    """The SHA-256 of anything that JSON can hold."""
+    """Return the SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def sync(path: Path) -> None:
+    """Flush a file or a folder to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -36,12 +38,13 @@ def sync(path: Path) -> None:
 
 
 def beside(path: Path) -> Path:
-    """A name to write to before renaming to `path`."""
+    """Return an unused, hidden path in the folder of `path`, and make that folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{uuid.uuid4().hex}.partial")
 
 
-def link_or_copy(source: Path, target: Path) -> None:
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    """Make a hard link to a file, or a copy where no link is possible."""
     try:
         os.link(source, target)
     except OSError:
@@ -50,7 +53,7 @@ def link_or_copy(source: Path, target: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the place of `path` if the block ends well."""
+    """Yield the path of a draft, which takes the place of `path` unless the block raises."""
     draft = beside(path)
     try:
         yield draft
@@ -61,15 +64,18 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a text file atomically."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="replace")
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write a JSON file atomically."""
     write_text(path, json.dumps(value, indent=1))
 
 
 def read_json(path: Path) -> Any:
+    """Read one of the workspace's JSON files. A damaged one raises a `WorkspaceError`."""
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
@@ -77,7 +83,7 @@ def read_json(path: Path) -> Any:
 
 
 def is_held(lock: Path) -> bool:
-    """Whether some process has this `FileLock`. The system frees a lock when its holder dies."""
+    """Return whether a process has this `FileLock`. The system frees it when its holder dies."""
     try:
         with lock.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)  # Shared, so that probes never meet.
@@ -88,39 +94,40 @@ def is_held(lock: Path) -> bool:
     return False
 
 
-def opened_to(database: Path) -> Literal["read", "write"] | None:
-    """How another process has a DuckDB file open, by the lock that DuckDB takes on it."""
-    layout, at = ("qqihh", 3) if sys.platform == "darwin" else ("hhqqi4x", 0)  # C's `struct flock`
-    asked = [fcntl.F_WRLCK if field == at else 0 for field in range(5)]
-    try:
-        with database.open("rb") as file:
-            answer = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack(layout, *asked))
-    except FileNotFoundError:
-        return None
-    kind = struct.unpack(layout, answer)[at]
-    return "read" if kind == fcntl.F_RDLCK else "write" if kind == fcntl.F_WRLCK else None
+def signature_of(stat: os.stat_result) -> str:
+    """Return a file's size and times, which change whenever its bytes or permissions do."""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def file_hash(path: Path, memory: Path | None = None) -> str:
-    """A file's SHA-256. The database `memory` spares reading a big one that has not changed."""
+def is_settled(stat: os.stat_result, now: float) -> bool:
+    """Return whether a file has been at rest so long that a change would alter its signature."""
+    return now - stat.st_ctime > SETTLED_SECONDS
+
+
+def file_hash(path: Path, cache: Path | None = None) -> str:
+    """Return a file's SHA-256. The SQLite file `cache` spares reading a large one twice."""
     stat = path.stat()
-    if memory is None or stat.st_size < REMEMBER_FROM_BYTES:
+    if cache is None or stat.st_size < MIN_CACHED_BYTES:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    def ask(query: str, *values: str) -> list[Any]:
-        """The memory is only a cache: it may be read-only, full or damaged."""
-        with suppress(sqlite3.Error), closing(sqlite3.connect(memory, timeout=60)) as db, db:
-            db.execute("CREATE TABLE IF NOT EXISTS hashes (inode PRIMARY KEY, stamp, sha256)")
-            return db.execute(query, values).fetchall()
-        return []
-
-    inode = f"{stat.st_dev} {stat.st_ino}"
-    stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-    settled = time.time() - stat.st_ctime > SETTLED_SECONDS
-    if known := ask("SELECT sha256 FROM hashes WHERE inode = ? AND stamp = ?", inode, stamp):
-        return str(known[0][0])
+    key = f"{stat.st_dev} {stat.st_ino}", signature_of(stat)
+    may_cache = is_settled(stat, time.time())
+    if rows := _query_cache(cache, "SELECT sha256 FROM hashes WHERE inode = ? AND stamp = ?", *key):
+        return str(rows[0][0])
     sha256 = file_hash(path)
-    if settled:
-        ask("REPLACE INTO hashes VALUES (?, ?, ?)", inode, stamp, sha256)
+    if may_cache:
+        _query_cache(cache, "REPLACE INTO hashes VALUES (?, ?, ?)", *key, sha256)
     return sha256
+
+
+def _query_cache(cache: Path, query: str, *values: str) -> list[Any]:
+    """Return a query's rows, or none if the cache is read-only, full or damaged."""
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(cache, timeout=CACHE_TIMEOUT_SECONDS)) as db,
+        db,
+    ):
+        db.execute("CREATE TABLE IF NOT EXISTS hashes (inode PRIMARY KEY, stamp, sha256)")
+        return db.execute(query, values).fetchall()
+    return []

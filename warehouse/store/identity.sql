@@ -1,10 +1,15 @@
 -- Which of the documents that were just read are new, and which are versions of stored ones.
 -- docs/inbox.md gives these rules in words. Where a case is unclear, both documents are kept.
+--
+-- It reads the store's `arrivals` and `versions`, the documents in `staged`, and `changed_files`.
+-- It creates `admitted`: the `place` in `staged` and the `doc_id` of each document to be stored.
+-- `incoming` and `edits` are left for the caller too. The names in braces come from identity.py.
 
--- The doc_id of a record that is set apart from another with the same id.
-CREATE MACRO apart(doc_id, file, fingerprint, occurrence) AS
-doc_id || '~' || left(sha256(concat_ws(' ', file, fingerprint, occurrence)), 10);
+-- The doc_id of a document that is set apart from another with the same one.
+CREATE TEMP MACRO with_suffix(doc_id, file, fingerprint, occurrence) AS
+doc_id || '~' || left(sha256(concat_ws(' ', file, fingerprint, occurrence)), {suffix_length});
 
+-- The documents of the changed files, without their texts.
 CREATE TEMP TABLE incoming AS
 SELECT
     place, doc_id, id, file, line, fingerprint, occurrence,
@@ -25,6 +30,7 @@ UNION
 SELECT moves.file, origin, last_sha256 = sha256 AND origin NOT IN (SELECT file FROM changed_files)
 FROM moves JOIN last_seen ON last_seen.file = origin;
 
+-- The stored versions that an incoming document could repeat, follow or share a doc_id with.
 CREATE TEMP TABLE related AS
 WITH near AS (
     SELECT entry, doc_id, id, file, fingerprint, occurrence, characters, read_at FROM versions
@@ -55,7 +61,7 @@ WITH repeated AS (
     UNION ALL
     SELECT place FROM incoming i JOIN related r USING (fingerprint)
     WHERE i.id IS NOT NULL
-        AND (is_latest OR uses_of_id > 1 OR (r.file <> i.file AND NOT getvariable('global_ids')))
+        AND (is_latest OR uses_of_id > 1 OR (r.file <> i.file AND NOT {global_ids}))
 )
 FROM incoming ANTI JOIN repeated USING (place)
 QUALIFY id IS NULL OR row_number() OVER (PARTITION BY fingerprint ORDER BY place) = 1;
@@ -77,13 +83,13 @@ kept AS (
     SELECT file, count(*) AS kept_ids FROM incoming SEMI JOIN held USING (file, id) GROUP BY file
 )
 SELECT place, doc_id FROM changed JOIN kept USING (file)
-WHERE NOT getvariable('global_ids') AND (changed_ids = 1 OR 2 * changed_ids <= kept_ids);
+WHERE NOT {global_ids} AND changed_ids <= greatest(1, {max_edited_share} * kept_ids);
 
 -- 3. With `global_ids`, an id alone says which document is meant.
 INSERT INTO edits
 SELECT place, coalesce(arg_max(r.doc_id, r.entry), u.doc_id)
 FROM unseen u LEFT JOIN related r USING (id)
-WHERE getvariable('global_ids') AND id IS NOT NULL
+WHERE {global_ids} AND id IS NOT NULL
 GROUP BY place, u.doc_id;
 
 -- 4. A text file that has grown: it begins with the whole of its last text. If that was
@@ -108,7 +114,7 @@ WITH fresh AS (
 )
 SELECT
     place,
-    if(is_taken, apart(doc_id, file, fingerprint, occurrence), doc_id) AS doc_id,
+    if(is_taken, with_suffix(doc_id, file, fingerprint, occurrence), doc_id) AS doc_id,
     is_taken AND id IS NOT NULL AS shares_id
 FROM fresh
 UNION ALL

@@ -5,14 +5,13 @@ segments are merged now and then. A segment's name says which appends it holds, 
 needs no index, and a merge that is killed leaves either the parts or the whole in force.
 """
 
-import os
 import re
 import shutil
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,27 +20,27 @@ from filelock import FileLock
 
 from warehouse.errors import WorkspaceError
 from warehouse.schema.declaration import Table
-from warehouse.sql import Connection, nulls, parquet, scratch
+from warehouse.sql import Connection, no_rows, parquet, scratch
+from warehouse.store.artifacts import ROW_GROUP_BYTES
 from warehouse.store.files import is_held, link_or_copy, sync
 from warehouse.store.permissions import file_mode
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-MERGE_FROM = 32
-"""Segments that wait before they are merged. Each one costs a query under a millisecond."""
+MAX_SEGMENTS = 32
+"""Merging begins at this many segments. Each one costs a query under a millisecond."""
 MAX_MERGED_BYTES = 64 << 20
 """A larger segment is never merged again, which bounds the time of any one merge."""
-ROW_GROUP_BYTES = 32 << 20
-"""Rows are gathered up to this size before they are written, since small groups are slow."""
-_NAME = re.compile(r"([0-9]{9})-([0-9]{9})-([0-9]+)").fullmatch
+_SEGMENT_NAME = re.compile(r"([0-9]{9})-([0-9]{9})-([0-9]+)")
 
 Rows = Mapping[Table, Iterable["pa.Table"]]
+"""For each of some tables, its rows in batches."""
 
 
 @dataclass(frozen=True)
 class Segment:
-    """The appends `first` to `last`. A higher `revision` has had rows taken out."""
+    """The folder of the appends `first` to `last`. A higher `revision` has had rows taken out."""
 
     root: Path
     first: int
@@ -50,11 +49,17 @@ class Segment:
 
     @property
     def path(self) -> Path:
+        """Its folder."""
         return self.root / f"{self.first:09}-{self.last:09}-{self.revision}"
 
     @property
     def bytes(self) -> int:
+        """Its size on disk."""
         return sum(file.stat().st_size for file in self.path.iterdir())
+
+    def holds(self, append: int) -> bool:
+        """Return whether it has the rows of the append with this number."""
+        return self.first <= append <= self.last
 
     def batches(self, table: Table) -> Iterator["pa.Table"]:
         """Yield a table's rows, a row group at a time."""
@@ -70,43 +75,62 @@ class Segment:
 
 @dataclass(frozen=True)
 class Segments:
-    """A folder of segments of these tables. `append` and `revise` are called within `locked`."""
+    """A folder of segments of these tables. Hold the lock while you `append` or `revise`."""
 
     root: Path
     tables: Sequence[Table]
     workspace: Path
     """The folder whose readers may read the segments."""
+    database: Connection | None = None
+    """The database that `kept_open` has opened, if any."""
 
     def live(self) -> list[Segment]:
         """Return the segments in force, oldest first."""
-        found: list[Segment] = []
+        live: list[Segment] = []
         for segment in self._all():
-            if not found or segment.first > found[-1].last:
-                found.append(segment)
-        return found
+            if not live or segment.first > live[-1].last:
+                live.append(segment)
+        return live
 
     def gaps(self) -> list[range]:
         """Return the appends that no segment holds, though later ones are there."""
-        live = self.live()
-        ends = [0, *(segment.last for segment in live)]
-        missing = (range(end + 1, after.first) for end, after in zip(ends, live, strict=False))
-        return [numbers for numbers in missing if numbers]
+        gaps = []
+        expected = 1
+        for segment in self.live():
+            if segment.first > expected:
+                gaps.append(range(expected, segment.first))
+            expected = segment.last + 1
+        return gaps
 
     @property
     def next_number(self) -> int:
         """The number that the next append will have."""
         return max((segment.last for segment in self._all()), default=0) + 1
 
+    def lock(self) -> FileLock:
+        """Return the lock that keeps other writers out."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / ".lock")
+
+    @contextmanager
+    def kept_open(self) -> Iterator["Segments"]:
+        """Yield these segments with one DuckDB database, which every call of `locked` reuses."""
+        with self.draft() as folder, scratch(folder / "spill") as database:
+            yield replace(self, database=database)
+
     @contextmanager
     def locked(self) -> Iterator[Connection]:
-        """Keep other writers out, and yield a database with a view for each table."""
-        with self._lock(), scratch(self.root / ".spill") as db:
+        """Keep other writers out, and yield a connection with a view for each table.
+
+        Create only temporary tables and views on it, since its database may outlast it.
+        """
+        with self.lock(), self._connect() as db:
             live = self.live()
             try:
                 for table in self.tables:
                     files = [segment.path / table.file for segment in live]
-                    rows = parquet(*files) if files else f"(SELECT {nulls(table.columns)} LIMIT 0)"
-                    db.execute(f"CREATE VIEW {table.name} AS FROM {rows}")
+                    query = f"FROM {parquet(*files)}" if files else no_rows(table.columns)
+                    db.execute(f"CREATE TEMP VIEW {table.name} AS {query}")
                 yield db
             except duckdb.Error as error:
                 if not any(segment.path.name in str(error) for segment in live):
@@ -126,7 +150,7 @@ class Segments:
         def changed(table: Table) -> Iterator["pa.Table"]:
             return (change(table, batch) for batch in segment.batches(table))
 
-        revised = Segment(self.root, segment.first, segment.last, segment.revision + 1)
+        revised = replace(segment, revision=segment.revision + 1)
         self._write(revised, {table: changed(table) for table in self.tables})
 
     def sweep(self, in_use: Collection[Path] = (), grace_seconds: float = 0) -> None:
@@ -134,70 +158,56 @@ class Segments:
 
         A segment stays while one of its files is `in_use`, or its successor is that recent.
         """
-        used = {file.parent for file in in_use}
-        with self._lock():
+        folders_in_use = {file.parent for file in in_use}
+        with self.lock():
             for folder in (self.root / ".spill", *self.root.glob(".draft-*")):
                 if not is_held(folder / ".lock"):
                     shutil.rmtree(folder, ignore_errors=True)
             live = self.live()
             for segment in set(self._all()) - set(live):
-                successor = next(one for one in live if one.first <= segment.first <= one.last)
+                successor = next(other for other in live if other.holds(segment.first))
                 age = abs(time.time() - successor.path.stat().st_mtime)
-                if segment.path not in used and age >= grace_seconds:
+                if segment.path not in folders_in_use and age >= grace_seconds:
                     shutil.rmtree(segment.path)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """Yield a folder for work in progress, which `sweep` deletes if this process dies."""
         folder = self.root / f".draft-{uuid.uuid4().hex}"
-        own = FileLock(folder / ".lock")
-        with self._lock():  # So that no sweep finds it before it is held.
+        draft_lock = FileLock(folder / ".lock")
+        with self.lock():  # So that no sweep finds it before it is held.
             folder.mkdir()
-            own.acquire()
+            draft_lock.acquire()
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
-            own.release()
+            draft_lock.release()
 
     def copy_to(self, root: Path) -> None:
         """Copy the segments in force, as hard links where that is possible."""
-        with self._lock():
+        with self.lock():
             for segment in self.live():
-                shutil.copytree(segment.path, root / segment.path.name, copy_function=_link)
+                shutil.copytree(segment.path, root / segment.path.name, copy_function=link_or_copy)
 
-    def _lock(self) -> FileLock:
-        self.root.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / ".lock")
+    def _connect(self) -> Connection:
+        return scratch(self.root / ".spill") if self.database is None else self.database.cursor()
 
     def _all(self) -> list[Segment]:
         """Return every segment, each before those that it replaces."""
-        found = [
-            Segment(self.root, *map(int, name.groups()))
-            for name in map(_NAME, os.listdir(self.root) if self.root.exists() else [])  # noqa: PTH208
-            if name
-        ]
-        return sorted(found, key=lambda one: (one.first, -one.last, -one.revision))
+        if not self.root.exists():
+            return []
+        matches = (_SEGMENT_NAME.fullmatch(path.name) for path in self.root.iterdir())
+        segments = [Segment(self.root, *map(int, match.groups())) for match in matches if match]
+        return sorted(segments, key=lambda s: (s.first, -s.last, -s.revision))
 
     def _merge(self) -> None:
-        """Merge the newest segments, back to one that is larger than all after it together.
-
-        A row is then rewritten only when its segment doubles.
-        """
+        """Merge the newest segments into one, if there are enough of them."""
         live = self.live()
-        if len(live) < MERGE_FROM:
+        if len(live) < MAX_SEGMENTS:
             return
-        start = len(live) - 1
-        later_bytes = 0
-        for at in reversed(range(len(live))):
-            size = live[at].bytes
-            if size > MAX_MERGED_BYTES or later_bytes > 2 * MAX_MERGED_BYTES:
-                break
-            if size <= later_bytes:
-                start = at
-            later_bytes += size
-        parts = live[start:]
-        if len(parts) < MERGE_FROM // 2:
+        parts = _mergeable(live)
+        if len(parts) < MAX_SEGMENTS // 2:  # So few would soon have to be merged again.
             return
 
         def joined(table: Table) -> Iterator["pa.Table"]:
@@ -207,6 +217,7 @@ class Segments:
         self._write(merged, {table: joined(table) for table in self.tables})
 
     def _write(self, segment: Segment, rows: Rows) -> None:
+        """Write a segment in a draft folder, and put it in place by one rename."""
         draft = self.root / f".draft-{uuid.uuid4().hex}"
         draft.mkdir()
         try:
@@ -222,8 +233,25 @@ class Segments:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def _mergeable(segments: list[Segment]) -> list[Segment]:
+    """Return the newest segments, back to the oldest that is no larger than all after it together.
+
+    A row is then rewritten only when its segment doubles.
+    """
+    start = len(segments) - 1
+    later_bytes = 0
+    for index in reversed(range(len(segments))):
+        size = segments[index].bytes
+        if size > MAX_MERGED_BYTES or later_bytes > 2 * MAX_MERGED_BYTES:
+            break
+        if size <= later_bytes:
+            start = index
+        later_bytes += size
+    return segments[start:]
+
+
 def write_parquet(file: Path, table: Table, batches: Iterable["pa.Table"]) -> None:
-    """Write batches of a table as they come, in row groups of an even size."""
+    """Write batches of a table as they come, gathered into row groups: small ones are slow."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -240,7 +268,3 @@ def write_parquet(file: Path, table: Table, batches: Iterable["pa.Table"]) -> No
                 size = 0
         if any(map(len, waiting)):
             writer.write_table(pa.concat_tables(waiting))
-
-
-def _link(source: str, target: str) -> None:
-    link_or_copy(Path(source), Path(target))

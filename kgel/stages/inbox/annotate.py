@@ -12,7 +12,7 @@ from pathlib import Path
 from kgel import model_lookup
 from kgel.errors import ProjectError
 from kgel.stages.inbox.linking import Relink, StoreLinker, documents_to_link
-from kgel.stages.inbox.storing import store_new_documents
+from kgel.stages.inbox.storing import Stored, store_new_documents
 from kgel.stages.job import Job
 from kgel_common.errors import ModelError
 from warehouse import catalog
@@ -25,23 +25,14 @@ log = logging.getLogger("kgel")
 
 
 def build(job: Job, inbox: str, ner: str | None, relink: bool, global_ids: bool) -> None:
-    """Documents are stored first, so none is lost if the model is missing or damaged."""
-    with _store_for(job) as store:
+    """Store the new documents, and then link them, so that a missing model loses none."""
+    with _store_for(job) as segments, segments.kept_open() as store:
         stored = store_new_documents(store, Path(inbox), job.run.run_id, global_ids, job.report)
-        job.out.write(interim.SHARED_IDS, stored.shared_ids)
-        job.notes |= {
-            "files_read": stored.files,
-            "files_moved": stored.moved_files,
-            "bad_files": len({reject["file"] for reject in stored.rejects}),
-            "documents_stored": stored.documents,
-        }
-        if job.run.is_published:
-            job.stored_rejects = len(stored.rejects)
+        _record(job, stored)
+        if job.is_forced:
+            _link(job, store, ner, "always")
         else:
-            job.rejects += stored.rejects
-        for reject in stored.rejects[:1]:
-            log.warning("%(file)s, line %(line)s is not linked: %(reason)s", reject)
-        _link(job, store, ner, "always" if job.is_forced else "stale" if relink else "never")
+            _link(job, store, ner, "stale" if relink else "never")
 
 
 @contextmanager
@@ -60,9 +51,28 @@ def _store_for(job: Job) -> Iterator[Segments]:
             yield document_store(job.workspace, folder / "copy")
 
 
+def _record(job: Job, stored: Stored) -> None:
+    """Put what was stored into the job's artifact and record, and log the first reject."""
+    job.out.write(interim.SHARED_IDS, stored.shared_ids)
+    job.notes |= {
+        "files_read": stored.files,
+        "files_moved": stored.moved_files,
+        "bad_files": len({reject["file"] for reject in stored.rejects}),
+        "documents_stored": stored.documents,
+    }
+    if job.run.is_published:
+        job.stored_rejects = len(stored.rejects)
+    else:  # Its copy of the store is deleted, and the rejects would go with it.
+        job.rejects += stored.rejects
+    if stored.rejects:
+        log.warning("%(file)s, line %(line)s is not linked: %(reason)s", stored.rejects[0])
+
+
 def _link(job: Job, store: Segments, ner: str | None, relink: Relink) -> None:
+    """Link the documents that are due. If some cannot be linked, raise after all the others."""
     chosen_at = time.time_ns()
-    if not (default := Journal(job.workspace).default()):
+    default = Journal(job.workspace).default()
+    if not default:
         raise ProjectError("there is no default model to annotate with yet: train one first")
     job.inputs |= default.as_input
     due = documents_to_link(store, default.artifact, relink)
@@ -70,11 +80,10 @@ def _link(job: Job, store: Segments, ner: str | None, relink: Relink) -> None:
     if not due:
         return
 
-    from kgel.linker import Linker
+    from kgel.linker import Linker  # A run with nothing to link need not import the models.
 
-    linker = Linker(
-        model_lookup.intact(job.workspace, default.artifact).path, ner, job.wanted_device
-    )
+    package = model_lookup.intact(job.workspace, default.artifact)
+    linker = Linker(package.path, ner, job.wanted_device)
     linking = StoreLinker(store, linker, default, job.run.run_id, chosen_at)
     linking.link(due, job.report)
     job.notes["documents_linked"] = len(due) - len(linking.failures)

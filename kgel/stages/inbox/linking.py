@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from etl.corpora.link_requests import Request
 from kgel.errors import is_retryable, one_line
 from kgel.progress import Report
-from kgel.stages.inbox.reading import Row
 from warehouse.runs.events import Decision
+from warehouse.schema.declaration import Row
 from warehouse.store import documents as d
 from warehouse.store.segments import Segments
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Relink = Literal["never", "stale", "always"]
 """Which linked documents are linked again: none, those of another model, or all."""
+Due = list[tuple[int, int]]
+"""The `entry` and the length of each version that is to be linked, in order."""
 CHUNK_CHARACTERS = 16 << 20
 """Text that is linked and stored at once. A run that is killed loses no more work than this."""
 DOCUMENT_OVERHEAD = 300
@@ -45,8 +47,8 @@ _LINKED_BY_ANOTHER = """
 """
 
 
-def documents_to_link(store: Segments, package: str, relink: Relink) -> list[tuple[int, int]]:
-    """Return the number and the length of each version that `package` is to link."""
+def documents_to_link(store: Segments, package: str, relink: Relink) -> Due:
+    """Return the versions that the packaged model with the id `package` is to link."""
     with store.locked() as db:
         due = db.sql(_UNLINKED).fetchall()
         if relink != "never":
@@ -68,7 +70,7 @@ class StoreLinker:
     failures: list[str] = field(default_factory=list)
     """Each document that the model could not link, with the cause. It is due again next time."""
 
-    def link(self, due: list[tuple[int, int]], report: Report) -> None:
+    def link(self, due: Due, report: Report) -> None:
         """Link the versions that `documents_to_link` gave, a chunk at a time."""
         from kgel.linker import batches  # A run with nothing to link need not import the models.
 
@@ -88,12 +90,13 @@ class StoreLinker:
     def _read(self, entries: list[int]) -> list[Request]:
         """Return the versions as requests, whose replies will hold their number as `entry`."""
         with self.store.locked() as db:
-            rows = db.execute(_of(entries, "entry, doc_id, text, mentions"), [entries]).fetchall()
+            query = _select_versions(entries, "entry, doc_id, text, mentions")
+            rows = db.execute(query, [entries]).fetchall()
         requests = []
         for entry, doc_id, text, mentions in rows:
-            given = {"id": doc_id, "entry": entry, "text": text}
-            given["mentions"] = mentions and json.loads(mentions)
-            requests.append(Request.of(given, doc_id))
+            fields = {"id": doc_id, "entry": entry, "text": text}
+            fields["mentions"] = None if mentions is None else json.loads(mentions)
+            requests.append(Request.of(fields, doc_id))
         return requests
 
     def _answer(self, batch: list[Request]) -> list[Row]:
@@ -113,9 +116,10 @@ class StoreLinker:
         """Append a linking for each of these versions, with the rows that `_links` gave."""
         with self.store.locked() as db:
             # A document may have been forgotten while it was being linked.
-            remaining = db.sql(_of(entries, "entry"), params=[entries]).to_arrow_table()["entry"]
+            query = _select_versions(entries, "entry")
+            remaining = db.sql(query, params=[entries]).to_arrow_table()["entry"]
             first = self.store.next_number * d.ROWS_PER_APPEND
-            facts = {
+            constants = {
                 "model": self.default.model,
                 "artifact": self.default.artifact,
                 "linked_at": self.chosen_at,
@@ -123,17 +127,20 @@ class StoreLinker:
             }
             linkings = pa.table(
                 {"linking": np.arange(len(remaining)) + first, "entry": remaining}
-                | {name: pa.repeat(value, len(remaining)) for name, value in facts.items()}
+                | {name: pa.repeat(value, len(remaining)) for name, value in constants.items()}
             )
-            places = pc.index_in(links["entry"], remaining.combine_chunks())
-            links = links.append_column("linking", linkings["linking"].take(places))
+            linking_rows = pc.index_in(links["entry"], remaining.combine_chunks())
+            links = links.append_column("linking", linkings["linking"].take(linking_rows))
             self.store.append(
-                {d.LINKINGS: [linkings], d.FOUND_LINKS: [links.filter(places.is_valid())]}
+                {d.LINKINGS: [linkings], d.FOUND_LINKS: [links.filter(linking_rows.is_valid())]}
             )
 
 
-def _of(entries: list[int], columns: str) -> str:
-    """Return a query for these versions. The range lets DuckDB skip all other row groups."""
+def _select_versions(entries: list[int], columns: str) -> str:
+    """Return a query for these versions, which takes the sorted `entries` as its parameter.
+
+    The range lets DuckDB skip all other row groups.
+    """
     return f"""
         SELECT {columns} FROM versions
         WHERE entry BETWEEN {entries[0]} AND {entries[-1]} AND entry IN (SELECT unnest(?))
@@ -142,7 +149,8 @@ def _of(entries: list[int], columns: str) -> str:
     """
 
 
-def _chunks(due: list[tuple[int, int]]) -> Iterator[list[int]]:
+def _chunks(due: Due) -> Iterator[list[int]]:
+    """Yield the entries in groups of about CHUNK_CHARACTERS."""
     entries: list[int] = []
     size = 0
     for entry, characters in due:
@@ -161,7 +169,9 @@ def _links(replies: list[Row]) -> pa.Table:
     rows = []
     for reply in replies:
         for mention in reply["mentions"]:
-            start, end = (int(float(mention[side])) for side in ("start", "end"))
+            # A mention that was given keeps its offsets as they were spelt, such as "3.0".
+            start = int(float(mention["start"]))
+            end = int(float(mention["end"]))
             span = {"start_offset": start, "end_offset": end, "mention": reply["text"][start:end]}
             rows.append(mention | span | {"linking": reply["entry"]})
     return d.FOUND_LINKS.of(rows).rename_columns({"linking": "entry"})

@@ -1,4 +1,4 @@
-"""Find the files of the inbox that are new or have changed."""
+"""List the inbox, and find the files that are new, have changed, or were only moved."""
 
 import logging
 import os
@@ -13,13 +13,18 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from warehouse.sql import Connection
-from warehouse.store.files import SETTLED_SECONDS
+from warehouse.store.files import is_settled, signature_of
 
 log = logging.getLogger("kgel")
 UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".tmp", ".temp", "~")
 """The endings that programs give to a file while they write it, and to an editor's backup."""
 HIDDEN = (".", "~$")
 """The beginnings of dot files, and of the lock files of office programs."""
+LAST_ARRIVALS = """
+    FROM arrivals SEMI JOIN {files} USING (file)
+    QUALIFY row_number() OVER (PARTITION BY file ORDER BY read_at DESC) = 1
+"""
+"""A query for the last arrival of each file in the table `files`."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class InboxFile:
     """Its path within the inbox, with any bytes that are not UTF-8 escaped."""
     path: str
     modified: int
+    """Its own time, in nanoseconds since 1970."""
     signature: str
     is_settled: bool
     """False if it changed so lately that it could change again with the same signature."""
@@ -39,24 +45,19 @@ def list_inbox(folder: Path) -> dict[str, InboxFile]:
     """Return the finished files in a folder and below it, by name."""
     if not folder.is_dir():
         raise InputError(f"the inbox {folder} is not a folder")
-    settled_before = time.time() - SETTLED_SECONDS
-    found = {}
+    now = time.time()
+    files = {}
     for name, entry in _walk(str(folder), ""):
         with suppress(FileNotFoundError):
             stat = entry.stat()
-            is_settled = stat.st_ctime < settled_before
-            found[name] = InboxFile(
-                name, entry.path, stat.st_mtime_ns, signature_of(stat), is_settled
+            files[name] = InboxFile(
+                name, entry.path, stat.st_mtime_ns, signature_of(stat), is_settled(stat, now)
             )
-    return found
-
-
-def signature_of(stat: os.stat_result) -> str:
-    """Return what changes whenever a file's bytes or permissions do."""
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    return files
 
 
 def _walk(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Yield each finished file below a folder, with its name after `prefix`."""
     with os.scandir(folder) as listing:
         entries = list(listing)
     for entry in entries:
@@ -78,16 +79,13 @@ def files_to_read(
     """Return the files whose signature is new, oldest first, each with its last hash."""
     columns = {"file": list(listed), "signature": [file.signature for file in listed.values()]}
     db.register("listed", pa.table(columns, pa.schema((name, pa.string()) for name in columns)))
-    rows = db.sql("""
-        WITH last AS (
-            FROM arrivals SEMI JOIN listed USING (file)
-            QUALIFY row_number() OVER (PARTITION BY file ORDER BY read_at DESC) = 1
-        )
+    rows = db.sql(f"""
+        WITH last AS ({LAST_ARRIVALS.format(files="listed")})
         SELECT file, sha256 FROM listed LEFT JOIN last USING (file)
         WHERE listed.signature IS DISTINCT FROM last.signature
     """).fetchall()
-    found = [(listed[name], sha256) for name, sha256 in rows]
-    return sorted(found, key=lambda pair: (pair[0].modified, pair[0].name))
+    due = [(listed[name], sha256) for name, sha256 in rows]
+    return sorted(due, key=lambda pair: (pair[0].modified, pair[0].name))
 
 
 def moved_files(db: Connection, listed: Mapping[str, InboxFile]) -> dict[str, str]:
@@ -96,11 +94,11 @@ def moved_files(db: Connection, listed: Mapping[str, InboxFile]) -> dict[str, st
     Such a file has the bytes of one that has left its place. It also has that file's time, or
     its path within another folder. Equal bytes alone could as well be another document.
     """
-    alike = db.sql("""
+    known_bytes = db.sql("""
         SELECT new.file, new.modified, new.sha256 FROM new_arrivals new
         SEMI JOIN arrivals USING (sha256) WHERE new.is_change
     """).fetchall()
-    if not alike:
+    if not known_bytes:
         return {}
     rewritten = dict(db.sql("SELECT file, sha256 FROM new_arrivals").fetchall())
     earlier = db.sql("""
@@ -110,6 +108,7 @@ def moved_files(db: Connection, listed: Mapping[str, InboxFile]) -> dict[str, st
         ORDER BY read_at
     """).fetchall()
 
+    # The first names of the files that have left their place, by hash and time or base name.
     by_time: dict[tuple[str, int | None], str] = {}
     by_base_name: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for name, modified, sha256, origin, is_last in earlier:
@@ -119,7 +118,7 @@ def moved_files(db: Connection, listed: Mapping[str, InboxFile]) -> dict[str, st
             by_base_name[sha256, name.rpartition("/")[2]][name] = origin
 
     origins = {}
-    for name, modified, sha256 in alike:
+    for name, modified, sha256 in known_bytes:
         same_base_name = by_base_name[sha256, name.rpartition("/")[2]]
         origin = (
             by_time.get((sha256, modified))
