@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import sqlite3
 import subprocess
 import sys
@@ -11,7 +10,8 @@ from contextlib import closing, suppress
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NoReturn
+from subprocess import PIPE, STDOUT
+from typing import NoReturn
 
 from filelock import FileLock
 
@@ -25,9 +25,13 @@ from warehouse.store.workspace import Workspace
 
 log = logging.getLogger("kgel")
 AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
-"""With -P, a folder `etl` or `dags` of the user's hides nothing."""
+"""The command for Airflow. With -P, a folder `etl` or `dags` of the user's hides nothing."""
 DATABASE = "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"
-_OUR_MESSAGE = re.compile(r"\] (.*?) +\[kgel\]")
+"""The variable that tells Airflow the URL of its database."""
+LOG_FORMAT = "%(asctime)s\t%(levelname)s\t%(name)s\t%(message)s"
+"""How Airflow is told to log, so that its lines can be split whatever its own default is."""
+LINK_DIGITS = 20
+"""The hex digits of the hash that names a link to a folder."""
 
 
 def become_airflow(location: Location, arguments: list[str]) -> NoReturn:
@@ -45,17 +49,21 @@ def set_up(location: Location) -> dict[str, str]:
     """
     environment = _environment(location)
     home = Path(environment["AIRFLOW_HOME"])
-    if database := os.environ.get("KGEL_AIRFLOW_DATABASE"):
-        return _migrated(environment | {DATABASE: database}, digest(database))
-    file = home / "airflow.db"
-    return _migrated(environment | {DATABASE: _sqlite(file)}, "", file)
+    if url := os.environ.get("KGEL_AIRFLOW_DATABASE"):
+        environment[DATABASE] = url
+        _migrate(environment, digest(url))
+    else:
+        file = home / "airflow.db"
+        environment[DATABASE] = _sqlite(file)
+        _migrate(environment, "", file)
+    return environment
 
 
 def _set_up_trial(location: Location) -> dict[str, str]:
     """Return an environment with a new, empty database, which no scheduler can see."""
     environment = _environment(location)
     empty = Path(environment["AIRFLOW_HOME"]) / "empty.db"
-    _migrated(environment | {DATABASE: _sqlite(empty)}, "-empty", empty)
+    _migrate(environment | {DATABASE: _sqlite(empty)}, "-empty", empty)
     folder = Path(tempfile.mkdtemp(prefix="kgel-trial-"))
     with closing(sqlite3.connect(empty)) as source, closing(sqlite3.connect(folder / "db")) as copy:
         source.backup(copy)
@@ -66,15 +74,18 @@ def _sqlite(file: Path) -> str:
     """Return a database's URL. A `?` would end its path, so such a folder is reached by a link."""
     if "?" not in str(file):
         return f"sqlite:///{file}"
-    link = cache_folder() / f"airflow-{digest(str(file.parent))[:20]}"
+    link = cache_folder() / f"airflow-{digest(str(file.parent))[:LINK_DIGITS]}"
     link.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
         link.symlink_to(file.parent)
     return f"sqlite:///{link / file.name}"
 
 
-def _migrated(environment: dict[str, str], name: str, file: Path | None = None) -> dict[str, str]:
-    """Create or migrate the environment's database, once for each `name` and version of Airflow."""
+def _migrate(environment: dict[str, str], name: str, file: Path | None = None) -> None:
+    """Create or migrate the environment's database, once for each `name` and version of Airflow.
+
+    If the database is a `file`, it is also made anew when that has been deleted.
+    """
     home = Path(environment["AIRFLOW_HOME"])
     done = home / f"migrated-{version('apache-airflow')}{name}"
     with FileLock(home / "migrate.lock"):
@@ -84,10 +95,10 @@ def _migrated(environment: dict[str, str], name: str, file: Path | None = None) 
             with lines("setting up"):
                 run_logged([*AIRFLOW, "db", "migrate"], environment, home / "migrate.log")
             done.touch()
-    return environment
 
 
 def _environment(location: Location) -> dict[str, str]:
+    """Make Airflow's home, and return the user's environment with the variables that it needs."""
     project = load_project(location)
     Workspace.claim(project.workspace, project.name)
     home = open_workspace(location).root / "airflow"
@@ -99,7 +110,7 @@ def _environment(location: Location) -> dict[str, str]:
         "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.25",  # Each task waits for a turn.
         "AIRFLOW__API__HOST": "127.0.0.1",
     }
-    ours = {
+    fixed = {
         "AIRFLOW_HOME": str(home),
         "AIRFLOW__CORE__DAGS_FOLDER": str(files("dags")),
         # Airflow writes absolute paths into its own file, and a workspace may be moved.
@@ -108,16 +119,21 @@ def _environment(location: Location) -> dict[str, str]:
         "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": str(home / "logs/parsing"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
     }
-    return defaults | dict(os.environ) | ours | location.as_environment()
+    return defaults | dict(os.environ) | fixed | location.as_environment()
 
 
 def run_logged(command: list[str], environment: dict[str, str], file: Path) -> None:
     """Send Airflow's output to `file`, and pass on kgel's own messages from it."""
-    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with file.open("wb") as output, subprocess.Popen(command, env=environment, **pipes) as process:
+    environment = environment | {"AIRFLOW__LOGGING__LOG_FORMAT": LOG_FORMAT}
+    with (
+        file.open("wb") as output,
+        subprocess.Popen(command, env=environment, stdout=PIPE, stderr=STDOUT) as process,
+    ):
         for line in process.stdout or ():
             output.write(line)
-            if ours := _OUR_MESSAGE.search(line.decode(errors="replace")):
-                log.info("%s", ours[1])
+            match line.decode(errors="replace").split("\t", LOG_FORMAT.count("\t")):
+                case [_time, _level, "kgel", message]:
+                    log.info("%s", message.rstrip())
     if process.returncode:
-        raise ProjectError(f"`{' '.join(command[3:])}` failed: see {file}")
+        module_and_arguments = " ".join(command[command.index("-m") + 1 :])
+        raise ProjectError(f"`{module_and_arguments}` failed: see {file}")

@@ -1,4 +1,4 @@
-"""`kgel demo`"""
+"""`kgel demo`: run the sample project through the real DAGs."""
 
 import logging
 import os
@@ -17,16 +17,18 @@ QUERY = (
     "SELECT context, wrong_entity AS prior, gold AS kgel FROM disagreements "
     "WHERE right_model = 'kgel' AND wrong_model = 'prior' LIMIT 5"
 )
+"""The query that the demo suggests at its end."""
 
 
-def run_demo(given: Location) -> None:
-    root = given.workspace or Path("demo-workspace")
-    location = Location(SAMPLE / "kgel.toml", root, given.overrides)
-    os.environ.pop("KGEL_AIRFLOW_DATABASE", None)
+def run_demo(options: Location) -> None:
+    """Run the DAGs in the workspace that the options name, and say where the results are."""
+    root = options.workspace or Path("demo-workspace")
+    location = Location(SAMPLE / "kgel.toml", root, options.overrides)
+    os.environ.pop("KGEL_AIRFLOW_DATABASE", None)  # The demo stays out of a real database.
     environment = set_up(location)
-    for_log = Path(environment["AIRFLOW_HOME"]) / "demo.log"
-    log.info("running the DAGs on the sample project; Airflow's log is %s", for_log)
-    run_logged([sys.executable, "-P", "-m", "dags.in_order"], environment, for_log)
+    log_file = Path(environment["AIRFLOW_HOME"]) / "demo.log"
+    log.info("running the DAGs on the sample project; Airflow's log is %s", log_file)
+    run_logged([sys.executable, "-P", "-m", "dags.in_order"], environment, log_file)
 
     workspace = open_workspace(location)
     print_results(workspace)

@@ -1,4 +1,4 @@
-"""`kgel embed`"""
+"""`kgel embed`: train TransE on a graph that is no part of a project."""
 
 import json
 import logging
@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
+from etl.io.tables.options import TableOptions
 from etl.triples.graph import SourceGraph
 from etl.triples.layouts import read_graph
 from kg.backends import open_backend
 from kg.export import LAYOUTS, NamedGraph
 from kg.graph import Graph, no_triples, without_leaks
-from kgel.cli.commands.outputs import filling
+from kgel.cli.commands.outputs import replacing_files
 from kgel.config.loading import load_embedding
 from kgel.config.location import Location
 from kgel.progress import progress
@@ -25,43 +26,51 @@ from kgel_common.errors import ModelError
 
 log = logging.getLogger("kgel")
 SCORES = ("mrr", "hits_at_1", "hits_at_3", "hits_at_10")
+"""The scores in metrics.json. Each is null if no triples could be ranked."""
 
 
 def run_embed(location: Location, path: Path, out: Path) -> None:
     """Train TransE on the graph at `path`, and write its vectors and metrics into `out`."""
     settings = load_embedding(location)
-    read_log = ReadLog()
     if not path.exists():
         raise InputError(f"{path} does not exist")
     backend = open_backend(settings.device)
-    with progress("reading"):
-        source = read_graph(path, read_log, settings.table)
-        graph = as_graph(source)
-    read_log.check()
-    for reject in read_log.rejects:
-        log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
-    for note, count in read_log.notes.items():
-        log.info("%s: left out %d %s", path, count, note.replace("_", " "))
-    graph = _with_separate_splits(graph, path)
+    source, graph = _read(path, settings.table)
 
     checkpoint = out / ".checkpoint.npz"
     write, patterns = LAYOUTS["dglke"]
-    with filling(out, patterns) as draft:
+    with replacing_files(out, patterns) as draft:
         with progress("TransE") as report:
             trained, scores = train_and_rank(graph, settings.transe, backend, checkpoint, report)
+        ranked_on = "test" if len(graph.test) else "validation"
         metrics = {name: scores.get(name) for name in SCORES} | {
-            "ranked_on": ("test" if len(graph.test) else "validation") if scores else None,
+            "ranked_on": ranked_on if scores else None,
             "triples_trained": trained.triples_trained,
             "train_seconds": trained.seconds,
             "epochs": len(trained.curve),
             "device": backend.name,
         }
         name = path.resolve().name.partition(".")[0]
-        nodes, relations = (table["name"].to_pylist() for table in (source.nodes, source.relations))
+        nodes = source.nodes["name"].to_pylist()
+        relations = source.relations["name"].to_pylist()
         write(NamedGraph(name, nodes, relations, trained.vectors, graph.train), draft)
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=1))
     checkpoint.unlink(missing_ok=True)
     print(json.dumps(metrics, indent=1))
+
+
+def _read(path: Path, options: TableOptions) -> tuple[SourceGraph, Graph]:
+    """Return a graph as it was read and as it is trained on, and log what was left out."""
+    read_log = ReadLog()
+    with progress("reading"):
+        source = read_graph(path, read_log, options)
+        graph = as_graph(source)
+    read_log.check()
+    for reject in read_log.rejects:
+        log.warning("skipped %(file)s, line %(line)s: %(reason)s", reject)
+    for note, count in read_log.notes.items():
+        log.info("%s: left out %d %s", path, count, note.replace("_", " "))
+    return source, _with_separate_splits(graph, path)
 
 
 def _with_separate_splits(graph: Graph, path: Path) -> Graph:
@@ -87,6 +96,7 @@ def as_graph(source: SourceGraph) -> Graph:
 
 
 def _as_array(batches: Iterable[pa.Table]) -> Ints:
+    """Return batches of triples as one array of shape [triples, 3]."""
     parts = [
         np.stack([batch[name].to_numpy() for name in ("head", "relation", "tail")], axis=1)
         for batch in batches

@@ -1,10 +1,10 @@
-"""`kgel link`"""
+"""`kgel link`: link the user's documents, from files or a pipe."""
 
 import json
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 from etl.corpora.link_requests import Request, read_requests, requests_in
@@ -12,31 +12,40 @@ from etl.io.files import decoded, visible_files
 from kgel.linker import Linker, batches
 from kgel.progress import lines
 
+STANDARD_INPUT = Path("-")
+
 
 def run_link(
     linker: Linker, files: list[Path], by_line: bool, explain: bool, min_confidence: float
 ) -> None:
-    """What came before a bad line is written, and then the command stops."""
-
-    is_piped, count = Path("-") in files, 0
+    """Print a line of JSON for each document. A bad line stops it, after those before it."""
+    is_piped = STANDARD_INPUT in files
 
     def is_idle() -> bool:
-        return is_piped and not select.select([0], [], [], 0)[0]
+        """Return whether the pipe is empty, so that its writer may be waiting for an answer."""
+        if not is_piped:
+            return False
+        readable, _, _ = select.select([sys.stdin], [], [], 0)
+        return not readable
 
-    with ExitStack() as stack:  # A pipe may be quiet for long, and that is no work.
-        report = None if is_piped else stack.enter_context(lines("link"))
-        for batch in batches((r for file in files for r in _requests(file, by_line)), is_idle):
+    count = 0
+    # A pipe may be quiet for long, and that is no work to report.
+    with nullcontext() if is_piped else lines("link") as report:
+        for batch in batches(_requests(files, by_line), is_idle):
             for reply in linker.answer(batch, explain, min_confidence):
                 sys.stdout.write(json.dumps(reply, ensure_ascii=False) + "\n")
             sys.stdout.flush()
+            count += len(batch)
             if report:
-                report(count := count + len(batch), 0, "documents")
+                report(count, 0, "documents")
 
 
-def _requests(given: Path, by_line: bool) -> Iterator[Request]:
-    if given == Path("-"):
-        text = decoded(sys.stdin.buffer, "standard input", newline="")
-        yield from requests_in(text, "standard input", "-", by_line)
-    else:
-        for path in visible_files(given).values():
-            yield from read_requests(path, str(path), by_line)
+def _requests(files: list[Path], by_line: bool) -> Iterator[Request]:
+    """Yield the documents of each file or folder, or of standard input."""
+    for file in files:
+        if file == STANDARD_INPUT:
+            text = decoded(sys.stdin.buffer, "standard input", newline="")
+            yield from requests_in(text, "standard input", "-", by_line)
+        else:
+            for path in visible_files(file).values():
+                yield from read_requests(path, str(path), by_line)

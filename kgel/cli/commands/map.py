@@ -1,8 +1,9 @@
-"""`kgel map`"""
+"""`kgel map`: print the Wikidata QID of each title."""
 
 import logging
 import sys
 import time
+from datetime import timedelta
 from typing import Any
 
 from etl.io.files import decoded, is_filled
@@ -16,31 +17,48 @@ from kgel.stages.sources._mappers import map_with
 from warehouse.store.files import digest
 
 log = logging.getLogger("kgel")
+CACHE_DIGITS = 20
+"""The hex digits of the hash that names a crawl's cache."""
 
 
-def run_map(location: Location, given: list[str], options: dict[str, Any], status: bool) -> None:
+def run_map(
+    location: Location, arguments: list[str], options: dict[str, Any], with_status: bool
+) -> None:
+    """Print a line for each title. `options` override the project's `[mapping]`.
+
+    The answers are cached until the end, so that the same command goes on after an interruption.
+    """
     mapping = load_mapping(location, options)
     if not mapping.has_source:
         raise ProjectError("give --api URL, --pages URL_OR_DIR, --dumps DIR or --file FILE")
-    titles = [title for argument in given for title in _titles(argument)]
-    tidied, read_log = list(map(tidy, titles)), ReadLog()
+    titles = [title for argument in arguments for title in _titles(argument)]
+    tidied = list(map(tidy, titles))
 
-    memory = cache_folder() / f"crawl-{digest([mapping.api, mapping.site, tidied])[:20]}.sqlite"
+    read_log = ReadLog()
+    crawl_id = digest([mapping.api, mapping.site, tidied])[:CACHE_DIGITS]
+    cache = cache_folder() / f"crawl-{crawl_id}.sqlite"
     with progress("titles") as report:
-        since = time.time() - mapping.refresh_days * 86400
-        answers = map_with(mapping, tidied, memory, since, read_log, report).to_pylist()
+        fresh_since = time.time() - mapping.refresh_days * timedelta(days=1).total_seconds()
+        answers = map_with(mapping, tidied, cache, fresh_since, read_log, report).to_pylist()
 
     for reject in read_log.rejects:
         log.warning("%(file)s, line %(line)s: %(reason)s", reject)
     for title, answer in zip(titles, answers, strict=True):
-        more = [answer["status"], answer["entity"]] if status else []
-        print("\t".join(" ".join(cell.split("\t")) for cell in (title, answer["qid"] or "", *more)))
-        if answer["status"] == "section redirect" and not status:
-            log.warning("%s is a section of another article, and the QID is that article's", title)
-    memory.unlink(missing_ok=True)
+        _print_answer(title, answer, with_status)
+    cache.unlink(missing_ok=True)
+
+
+def _print_answer(title: str, answer: dict[str, Any], with_status: bool) -> None:
+    cells = [title, answer["qid"] or ""]
+    if with_status:
+        cells += [answer["status"], answer["entity"]]
+    print("\t".join(cell.replace("\t", " ") for cell in cells))
+    if answer["status"] == "section redirect" and not with_status:
+        log.warning("%s is a section of another article, and the QID is that article's", title)
 
 
 def _titles(argument: str) -> list[str]:
+    """Return the title in an argument, or for `-` those on the lines of standard input."""
     if argument != "-":
         return [" ".join(argument.splitlines())]
     return [line.strip() for line in decoded(sys.stdin.buffer, "standard input") if is_filled(line)]

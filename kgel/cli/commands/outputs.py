@@ -10,33 +10,45 @@ from filelock import FileLock, Timeout
 
 from kgel.errors import ProjectError
 
-WRITTEN = ".kgel-files.json"
+LISTING = ".kgel-files.json"
+"""The file that lists the files which kgel has written into a folder."""
 
 
 @contextmanager
-def filling(folder: Path, patterns: Sequence[str]) -> Iterator[Path]:
-    """A draft folder whose files replace all that match `patterns`, if kgel wrote those."""
+def replacing_files(folder: Path, patterns: Sequence[str]) -> Iterator[Path]:
+    """Yield a draft folder, whose files then replace those in `folder` that match `patterns`.
+
+    If kgel did not write one of those, nothing is written.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    listing, draft = folder / WRITTEN, folder / ".draft"
-    ours = set(json.loads(listing.read_text())) if listing.exists() else set()
+    listing = folder / LISTING
+    listed = set(json.loads(listing.read_text())) if listing.exists() else set()
     old = {file.name for pattern in patterns for file in folder.glob(pattern)}
-    if theirs := sorted(old - ours):
+    if foreign := sorted(old - listed):
         raise ProjectError(
-            f"{folder} has {theirs[0]}, which kgel did not write: choose another --out"
+            f"{folder} has {foreign[0]}, which kgel did not write: choose another --out"
         )
+    with _draft_in(folder) as draft:
+        yield draft
+        new = {file.name for file in draft.iterdir()}
+        listing.write_text(json.dumps(sorted(listed | new)))
+        for name in old:  # First, so that a kill never leaves two runs' files mixed.
+            (folder / name).unlink(missing_ok=True)
+        for name in sorted(new):
+            (draft / name).replace(folder / name)
+        listing.write_text(json.dumps(sorted((listed - old) | new)))
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """Keep other commands out of a folder, and yield an empty one in it, which is then deleted."""
+    draft = folder / ".draft"
     try:
         with FileLock(folder / ".lock", timeout=0):
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
                 yield draft
-                names = sorted(file.name for file in draft.iterdir())
-                listing.write_text(json.dumps(sorted({*ours, *names})))
-                for name in old:  # First, so that a kill never leaves two runs' files mixed.
-                    (folder / name).unlink(missing_ok=True)
-                for name in names:
-                    (draft / name).replace(folder / name)
-                listing.write_text(json.dumps(sorted({*(ours - old), *names})))
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     except Timeout:

@@ -1,121 +1,81 @@
-"""`kgel sql`"""
+"""`kgel sql`: query the warehouse, and print the rows as a table, CSV or JSON."""
 
 import csv
 import json
 import math
-import re
 import sys
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 import duckdb
 
+from kgel.cli.tables import Row, escape_controls
+from kgel.cli.tables import print_table as print_table
 from kgel.errors import ProjectError
 from kgel.progress import lines
 from warehouse import catalog
+from warehouse.sql import Connection
 from warehouse.store.workspace import Workspace
 
-Row = Sequence[Any]
-MOST_TABLE_ROWS = 10_000
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+as_shown = escape_controls
+FETCHED_ROWS = 2048
+"""The rows to fetch at once: one of DuckDB's own vectors."""
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+"""The characters at which a spreadsheet takes a cell for a formula."""
 
 
 def run_query(workspace: Workspace, query: str, output: str) -> None:
+    """Run a query, and print its rows as they come. `output` is table, csv or json."""
+    printer = {"table": print_table, "csv": print_csv, "json": print_json}[output]
     with lines("sql"), catalog.connect(workspace) as db:
         try:
             result = db.execute(query)
             if result is None or not result.description:
                 raise ProjectError("the query is empty")
-            rows = (row for some in iter(lambda: result.fetchmany(2048), []) for row in some)
-            printer = {"table": print_table, "csv": print_csv, "json": print_json}[output]
-            printer([column[0] for column in result.description], rows)
+            printer([column[0] for column in result.description], _rows(result))
         except duckdb.Error as error:
             raise ProjectError(str(error).partition("\nLINE ")[0]) from None
 
 
-def print_table(names: list[str], rows: Iterable[Row]) -> None:
-    rest = iter(rows)
-    shown = list(islice(rest, MOST_TABLE_ROWS))
-    columns = [_padded(name, [row[at] for row in shown]) for at, name in enumerate(names)]
-    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
-    if next(rest, None):
-        print(f"cut at {MOST_TABLE_ROWS:,} rows; --format csv or json gives all", file=sys.stderr)
-
-
-def _padded(name: str, values: list[Any]) -> list[str]:
-    """Return a column's name, its rule and its cells, all of one width. Numbers go to the right."""
-    kinds = set(map(type, values))
-    if kinds <= {str, int}:  # These need no rounding, and seldom hold a control character.
-        cells = list(map(str, values))
-        if not "".join(cells).isprintable():
-            cells = list(map(as_shown, cells))
-    else:
-        cells = list(map(as_shown, values))
-    cells.insert(0, as_shown(name))
-
-    width_of = len if "".join(cells).isascii() else _width
-    widths = list(map(width_of, cells))
-    width = max(widths)
-    pad = str.rjust if kinds & {int, float, Decimal} else str.ljust
-    heading, *rest = (
-        pad(cell, width + len(cell) - own) for cell, own in zip(cells, widths, strict=True)
-    )
-    return [heading, "-" * width, *rest]
-
-
-def as_shown(value: Any) -> str:
-    """Control characters are spelt out, so that text cannot drive the terminal."""
-    if value is None:
-        return ""
-    if isinstance(value, float):
-        return repr(float(f"{value:.4g}") if abs(value) < 1 else round(value, 4))
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(value))
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+def _rows(result: Connection) -> Iterator[Row]:
+    while batch := result.fetchmany(FETCHED_ROWS):
+        yield from batch
 
 
 def print_csv(names: list[str], rows: Iterable[Row]) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def as_text(row: Row) -> Iterator[Any]:
-        for value in row:
-            yield (
-                f"'{value}"
-                if isinstance(value, str) and value.startswith(_FORMULA_STARTS)
-                else value
-            )
-
+    """Print the rows as CSV, under a header."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(as_text(names))
-    writer.writerows(map(as_text, rows))
+    writer.writerow(_without_formulas(names))
+    writer.writerows(map(_without_formulas, rows))
+
+
+def _without_formulas(row: Row) -> Iterator[Any]:
+    """Yield a row's values, with an apostrophe before any text that a spreadsheet would run."""
+    for value in row:
+        if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+            yield f"'{value}"
+        else:
+            yield value
 
 
 def print_json(names: list[str], rows: Iterable[Row]) -> None:
+    """Print the rows as a JSON array of objects. A column's name that is taken gets `_1`."""
     keys: list[str] = []
     for name in names:
         while name in keys:
             name += "_1"
         keys.append(name)
-    opening = "["
+    separator = "["
     for row in rows:
         value = dict(zip(keys, map(_for_json, row), strict=True))
-        sys.stdout.write(opening + json.dumps(value, ensure_ascii=False, default=str))
-        opening = ",\n"
-    print("[]" if opening == "[" else "]")
+        sys.stdout.write(separator + json.dumps(value, ensure_ascii=False, default=str))
+        separator = ",\n"
+    print("[]" if separator == "[" else "]")
 
 
 def _for_json(value: Any) -> Any:
+    """Return a value as JSON can hold it: with no NaN or infinity, and with strings for keys."""
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
