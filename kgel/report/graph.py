@@ -1,85 +1,89 @@
 """Draw a run's stages in layers, from the sources at the top."""
 
 from collections.abc import Mapping
-from graphlib import TopologicalSorter
 from statistics import fmean
 
+import networkx as nx
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from kgel.pipeline.runs.lineage import Node, inputs_of
-from kgel.report.figures import FAINT, INK, WIDTH, as_source
+from kgel.report.figures import FAINT, INK, WIDTH, as_data_url
 from warehouse.runs.events import StageRecord
+
+Point = tuple[float, float]
+"""A box's centre: inches from the left, and its layer from the top."""
 
 COLOURS = {"built": "#cfe3f5", "reused": "#eef1f4", "failed": "#f8d3d0", "running": "#fcefc7"}
 SWEEPS = 4
-LETTER, GAP, ROW = 0.068, 0.3, 0.52
-"""In inches."""
+"""The passes that reorder the layers, so that fewer edges cross."""
+LETTER_WIDTH = 0.068
+"""The inches that a letter of a stage's name takes, on average, at FONT_SIZE."""
+BOX_MARGIN = 0.3
+"""The inches that a box takes besides its letters."""
+LAYER_HEIGHT = 0.52
+"""The inches from one layer to the next."""
+FONT_SIZE = 8.5
 
 
 def lineage_graph(stages: Mapping[Node, StageRecord]) -> str | None:
+    """Draw each stage as a box below those that it reads. Return None if there are no stages."""
     if not stages:
         return None
-    parents = _nearest(
-        {node: [n for n in inputs_of(r) if n in stages] for node, r in stages.items()}
-    )
-    layers = _layers(parents)
-    sizes = {node: LETTER * len(node[1]) + GAP for node in stages}
-    width = max(WIDTH, *(sum(sizes[node] for node in layer) for layer in layers))
-    places = _places(parents, layers, sizes, width)
+    graph = _reduced_graph(stages)
+    # Counted from the bottom, a stage lies just above its first reader, so like stages line up.
+    layers = [sorted(layer) for layer in nx.topological_generations(graph)][::-1]
+    box_widths = {node: LETTER_WIDTH * len(stages[node].stage) + BOX_MARGIN for node in stages}
+    widest_layer = max(sum(box_widths[node] for node in layer) for layer in layers)
+    width = max(WIDTH, widest_layer)
+    centres = _centres(graph, layers, box_widths, width)
 
-    figure = Figure((width, ROW * len(layers)))
+    figure = Figure((width, LAYER_HEIGHT * len(layers)))
     panel = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(len(layers) - 0.5, -0.5))
     panel.set_axis_off()
-    edges = [(places[parent], places[node]) for node in places for parent in parents[node]]
+    edges = [(centres[source], centres[reader]) for reader, source in sorted(graph.edges)]
     panel.add_collection(LineCollection(edges, colors=FAINT, linewidths=0.9))
-    for node, place in places.items():
+    for node, centre in centres.items():
         record = stages[node]
-        state = (
-            record.status if record.status in COLOURS else "reused" if record.reused else "built"
+        box = {"boxstyle": "round,pad=0.35", "facecolor": _colour(record), "edgecolor": FAINT}
+        panel.text(
+            *centre, record.stage, ha="center", va="center", size=FONT_SIZE, color=INK, bbox=box
         )
-        box = {"boxstyle": "round,pad=0.35", "facecolor": COLOURS[state], "edgecolor": FAINT}
-        panel.text(*place, record.stage, ha="center", va="center", size=8.5, color=INK, bbox=box)
-    return as_source(figure)
+    return as_data_url(figure)
 
 
-def _nearest(parents: Mapping[Node, list[Node]]) -> dict[Node, list[Node]]:
-    """Without the edges that a longer path implies. Each node follows its parents."""
-    ancestors: dict[Node, set[Node]] = {}
-    nearest = {}
-    for node in TopologicalSorter(parents).static_order():
-        further = {far for parent in parents[node] for far in ancestors[parent]}
-        nearest[node] = [parent for parent in parents[node] if parent not in further]
-        ancestors[node] = further.union(parents[node])
-    return nearest
+def _reduced_graph(stages: Mapping[Node, StageRecord]) -> nx.DiGraph:
+    """Return an edge from each stage to each that it reads, unless a longer path implies it."""
+    graph = nx.DiGraph()
+    graph.add_nodes_from(stages)
+    for node, record in stages.items():
+        graph.add_edges_from((node, source) for source in inputs_of(record) if source in stages)
+    return nx.transitive_reduction(graph)
 
 
-def _layers(parents: Mapping[Node, list[Node]]) -> list[list[Node]]:
-    """A node lies just above the first that reads it, so like stages of the models line up."""
-    height = dict.fromkeys(parents, 0)
-    for node in reversed(list(parents)):
-        for parent in parents[node]:
-            height[parent] = max(height[parent], height[node] + 1)
-    levels = range(max(height.values()), -1, -1)
-    return [sorted(node for node in parents if height[node] == level) for level in levels]
+def _centres(
+    graph: nx.DiGraph, layers: list[list[Node]], box_widths: Mapping[Node, float], width: float
+) -> dict[Node, Point]:
+    """Spread each layer out evenly, in the order of the mean place of its nodes' neighbours."""
+    centres: dict[Node, Point] = {}
+
+    def barycentre(node: Node) -> float:
+        placed = [centres[other][0] for other in nx.all_neighbors(graph, node) if other in centres]
+        return fmean(placed) if placed else 0
+
+    for _ in range(SWEEPS):
+        for depth in reversed(range(len(layers))):
+            layer = layers[depth]
+            layer.sort(key=barycentre)
+            gap = (width - sum(box_widths[node] for node in layer)) / (len(layer) + 1)
+            left = gap
+            for node in layer:
+                centres[node] = left + box_widths[node] / 2, depth
+                left += box_widths[node] + gap
+    return centres
 
 
-def _places(
-    parents: Mapping[Node, list[Node]],
-    layers: list[list[Node]],
-    sizes: Mapping[Node, float],
-    width: float,
-) -> dict[Node, tuple[float, float]]:
-    """Each layer is spread out, in the order of its nodes' neighbours' mean places."""
-    neighbours = {node: list(some) for node, some in parents.items()}
-    for node, some in parents.items():
-        for parent in some:
-            neighbours[parent].append(node)
-    places: dict[Node, tuple[float, float]] = {}
-    for depth, layer in list(enumerate(layers))[::-1] * SWEEPS:
-        layer.sort(key=lambda n: fmean([places[o][0] for o in neighbours[n] if o in places] or [0]))
-        left = room = (width - sum(sizes[node] for node in layer)) / (len(layer) + 1)
-        for node in layer:
-            places[node] = left + sizes[node] / 2, depth
-            left += sizes[node] + room
-    return places
+def _colour(record: StageRecord) -> str:
+    if record.status in ("failed", "running"):
+        return COLOURS[record.status]
+    return COLOURS["reused" if record.reused else "built"]
