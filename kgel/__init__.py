@@ -9,7 +9,7 @@ __all__ = ["Linker"]
 
 
 def __getattr__(name: str) -> Any:
-    """`Linker` is imported on first use, so that the DAGs and the command line start quickly."""
+    """Import `Linker` on first use, so that the DAGs and the command line start quickly."""
     if name != "Linker":
         raise AttributeError(f"module 'kgel' has no attribute {name!r}")
     from kgel.linker import Linker

@@ -1,6 +1,7 @@
-"""Which errors are the user's to mend, and which may pass."""
+"""Tell the errors that the user must mend from those that are worth a retry, and word them."""
 
-import re
+import errno
+import os
 
 from etl.errors import InputError, TransientError
 from kgel.secrets import masked_text
@@ -20,26 +21,34 @@ class CheckError(ProjectError):
         self.stage = stage
 
 
-_OURS = (ProjectError, InputError, ModelError, WorkspaceError)
-_BAD_PATHS = (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
-
-USER_ERRORS = (*_OURS, *_BAD_PATHS)
-_DISK_IS_FULL = re.compile("No space left on device|disk is full|quota exceeded|File too large")
+_KGEL_ERRORS = (ProjectError, InputError, ModelError, WorkspaceError)
+_PATH_ERRORS = (FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError)
+USER_ERRORS = (*_KGEL_ERRORS, *_PATH_ERRORS)
+"""The errors that the user must mend. They are shown as one line, and never retried."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The system's codes for a full disk, a spent quota, and a file at its size limit."""
 
 
 def is_retryable(error: BaseException) -> bool:
-    """An overloaded server, a full disk or a busy machine. Only these are retried.
+    """Return whether Airflow should retry: true for network faults, a full disk or low memory."""
+    if isinstance(error, USER_ERRORS):
+        return False
+    return isinstance(error, TransientError | OSError | MemoryError) or _is_disk_full(error)
 
-    DuckDB, SQLite and safetensors each report a full disk by an error of their own.
+
+def _is_disk_full(error: BaseException) -> bool:
+    """Return whether a library's own error comes from a full disk.
+
+    DuckDB and safetensors give no code, but they quote the system's words for it.
     """
-    is_known = isinstance(error, TransientError | OSError | MemoryError)
-    return not isinstance(error, USER_ERRORS) and (
-        is_known or bool(_DISK_IS_FULL.search(str(error)))
-    )
+    if getattr(error, "sqlite_errorname", None) == "SQLITE_FULL":
+        return True
+    return any(os.strerror(code) in str(error) for code in _NO_ROOM)
 
 
 def one_line(error: BaseException) -> str:
     """Return an error's message as one line, with no password in it."""
     text = masked_text(" ".join(str(error).split()))
-    is_ours = isinstance(error, (*_OURS, TransientError))
-    return text if is_ours else f"{type(error).__name__}: {text}".removesuffix(": ")
+    if isinstance(error, (*_KGEL_ERRORS, TransientError)):
+        return text
+    return f"{type(error).__name__}: {text}".removesuffix(": ")

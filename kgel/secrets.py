@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 MASK = "***"
+"""What stands in a record in place of a secret."""
 SECRETS = {
     "mapping": ("contact",),
     "wiki": ("contact",),
@@ -50,8 +51,8 @@ def masked(settings: dict[str, Any]) -> dict[str, Any]:
 def unmasked(frozen: Any, live: Any) -> Any:
     """Return frozen settings, with each masked value taken from the settings as they are now."""
     if isinstance(frozen, dict):
-        known = live if isinstance(live, dict) else {}
-        return {key: unmasked(item, known.get(key)) for key, item in frozen.items()}
+        live_table = live if isinstance(live, dict) else {}
+        return {key: unmasked(item, live_table.get(key)) for key, item in frozen.items()}
     is_secret = frozen in (MASK, [MASK])
     is_the_same_url = isinstance(live, str) and masked_urls(live) == frozen
     return live if is_secret or is_the_same_url else frozen
