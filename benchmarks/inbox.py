@@ -1,4 +1,7 @@
-"""What the inbox costs as it grows: `python -m benchmarks.inbox FOLDER [files] [disk] [year]`."""
+"""Measure what the inbox costs as it grows.
+
+Run `python -m benchmarks.inbox FOLDER [files] [disk] [year]`.
+"""
 
 import json
 import os
@@ -18,19 +21,31 @@ from warehouse import catalog
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SMALL_FILES = 10_000
-HOURS_IN_A_WEEK = 168
-HOURS_IN_A_YEAR = 8760
+"""Enough that the cost of each file outweighs that of starting a run."""
+FILES_A_RUN = 300
+REPORTED_RUNS = (1, 12, 48)
+"""The first run, one before any segments are merged, and one after."""
+HOURS_IN_A_DAY = 24
+HOURS_IN_A_WEEK = 7 * HOURS_IN_A_DAY
+HOURS_IN_A_YEAR = 365 * HOURS_IN_A_DAY
 DOCUMENTS_AN_HOUR = 3
 REPEATS = 5
 
 
 def kgel(project, *arguments):
+    """Run a command on a project, in a new process and in silence."""
     command = [sys.executable, "-m", "kgel", *arguments, "-p", project]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
+def seconds_for(project, *arguments, repeats=1):
+    """Return the time that a command takes."""
+    seconds, _ = timed(lambda: kgel(project, *arguments), repeats)
+    return seconds
+
+
 def fresh_project(folder, name):
-    """A built copy of the company example, and its empty inbox."""
+    """Return a built copy of the company example, and its empty inbox."""
     built = folder / "built"
     if not built.exists():
         shutil.copytree(EXAMPLES / "company", built / "company")
@@ -45,7 +60,7 @@ def fresh_project(folder, name):
 
 
 def documents():
-    """Lines of JSON without end, no two alike."""
+    """Yield lines of JSON without end, no two alike."""
     notes = (EXAMPLES / "company/notes.jsonl").read_text().splitlines()
     for number in count():
         text = json.loads(notes[number % len(notes)])["text"]
@@ -53,73 +68,77 @@ def documents():
 
 
 def files(folder):
-    """Many small files, against one file of the same documents."""
+    """Time many small files, against one file of the same documents."""
     lines = list(islice(documents(), SMALL_FILES))
     seconds = []
     for contents in (["".join(lines)], lines):
         project, inbox = fresh_project(folder, "files")
         for number, text in enumerate(contents):
             (inbox / f"{number}.jsonl").write_text(text)
-        seconds.append(timed(lambda project=project: kgel(project, "build", "annotate"))[0])
+        seconds.append(seconds_for(project, "build", "annotate"))
         print(f"{SMALL_FILES:,} documents in {len(contents):,} files: {seconds[-1]:.2f} s")
     print(f"  ratio {seconds[1] / seconds[0]:.2f}", flush=True)
 
 
 def disk(folder):
-    """The store's size and a run's time, as each run brings 300 new files."""
+    """Print the store's size and a run's time, as each run brings new files."""
     project, inbox = fresh_project(folder, "disk")
     lines = documents()
-    for run in range(1, 49):
-        for number, line in enumerate(islice(lines, 300)):
+    for run in range(1, max(REPORTED_RUNS) + 1):
+        for number, line in enumerate(islice(lines, FILES_A_RUN)):
             (inbox / f"{run}-{number}.jsonl").write_text(line)
-        seconds, _ = timed(lambda: kgel(project, "build", "annotate"))
-        if run in (1, 12, 48):
-            size = size_of(project / "workspace/documents") / (300 * run)
+        seconds = seconds_for(project, "build", "annotate")
+        if run in REPORTED_RUNS:
+            size = size_of(project / "workspace/documents") / (FILES_A_RUN * run)
             print(f"Run {run}: {seconds:.2f} s, {size:.0f} bytes a document", flush=True)
 
 
 def size_of(folder):
+    """Return the bytes of all files below a folder."""
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def year(folder):
-    """An idle run and `FROM links` after a day of hourly runs, and after a year with weekly builds.
+    """Time an idle run and `FROM links` after a day of hourly runs, and after a year of them."""
+    hours = int(os.environ.get("KGEL_HOURS", HOURS_IN_A_YEAR))
+    compare(aged_project(folder, HOURS_IN_A_DAY), aged_project(folder, hours))
 
-    Each run is real, but those between the two measurements share a process and rebuild the
-    catalog only once a day. The files stay in the inbox. Both are timed in turn, at the end.
+
+def aged_project(folder, hours):
+    """Return a project that has had so many hourly runs of its inbox, and weekly builds.
+
+    Each run is real, but they share a process and rebuild the catalog only once a day. The files
+    stay in the inbox.
     """
-    projects = {}
-    for hours in (24, int(os.environ.get("KGEL_HOURS", HOURS_IN_A_YEAR))):
-        project, inbox = projects[hours] = fresh_project(folder, f"hours-{hours}")
-        settings = load_project(Location(project))
-        lines = documents()
-        with patch.object(Run, "show"):
-            for hour in range(1, hours + 1):
-                (inbox / f"{hour}.jsonl").write_text("".join(islice(lines, DOCUMENTS_AN_HOUR)))
-                run = make.build(settings, "annotate")
-                if hour % HOURS_IN_A_WEEK == 0:
-                    make.build(settings)
-                if hour % 24 == 0:
-                    catalog.refresh(run.workspace)
-    compare(*(project for project, _ in projects.values()))
+    project, inbox = fresh_project(folder, f"hours-{hours}")
+    settings = load_project(Location(project))
+    lines = documents()
+    with patch.object(Run, "show"):
+        for hour in range(1, hours + 1):
+            (inbox / f"{hour}.jsonl").write_text("".join(islice(lines, DOCUMENTS_AN_HOUR)))
+            run = make.build(settings, "annotate")
+            if hour % HOURS_IN_A_WEEK == 0:
+                make.build(settings)
+            if hour % HOURS_IN_A_DAY == 0:
+                catalog.refresh(run.workspace)
+    return project
 
 
 def compare(first_day, later):
+    """Print the time of each command on both projects, taken in turn."""
     measures = {
         "An idle run": ("build", "annotate"),
         "FROM links": ("sql", "FROM links"),
         "Counting the links": ("sql", "SELECT entity, count(*) FROM links GROUP BY ALL"),
     }
     for name, arguments in measures.items():
-        before, after = (
-            timed(lambda: kgel(project, *arguments), REPEATS)[0]  # noqa: B023
-            for project in (first_day, later)
-        )
+        before = seconds_for(first_day, *arguments, repeats=REPEATS)
+        after = seconds_for(later, *arguments, repeats=REPEATS)
         print(f"{name}: {before:.2f} s, then {after:.2f} s; ratio {after / before:.2f}", flush=True)
 
 
 if __name__ == "__main__":
     place, *chosen = sys.argv[1:]
     for part in (files, disk, year):
-        if part.__name__ in (chosen or [part.__name__]):
+        if not chosen or part.__name__ in chosen:
             part(Path(place).absolute())

@@ -1,3 +1,5 @@
+"""A real browser, for the tests of pages."""
+
 import shutil
 from contextlib import contextmanager
 
@@ -6,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 @contextmanager
 def new_page():
+    """Yield a page in headless Chromium, which waits long enough for a busy machine."""
     chromium = shutil.which("chromium")
     assert chromium, "this test needs Chromium on the PATH"
     with sync_playwright() as playwright:

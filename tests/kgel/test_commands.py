@@ -1,9 +1,16 @@
-import json
+"""`kgel sql`, `embed` and `export`, and what all commands share."""
 
+import json
+import sqlite3
+from contextlib import closing
+
+import duckdb
 import numpy as np
 import pytest
 import torch
 
+from kgel.cli.tables import print_table
+from kgel.errors import is_retryable
 from tests.graphs import as_text, grid
 from tests.projects import kgel, refusal
 
@@ -15,17 +22,44 @@ def test_sql_formats(project):
     project.build(target="entities")
     query = "SELECT '=1+' || chr(27) AS text, -1.5 AS n, NULL AS n, [1] AS list, 'nan'::DOUBLE AS x"
 
-    def shown(query, output):
+    def printed(query, output):
         return kgel("--workspace", project.location().root, "sql", query, "--format", output).stdout
 
-    assert json.loads(shown(query, "json")) == [
+    assert json.loads(printed(query, "json")) == [
         {"text": "=1+\x1b", "n": -1.5, "n_1": None, "list": [1], "x": None}
     ]
-    assert shown(query, "csv").splitlines()[1] == "'=1+\x1b,-1.5,,[1],nan"
-    assert shown(query, "table").splitlines()[2].split() == ["=1+\\x1b", "-1.5", "[1]", "nan"]
-    assert json.loads(shown("FROM metrics", "json")) == []
+    assert printed(query, "csv").splitlines()[1] == "'=1+\x1b,-1.5,,[1],nan"
+    assert printed(query, "table").splitlines()[2].split() == ["=1+\\x1b", "-1.5", "[1]", "nan"]
+    assert json.loads(printed("FROM metrics", "json")) == []
     assert "nowhere" in refusal("sql", "FROM nowhere", *project.options)
     assert "read-only" in refusal("sql", "DROP VIEW entities", *project.options)
+
+
+def test_a_table_lines_up_wide_and_combining_characters(capsys):
+    print_table(["name", "n"], [("北京", 1), ("cafe\u0301", 20), (None, 0.123456)])
+    assert capsys.readouterr().out.splitlines() == [
+        "name       n",
+        "----  ------",
+        "北京       1",
+        "cafe\u0301      20",
+        "      0.1235",
+    ]
+
+
+def test_the_common_options_count_before_the_command_and_after_it(project):
+    before = ["-p", project.file, "--set", "transe.dim=none"]
+    assert "transe.dim" in refusal(*before, "build", "--dry-run")
+    kgel(*before, "build", "--dry-run", "--set", "transe.dim=8")
+
+
+def test_a_full_disk_is_retryable_whichever_library_reports_it():
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(sqlite3.OperationalError) as full:
+            db.execute("CREATE TABLE numbers (number)")
+    assert is_retryable(full.value)
+    assert is_retryable(duckdb.IOException('Could not write file "x": No space left on device'))
+    assert not is_retryable(duckdb.IOException('No files found that match the pattern "x"'))
 
 
 def test_users_errors_are_one_line(project):
@@ -39,7 +73,8 @@ def test_users_errors_are_one_line(project):
 
 
 def test_embed_one_file_then_a_folder_of_splits(write, tmp_path):
-    triples, out = np.random.default_rng(0).permutation(grid().train), tmp_path / "out"
+    triples = np.random.default_rng(0).permutation(grid().train)
+    out = tmp_path / "out"
     printed = json.loads(
         kgel("embed", write("grid.tsv", as_text(triples)), "--out", out, *QUICK).stdout
     )
@@ -56,9 +91,13 @@ def test_embed_one_file_then_a_folder_of_splits(write, tmp_path):
     assert 0.05 < metrics["mrr"] < 1
     assert metrics["hits_at_1"] < metrics["hits_at_3"] < metrics["hits_at_10"]
     assert sorted(file.name for file in out.glob("[!.]*")) == [
-        "config.json", "entities.tsv", "metrics.json", "relations.tsv",
-        "split_TransE_l2_entity.npy", "split_TransE_l2_relation.npy",
-    ]  # fmt: skip
+        "config.json",
+        "entities.tsv",
+        "metrics.json",
+        "relations.tsv",
+        "split_TransE_l2_entity.npy",
+        "split_TransE_l2_relation.npy",
+    ]
 
 
 def test_embed_says_when_it_has_no_figure_and_overwrites_nothing_of_the_users(write, tmp_path):
@@ -95,7 +134,9 @@ def test_dgl_gives_our_scores_on_the_exported_graph(project, tmp_path):
     [graph], extra = dgl.load_graphs(str(tmp_path / "out/graph.bin"))
     model = dgl.nn.TransE(*extra["relation_vectors"].shape, p=1)
     model.rel_emb.weight.data = extra["relation_vectors"]
-    heads, tails = (graph.ndata["vector"][ends] for ends in graph.edges())
+    head_ids, tail_ids = graph.edges()
+    heads = graph.ndata["vector"][head_ids]
+    tails = graph.ndata["vector"][tail_ids]
     ours = project.column("""
         SELECT (SELECT score FROM likely_tails(head, relation, k := 99) WHERE node = tail)
         FROM triples ORDER BY head, relation, tail

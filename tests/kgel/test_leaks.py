@@ -35,9 +35,9 @@ def test_a_password_and_a_contact_reach_the_server_and_nothing_else(tmp_path, so
     assert CONTACT in sent["User-Agent"]
 
     kgel("report", project.one("SELECT run_id FROM runs"), *project.options)
-    shown = str(project.sql("FROM runs") + project.sql("FROM stage_runs"))
+    recorded = str(project.sql("FROM runs") + project.sql("FROM stage_runs"))
     for secret in ("hunter", CONTACT):
-        assert secret not in done.stdout + done.stderr + shown
+        assert secret not in done.stdout + done.stderr + recorded
         assert files_holding(project.root, secret) == []
 
 

@@ -36,15 +36,25 @@ def report(built):
 
 def test_a_report_shows_its_own_run_against_the_one_before(built, report):
     page = BeautifulSoup(report.read_text(), "lxml")
-    query = "SELECT value FROM metrics_history WHERE model = 'kgel' AND dataset = 'test'"
-    before, now = (
-        100 * built.one(f"{query} AND metric = 'accuracy' AND run_id = '{run}'")
-        for run in built.runs[:2]
-    )
-    cells = [cell.text.strip() for cell in page.table.find_all("tr")[2].find_all("td")]
-    assert [cells[at] for at in (1, 2, 6, 7, 9)] == [
-        "kgel", f"{now:.1f}", f"{before:.1f}", f"{now - before:+.1f}", built.runs[0],
-    ]  # fmt: skip
+
+    def accuracy(run_id):
+        return 100 * built.one(f"""
+            SELECT value FROM metrics_history
+            WHERE (model, dataset, metric, run_id) = ('kgel', 'test', 'accuracy', '{run_id}')
+        """)
+
+    before = accuracy(built.runs[0])
+    now = accuracy(built.runs[1])
+    headings, _, row, *_ = page.table.find_all("tr")
+    cells = {
+        heading.text.strip(): cell.text.strip()
+        for heading, cell in zip(headings.find_all("th"), row.find_all("td"), strict=True)
+    }
+    assert cells["model"] == "kgel"
+    assert cells["accuracy, %"] == f"{now:.1f}"
+    assert cells["before"] == f"{before:.1f}"
+    assert cells["change"] == f"{now - before:+.1f}"
+    assert cells["the run before"] == built.runs[0]
     assert page.select("td.better")
 
     _, _, funnel, lineage = page.find_all("img")
@@ -73,14 +83,14 @@ def test_a_failed_run_has_a_report_and_no_file_of_the_users_is_replaced(tmp_path
 
 @pytest.mark.slow
 def test_a_browser_draws_every_figure_and_asks_for_nothing_else(report):
-    asked, faults = [], []
+    asked = []
+    faults = []
     with new_page() as page:
         page.on("request", lambda request: asked.append(request.url))
         page.on("console", faults.append)
         page.goto(report.as_uri())
-        assert (
-            page.evaluate("[...document.images].map(one => one.naturalWidth > 500)") == [True] * 4
-        )
+        are_drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 500)")
+        assert are_drawn == [True] * 4
         assert page.evaluate("document.body.scrollWidth <= innerWidth")
         assert "run" in page.title()
     assert [url for url in asked if not url.startswith("data:")] == [report.as_uri()]
@@ -98,10 +108,8 @@ def test_lineage_leads_from_a_metric_a_model_or_a_run_to_the_hashes_of_its_files
     metric = tree("kgel/test/accuracy")
     assert metric.startswith(f"kgel/test/accuracy = {value:.4f}, of run {built.runs[1]}")
     query = f"SELECT DISTINCT sha256 FROM lineage WHERE run_id = '{built.runs[1]}' AND file > ''"
-    assert {line.partition("sha256:")[2] for line in metric.splitlines()} == {
-        "",
-        *built.column(query),
-    }
+    hashes = {line.partition("sha256:")[2] for line in metric.splitlines()}
+    assert hashes == {"", *built.column(query)}
 
     assert new in tree("prior")
     assert new not in tree("prior", "--run", built.runs[0])

@@ -13,8 +13,18 @@ from tests.projects import ROOT, Project, kgel
 from warehouse import catalog
 from warehouse.store.workspace import Workspace
 
-SHOWN = ["Chicago", "Edinburgh", "England", "Java and London", "Java, with a shared id"]
-SHOWN += ["London, second night", "It grew and grew", "Second 8", "Second 9"]
+SHOWN = [
+    "Chicago",
+    "Edinburgh",
+    "England",
+    "Java and London",
+    "Java, with a shared id",
+    "London, second night",
+    "It grew and grew",
+    "Second 8",
+    "Second 9",
+]
+"""The texts that format 1's views showed."""
 HIDDEN = ["London, first night", "Scotland", "Venus, final", "First 8", "First 9"]
 """Format 1's views lost these to a reused file name, an empty id, a shared id and row numbers."""
 
