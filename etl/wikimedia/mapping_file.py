@@ -10,7 +10,7 @@ from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import drop, read_table
 from etl.io.tables.schema import Field, TableFile
 from etl.knowledge.titles import ANY_QID, QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
-from etl.wikimedia.answer import Answer
+from etl.wikimedia.title_mapping import Answer
 
 FIELDS = (
     Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),

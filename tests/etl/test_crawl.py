@@ -10,7 +10,7 @@ import pytest
 from etl.errors import InputError, TransientError
 from etl.wikimedia.client import Client, RatePolicy
 from etl.wikimedia.live.api import ApiMapper
-from etl.wikimedia.live.crawl import map_titles, remembering
+from etl.wikimedia.live.cache import map_titles, remembering
 from etl.wikimedia.live.pages import LivePages, PageMapper, SavedPages
 from tests.projects import KGEL, kgel, refusal
 from tests.wiki import TROUBLES, Wiki, serving

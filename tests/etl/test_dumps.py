@@ -19,7 +19,7 @@ from etl.wikimedia.dumps.mappings import dump_mapper
 from etl.wikimedia.dumps.wikidata import as_batch, entity_type, read_dump
 from etl.wikimedia.dumps.wikitext import plain_text
 from etl.wikimedia.dumps.xml import read_pages
-from etl.wikimedia.live.crawl import map_titles
+from etl.wikimedia.live.cache import map_titles
 from tests.dumps import item, json_dump, sql_dump, xml_dump
 
 CELLS = (

@@ -18,7 +18,7 @@ import pytest
 from etl.io.files import open_bytes
 from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper
-from etl.wikimedia.live.crawl import map_titles
+from etl.wikimedia.live.cache import map_titles
 from etl.wikimedia.live.pages import LivePages, PageMapper
 from tests.dumps import xml_dump
 from tests.projects import Project

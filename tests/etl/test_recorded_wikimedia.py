@@ -6,10 +6,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from etl.errors import InputError
-from etl.wikimedia.answer import Answer
 from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper, Reply
 from etl.wikimedia.live.pages import PageMapper
+from etl.wikimedia.title_mapping import Answer
 from tests.wiki import Wiki, serving
 
 PAGES = {

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
 from etl.knowledge.titles import capitalise
-from etl.wikimedia.answer import Answer, Mapper
 from etl.wikimedia.dumps.folder import sql_files
 from etl.wikimedia.dumps.sql import read_rows
+from etl.wikimedia.title_mapping import Answer, Mapper
 from warehouse.sql import Connection, parquet, scratch
 
 MEMORY = "400MB"

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from etl.errors import InputError, TransientError
-from etl.wikimedia.answer import Answer, Page
 from etl.wikimedia.client import Client, Fault, RatePolicy, Throttled
+from etl.wikimedia.title_mapping import Answer, Page
 
 BATCH = 50
 REQUESTS_PER_MINUTE = 200

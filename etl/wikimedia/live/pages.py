@@ -10,9 +10,9 @@ from urllib.robotparser import RobotFileParser
 from etl.errors import InputError
 from etl.io.files import open_bytes
 from etl.knowledge.titles import capitalise, normalise
-from etl.wikimedia.answer import Answer, Page
 from etl.wikimedia.client import LARGEST_REPLY, Client, Fault, RatePolicy
 from etl.wikimedia.live.article import parse_article
+from etl.wikimedia.title_mapping import Answer, Page
 
 REQUESTS_PER_MINUTE = 600
 _PAGE_FILE = re.compile(r"(.+)\.html?(?:\.(?:gz|bz2|xz|zst))?", re.I)

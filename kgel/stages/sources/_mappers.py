@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from etl.io.read_log import ReadLog
-from etl.wikimedia.answer import Mapper
 from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper
-from etl.wikimedia.live.crawl import map_titles, remembering
+from etl.wikimedia.live.cache import map_titles, remembering
 from etl.wikimedia.live.pages import LivePages, PageMapper, SavedPages
 from etl.wikimedia.mapping_file import read_known
+from etl.wikimedia.title_mapping import Mapper
 from kgel.config.settings import Mapping
 from kgel.progress import Report
 

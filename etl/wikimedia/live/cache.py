@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from etl.knowledge.titles import capitalise, normalise
-from etl.wikimedia.answer import Answer, Mapper
+from etl.wikimedia.title_mapping import Answer, Mapper
 from warehouse.schema.tables import MAPPINGS
 
 
