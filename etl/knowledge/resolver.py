@@ -1,83 +1,87 @@
-"""The one resolver: from titles as sources spell them, to entities."""
+"""Resolve the names that sources use to entities, and to their nodes in the graph.
 
+An entity's node is its QID if it has one, and else its title. In order of preference, a name is:
+
+1. an entity's node, in a source that is keyed by node;
+2. a title, spelt exactly: an entity's own, and then that of a redirect to it;
+3. an entity's QID, in a source that is keyed by title;
+4. a title with spaces for its underscores;
+5. a title with its first letter in lower case.
+
+Titles and QIDs can be spelt alike, as Wikipedia's page "Q10" and the item Q10 are. So whether a
+source is keyed by node or by title is decided for all of its names at once.
+
+| Source                      | Function             | Keyed by node | Keyed by title |
+| --------------------------- | -------------------- | ------------- | -------------- |
+| Labels, candidates, aliases | `resolve`            |               | 2              |
+| Entity vectors              | `match_entities`     |               | 2              |
+| Pretrained graph vectors    | `match_nodes`        | 1             | 2, own only    |
+| Triples                     | `create_node_lookup` | 1, QIDs only  | 2 to 5         |
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from warehouse.sql import Connection
 
+KEY_SAMPLE = 1000
+"""How many of a graph's first nodes show how it is keyed: too many to be such titles by chance."""
+MIN_QID_SHARE = 0.9
+"""A graph with a greater share of QIDs is keyed by them. The rest is room for stray names."""
+
+
+class Matches(NamedTuple):
+    """The one row of a source that each entity or node takes, in the source's order."""
+
+    rows: np.ndarray
+    targets: pa.ChunkedArray
+    """The entity or node of each of those rows."""
+
 
 def resolve(titles: pa.Array | pa.ChunkedArray, redirects: pa.Table) -> pa.ChunkedArray:
-    """A title that `redirects` does not list is its own entity."""
-    found = pc.index_in(titles, redirects["title"].combine_chunks())
-    return pc.coalesce(redirects["entity"].take(found), titles)
+    """Return each title's entity. A title that `redirects` does not list is its own entity."""
+    redirect_rows = pc.index_in(titles, redirects["title"].combine_chunks())
+    return pc.coalesce(redirects["entity"].take(redirect_rows), titles)
 
 
-def resolved(table: pa.Table, column: str, redirects: pa.Table) -> pa.Table:
-    """The table with an `entity` column for the titles in `column`."""
-    entity = resolve(table[column], redirects)
-    return table.drop_columns(set(table.column_names) & {"entity"}).append_column("entity", entity)
+def match_entities(titles: pa.Array, redirects: pa.Table) -> Matches:
+    """Choose one of `titles` for each entity that they lead to: its own, or else the first."""
+    entities = pa.chunked_array(resolve(titles, redirects))
+    is_redirect = np.array(pc.not_equal(titles, entities))
+    rows = _first_of_each(entities, order=np.argsort(is_redirect, kind="stable"))
+    return Matches(rows, entities.take(rows))
 
 
-def entities(db: Connection, mappings: pa.Table, people: pa.Table, described: pa.Table) -> pa.Table:
-    """Merge the `records` that lead to one entity. Its own record is preferred to a redirect's.
+def match_nodes(names: pa.ChunkedArray, entities: pa.Table) -> Matches:
+    """Choose the first of `names` for each node of `entities` that they name.
 
-    A section redirect is an entity of its own, so it does not take its article's QID. The
-    descriptions are most of the bytes, so each is only named, by the title `described_as`.
+    The names are taken to be titles only if none of them is a node.
     """
-    db.register("mappings", mappings)
-    db.register("people", people)
-    db.register("described", described)
-    return db.sql("""
-        WITH merged AS (
-            SELECT
-                entity,
-                coalesce(
-                    min(m.qid) FILTER (status <> 'section redirect'),
-                    arg_min(r.qid, (title <> entity, title))
-                ) AS qid,
-                arg_min(title, (title <> entity, title)) FILTER (is_described) AS described_as,
-                arg_min(name, (title <> entity, title)) AS name,
-                list_sort(list_distinct(flatten(list(list_append(types, p.type))))) AS types
-            FROM mappings m
-            LEFT JOIN (
-                SELECT * EXCLUDE description, description IS NOT NULL AS is_described FROM records
-            ) r USING (title)
-            LEFT JOIN (SELECT title, 'PER' AS type FROM people) p USING (title)
-            GROUP BY entity
-        ),
-        enriched AS (
-            SELECT
-                entity, coalesce(current_qid, qid) AS qid, described_as, name,
-                list_sort(list_distinct(list_concat(merged.types, d.types))) AS types,
-                d.description AS in_wikidata
-            FROM merged LEFT JOIN described d USING (qid)
-        )
-        SELECT *, CASE
-            WHEN qid IS NOT NULL THEN qid
-            WHEN regexp_matches(entity, '^Q[0-9]+$') THEN ':' || entity  -- Not that item.
-            ELSE entity
-        END AS node
-        FROM enriched
-        ORDER BY entity
-    """).to_arrow_table()
+    entity_rows = pc.index_in(names, entities["node"].combine_chunks())
+    if entity_rows.null_count == len(names):
+        entity_rows = pc.index_in(names, entities["entity"].combine_chunks())
+    matched = np.flatnonzero(np.array(entity_rows.is_valid()))
+    nodes = entities["node"].take(entity_rows.drop_null())
+    chosen = _first_of_each(nodes, order=np.arange(len(nodes)))
+    return Matches(matched[chosen], nodes.take(chosen))
 
 
-def aliases(db: Connection, names: pa.Table) -> pa.Table:
-    """Priors as given, or else from counts, or else equal. Merged titles add up."""
-    db.register("names", names)
-    return db.sql("""
-        WITH merged AS (
-            SELECT
-                alias, entity,
-                sum(prior ORDER BY prior) AS prior, sum(count ORDER BY count) AS count
-            FROM (SELECT DISTINCT * FROM names WHERE prior IS NOT NULL
-                  UNION ALL SELECT * FROM names WHERE prior IS NULL)
-            GROUP BY ALL
-        )
-        SELECT alias, entity, least(1, coalesce(
-            prior,
-            round(count / nullif(sum(count) OVER (PARTITION BY alias), 0), 9),
-            1 / count(*) OVER (PARTITION BY alias)
-        )) AS prior
-        FROM merged
-    """).to_arrow_table()
+def create_node_lookup(db: Connection) -> None:
+    """Create the table `node_lookup`, with the `node` of each `name` that a graph may use.
+
+    It reads the graph's view `nodes`, and the views `entities` and `redirects`.
+    """
+    db.execute("SET VARIABLE key_sample = ?", [KEY_SAMPLE])
+    db.execute("SET VARIABLE min_qid_share = ?", [MIN_QID_SHARE])
+    db.execute(Path(__file__).with_suffix(".sql").read_text())
+
+
+def _first_of_each(values: pa.ChunkedArray, order: np.ndarray) -> np.ndarray:
+    """Return, sorted, the row of each distinct value that comes first among the rows `order`."""
+    value_ids = np.array(pc.index_in(values, values.combine_chunks()), np.int64)
+    _, first = np.unique(value_ids[order], return_index=True)
+    return np.sort(order[first])

@@ -5,16 +5,19 @@ from typing import Literal
 
 import pyarrow as pa
 
+from etl.knowledge.resolver import create_node_lookup
 from warehouse.sql import Connection
 
 
 def filter_triples(db: Connection, keep: Literal["both", "either"]) -> tuple[pa.Table, pa.Table]:
-    """The triples with both ends or either end among the entities; and the nodes that were found.
+    """Return the triples with both ends or either end among the entities, and the nodes found.
 
-    Reads the views `nodes`, `relations`, `edges`, `entities` and `redirects`.
+    It reads the views `nodes`, `relations`, `edges`, `entities` and `redirects`.
     """
-    sql = Path(__file__).with_suffix(".sql").read_text()
     # The small table is always on the right. Left alone, the planner may hash the large one.
     db.execute("SET disabled_optimizers = 'build_side_probe_side,join_order'")
-    db.execute(sql.replace("{joined_by}", "AND" if keep == "both" else "OR"))
-    return db.table("kept").to_arrow_table(), db.sql("SELECT node FROM wanted").to_arrow_table()
+    create_node_lookup(db)
+    sql = Path(__file__).with_suffix(".sql").read_text()
+    db.execute(sql.replace("{and_or}", "AND" if keep == "both" else "OR"))
+    triples = db.table("kept_triples").to_arrow_table()
+    return triples, db.sql("SELECT node FROM inside").to_arrow_table()

@@ -1,9 +1,11 @@
-"""The knowledge base: one row for each entity, after redirects."""
+"""Build the table of entities: one row for each, after redirects."""
+
+from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl.knowledge import resolver
 from kgel.stages.artifact_io import described_in
 from kgel.stages.job import Job
 from warehouse.schema import interim
@@ -11,14 +13,15 @@ from warehouse.schema import tables as t
 from warehouse.sql import scratch
 from warehouse.store.artifacts import Artifact
 
-PIECE = 1 << 15
+PIECE_ROWS = 1 << 15
+"""How many entities get their descriptions at a time, which bounds the copy in memory."""
 _UNMAPPED = """
     SELECT title, NULL::TEXT AS qid, NULL::TEXT AS status, coalesce(id, title) AS entity
     FROM titles LEFT JOIN records USING (title)
     WHERE known
 """
 """With no wiki, a title is its own entity, and an id stays as its record spells it."""
-_OF_ARTICLES = "FROM answers WHERE entity IN (SELECT title FROM records)"
+_OF_ARTICLES = "FROM all_mappings WHERE entity IN (SELECT title FROM records)"
 """A whole wiki's mappings have pages that are no entities."""
 
 
@@ -29,20 +32,33 @@ def build(
     mappings: Artifact | None,
     wikidata: Artifact | None,
 ) -> None:
+    """Merge the records of `base` by where their titles lead, and add what Wikidata says."""
     views = {"records": base.file(interim.RECORDS)}
-    views |= {"titles": titles.file(interim.TITLES)} if titles else {}
-    views |= {"answers": mappings.file(t.MAPPINGS)} if mappings else {}
+    if titles:
+        views["titles"] = titles.file(interim.TITLES)
+    query = _UNMAPPED
+    if mappings:
+        views["all_mappings"] = mappings.file(t.MAPPINGS)
+        query = "FROM all_mappings" if titles else _OF_ARTICLES
     with scratch(job.work / "spill", **views) as db:
-        query = _UNMAPPED if not mappings else "FROM answers" if titles else _OF_ARTICLES
-        answers = db.sql(query).to_arrow_table()
-        entities = resolver.entities(db, answers, base.read(interim.PEOPLE), described_in(wikidata))
+        title_mappings = db.sql(query).to_arrow_table()
+        db.register("mappings", title_mappings)
+        db.register("people", base.read(interim.PEOPLE))
+        db.register("described", described_in(wikidata))
+        entities = db.sql(Path(__file__).with_suffix(".sql").read_text()).to_arrow_table()
+
     records = base.read(interim.RECORDS, "title", "description")
-    row = pc.index_in(entities["described_as"], records["title"].combine_chunks())
+    job.out.stream(t.ENTITIES, _with_descriptions(entities, records))
+    job.out.write(interim.REDIRECTS, title_mappings.filter(pc.field("title") != pc.field("entity")))
+    if interim.TYPE_NAMES.file in base.files:
+        job.out.share(base, interim.TYPE_NAMES.file)
 
-    def piece(at: int) -> pa.Table:
-        some, own = entities.slice(at, PIECE), records["description"].take(row.slice(at, PIECE))
-        return some.append_column("description", pc.coalesce(own, some["in_wikidata"]))
 
-    job.out.stream(t.ENTITIES, map(piece, range(0, len(entities), PIECE)))
-    job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
-    job.out.share(base, *{interim.TYPE_NAMES.file} & base.files.keys())
+def _with_descriptions(entities: pa.Table, records: pa.Table) -> Iterator[pa.Table]:
+    """Yield pieces of `entities`, each with its record's description or else with Wikidata's."""
+    record_rows = pc.index_in(entities["described_as"], records["title"].combine_chunks())
+    for start in range(0, len(entities), PIECE_ROWS):
+        piece = entities.slice(start, PIECE_ROWS)
+        in_record = records["description"].take(record_rows.slice(start, PIECE_ROWS))
+        description = pc.coalesce(in_record, piece["wikidata_description"])
+        yield piece.append_column("description", description)

@@ -23,18 +23,22 @@ def build(
     sources: list[str],
     keep: Literal["both", "either"],
 ) -> None:
-    kept, absent = [], entities.read(t.ENTITIES).filter(pc.field("qid").is_valid())
+    """Write the triples kept from each source's graph, and the entities whose QIDs none has."""
+    absent = entities.read(t.ENTITIES).filter(pc.field("qid").is_valid())
     mapped = len(absent)
+    kept = []
     for source, graph in zip(sources, graphs, strict=True):
-        views = {
-            table.name: graph.file(table)
-            for table in (interim.NODES, interim.RELATIONS, interim.EDGES)
-        }
-        views |= {table.name: entities.file(table) for table in (t.ENTITIES, interim.REDIRECTS)}
-        with scratch(job.work / "spill", **views) as db:
-            triples, found = filter_triples(db, keep)
+        with scratch(
+            job.work / "spill",
+            nodes=graph.file(interim.NODES),
+            relations=graph.file(interim.RELATIONS),
+            edges=graph.file(interim.EDGES),
+            entities=entities.file(t.ENTITIES),
+            redirects=entities.file(interim.REDIRECTS),
+        ) as db:
+            triples, in_graph = filter_triples(db, keep)
         kept.append(triples.append_column("source", pa.repeat(source, len(triples))))
-        absent = absent.filter(~pc.field("node").isin(found["node"].combine_chunks()))
+        absent = absent.filter(~pc.field("node").isin(in_graph["node"].combine_chunks()))
         job.notes[f"triples_from_{source}"] = len(triples)
         if not len(triples):
             log.warning(

@@ -1,0 +1,22 @@
+-- The node of every name that a graph may use. `preference` follows the list in resolver.py.
+CREATE TEMP TABLE node_lookup AS
+WITH is_keyed_by_qid AS (
+    SELECT count_if(regexp_matches(name, '^Q[0-9]+$')) / count(*) > getvariable('min_qid_share')
+    FROM (FROM nodes LIMIT getvariable('key_sample'))
+),
+titles AS (
+    SELECT entity AS title, node FROM entities
+    UNION ALL
+    SELECT title, node FROM redirects JOIN entities USING (entity)
+),
+spellings AS (
+    SELECT qid AS name, node, 3 AS preference FROM entities WHERE qid IS NOT NULL
+    UNION ALL
+    SELECT
+        unnest([title, replace(title, '_', ' '), lower(title[1]) || title[2:]]),
+        node,
+        unnest([2, 4, 5])
+    FROM titles
+    WHERE NOT (FROM is_keyed_by_qid)
+)
+SELECT name, arg_min(node, (preference, node)) AS node FROM spellings GROUP BY name;
