@@ -6,7 +6,7 @@ from kg.graph import Graph
 
 
 def grid(side=24):
-    """Points of a grid, joined by the moves of a king and a knight."""
+    """Return a graph of a grid's points, joined by the moves of a king and a knight."""
     moves = [(0, 1), (1, 0), (1, 1), (1, -1), (2, 1), (1, 2)]
     triples = [
         (x * side + y, relation, (x + dx) * side + y + dy)
@@ -19,8 +19,10 @@ def grid(side=24):
 
 
 def random_triples(random, count, entities, relations):
+    """Return uniformly drawn ids of head, relation and tail, with shape [count, 3]."""
     return random.integers([entities, relations, entities], size=(count, 3))
 
 
 def as_text(triples):
+    """Return triples of ids as a table of names, with tabs and no header."""
     return "".join(f"n{head}\tr{relation}\tn{tail}\n" for head, relation, tail in triples)

@@ -14,7 +14,7 @@ from etl.knowledge.titles import wikidata_ids
 
 PARTS = ("head", "relation", "tail")
 SAMPLE = 1000
-"""The names or rows that are looked at to tell what a column holds."""
+"""How many names or rows are looked at to tell what a column holds."""
 NEARLY_ALL = 0.9
 """The share of them that must agree, which leaves room for a few bad rows."""
 SPLITS = ("train", "valid", "test")
@@ -25,8 +25,9 @@ class SourceGraph:
     """A graph as it was read: the names of its nodes and relations, and its triples by id."""
 
     nodes: pa.Table
-    """id and name, with ids from 0 and no gaps, in order."""
+    """The columns id and name, with ids from 0 and no gaps, in order."""
     relations: pa.Table
+    """The columns id and name, as for the nodes."""
     splits: dict[str, Iterable[pa.Table]]
     """Batches of head, relation and tail ids, to be read once. One file counts as `train`."""
 
@@ -35,25 +36,29 @@ def number_triples(
     splits: Mapping[str, Iterable[pa.Table]], train: Path, read_log: ReadLog
 ) -> SourceGraph:
     """Number the names in each split's batches as they first appear. `train` is for messages."""
-    ends: list[pa.DictionaryArray] = []
-    middles = []
+    node_chunks = []  # A batch's heads, then its tails, and so on.
+    relation_chunks = []
     sizes = dict.fromkeys(splits, 0)
     for split, batches in splits.items():
         for batch in batches:
-            ends += (batch[end].combine_chunks().dictionary_encode() for end in ("head", "tail"))
-            middles.append(batch["relation"].combine_chunks().dictionary_encode())
+            node_chunks.append(batch["head"].combine_chunks().dictionary_encode())
+            node_chunks.append(batch["tail"].combine_chunks().dictionary_encode())
+            relation_chunks.append(batch["relation"].combine_chunks().dictionary_encode())
             sizes[split] += len(batch)
     read_log.check()
     if not sizes["train"]:
         raise InputError(f"{train} has no triples")
 
-    nodes, end_ids = _number(ends)
-    relations, relation_ids = _number(middles)
-    ids = {"head": end_ids[0::2], "relation": relation_ids, "tail": end_ids[1::2]}
+    nodes, node_ids = _number(node_chunks)
+    relations, relation_ids = _number(relation_chunks)
+    ids = {"head": node_ids[0::2], "relation": relation_ids, "tail": node_ids[1::2]}
     edges = pa.table({name: pa.chunked_array(chunks) for name, chunks in ids.items()})
-    starts = np.cumsum([0, *sizes.values()])
-    parts = {split: [edges.slice(starts[at], sizes[split])] for at, split in enumerate(sizes)}
-    return SourceGraph(nodes, relations, dict(parts))
+    edges_by_split: dict[str, Iterable[pa.Table]] = {}
+    start = 0
+    for split, size in sizes.items():
+        edges_by_split[split] = [edges.slice(start, size)]
+        start += size
+    return SourceGraph(nodes, relations, edges_by_split)
 
 
 def _number(chunks: list[pa.DictionaryArray]) -> tuple[pa.Table, list[pa.Array]]:

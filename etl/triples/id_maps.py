@@ -33,7 +33,8 @@ def read_id_map(path: Path, separator: str | None, read_log: ReadLog) -> pa.Tabl
     read_log.check()
     rows = rows.set_column(0, "id", rows["id"].cast(pa.int64())).sort_by("id")
     ids = rows["id"].to_numpy()
-    if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
+    repeats = np.flatnonzero(ids[1:] == ids[:-1])
+    if len(repeats):
         line = rows["line"][repeats[0] + 1].as_py()
         raise InputError(f"{path}, line {line}: the id {ids[repeats[0]]} is given to two names")
     return rows.select(["id", "name"])
@@ -56,7 +57,7 @@ def _counts_up(cells: pa.ChunkedArray) -> bool:
     return cells.to_pylist() == [str(number) for number in range(len(cells))]
 
 
-def apply(
+def apply_id_maps(
     graph: SourceGraph,
     entity_map: Path | None,
     relation_map: Path | None,
@@ -69,13 +70,11 @@ def apply(
     nodes, node_ids = _renumbered(graph.nodes, entity_map, separator, read_log)
     relations, relation_ids = _renumbered(graph.relations, relation_map, separator, read_log)
     new_ids = {"head": node_ids, "relation": relation_ids, "tail": node_ids}
-    splits = {
-        split: [
-            pa.table({part: ids.take(batch[part]) for part, ids in new_ids.items()})
-            for batch in batches
-        ]
-        for split, batches in graph.splits.items()
-    }
+
+    def renumber(batch: pa.Table) -> pa.Table:
+        return pa.table({part: ids.take(batch[part]) for part, ids in new_ids.items()})
+
+    splits = {split: list(map(renumber, batches)) for split, batches in graph.splits.items()}
     return SourceGraph(nodes, relations, dict(splits))
 
 
@@ -83,36 +82,36 @@ def _renumbered(
     used: pa.Table, path: Path | None, separator: str | None, read_log: ReadLog
 ) -> tuple[pa.Table, pa.Array]:
     """Return the names in a map's order, and the new id of each that the triples have `used`."""
-    spelt = used["name"].combine_chunks()
-    if path is not None and mostly(spelt, _ID):
-        return _look_up(spelt, path, separator, read_log)
+    keys = used["name"].combine_chunks()
+    if path is not None and mostly(keys, _ID):
+        return _look_up(keys, path, separator, read_log)
     if path is not None:
         # Triples of names need no map, and the file may be something else of that name.
         try:
-            return _look_up(spelt, path, separator, ReadLog())
+            return _look_up(keys, path, separator, ReadLog())
         except InputError as error:
             log.warning("%s is not used as an id map: %s", path.name, error)
     return used, used["id"].combine_chunks().cast(pa.int32())
 
 
 def _look_up(
-    spelt: pa.Array, path: Path, separator: str | None, read_log: ReadLog
+    keys: pa.Array, path: Path, separator: str | None, read_log: ReadLog
 ) -> tuple[pa.Table, pa.Array]:
-    """Return a map's names, and the place among them of each id or name in `spelt`."""
+    """Return a map's names, and the index among them of each id or name in `keys`."""
     mapped = read_id_map(path, separator, read_log)
     names = plain_ids(mapped["name"].combine_chunks())
-    by_id = pc.index_in(spelt, mapped["id"].combine_chunks().cast(pa.string()))
-    by_name = pc.index_in(spelt, names)
+    by_id = pc.index_in(keys, mapped["id"].combine_chunks().cast(pa.string()))
+    by_name = pc.index_in(keys, names)
     if not by_id.null_count and not by_name.null_count and by_id != by_name:
         raise InputError(
             f"{path}: the triples may hold its ids or its names, since both are the same numbers. "
             "If they hold the names, move this file out of the folder"
         )
-    places = min(by_id, by_name, key=lambda found: found.null_count)
-    if places.null_count:
-        lacking = spelt.filter(places.is_null())
+    new_ids = min(by_id, by_name, key=lambda matches: matches.null_count)
+    if new_ids.null_count:
+        unmapped = keys.filter(new_ids.is_null())
         raise InputError(
-            f"{path} lacks {len(lacking):,} of the {len(spelt):,} ids or names in the triples, "
-            f"such as {shown(lacking[:3].to_pylist())}. The order must be head, relation, tail"
+            f"{path} lacks {len(unmapped):,} of the {len(keys):,} ids or names in the triples, "
+            f"such as {shown(unmapped[:3].to_pylist())}. The order must be head, relation, tail"
         )
-    return numbered(names), places
+    return numbered(names), new_ids

@@ -1,4 +1,4 @@
-"""The one place that names the layouts of graphs."""
+"""Recognise a graph's layout, and read it with that layout's reader."""
 
 import logging
 import zipfile
@@ -14,8 +14,9 @@ from etl.io.files import ZIP_ERRORS, Source, plain_name
 from etl.io.read_log import ReadLog
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS
-from etl.triples import id_maps, openke, plain, rdf
+from etl.triples import openke, plain, rdf
 from etl.triples.graph import SPLITS, SourceGraph, number_triples
+from etl.triples.id_maps import apply_id_maps
 
 log = logging.getLogger("etl")
 SUFFIXES = (".txt", ".tsv", ".csv", ".xlsx", ".parquet", ".dict", ".del", ".nt", ".ttl")
@@ -35,34 +36,36 @@ def read_graph(
     `options` say how to read tables of triples, and `setting` is their key, for messages.
     """
     if not path.is_dir() and path.suffix.lower() != ".zip":
-        named = {"train": path}
+        by_stem = {"train": path}
         _warn_of_maps_beside(path)
     elif files := openke_files(path):
         return openke.read(files, read_log)
     else:
-        named = _files_by_stem(path)
-    if "train" not in named:
+        by_stem = _files_by_stem(path)
+    if "train" not in by_stem:
         raise InputError(f"{path} has no entity2id.txt (OpenKE's layout) and no train.txt")
 
     splits = {
-        split: _triples(named[split], read_log, options, setting)
+        split: _triples(by_stem[split], read_log, options, setting)
         for split in SPLITS
-        if split in named
+        if split in by_stem
     }
-    entity_map = next((named[stem] for stem in ENTITY_MAPS if stem in named), None)
-    relation_map = next((named[stem] for stem in RELATION_MAPS if stem in named), None)
-    graph = number_triples(splits, named["train"], read_log)
-    return id_maps.apply(graph, entity_map, relation_map, options.separator, read_log)
+    entity_map = next((by_stem[stem] for stem in ENTITY_MAPS if stem in by_stem), None)
+    relation_map = next((by_stem[stem] for stem in RELATION_MAPS if stem in by_stem), None)
+    graph = number_triples(splits, by_stem["train"], read_log)
+    return apply_id_maps(graph, entity_map, relation_map, options.separator, read_log)
 
 
 def _files_by_stem(folder: Path) -> dict[str, Path]:
     """Return a folder's files by their names up to the first dot."""
-    usual_last = sorted(folder.glob("*.*"), key=lambda f: (plain_name(f).endswith(SUFFIXES), f))
-    named = {plain_name(file).partition(".")[0]: file for file in usual_last}
+    usual_last = sorted(
+        folder.glob("*.*"), key=lambda file: (plain_name(file).endswith(SUFFIXES), file)
+    )
+    by_stem = {plain_name(file).partition(".")[0]: file for file in usual_last}
     for stem in VALIDATION_FILES:
-        if stem in named:
-            named.setdefault("valid", named[stem])
-    return named
+        if stem in by_stem:
+            by_stem.setdefault("valid", by_stem[stem])
+    return by_stem
 
 
 def _warn_of_maps_beside(path: Path) -> None:
@@ -77,25 +80,29 @@ def _triples(
     path: Path, read_log: ReadLog, options: TableOptions, setting: str
 ) -> Iterator[pa.Table]:
     """Yield batches of the names in one file, as head, relation and tail."""
-    found = require_format(path, (*TABLE_FORMATS, *rdf.SYNTAXES), f"RDF, or {A_TABLE}")
-    if found in rdf.SYNTAXES:
-        return rdf.read(path, found, read_log)
+    file_format = require_format(path, (*TABLE_FORMATS, *rdf.SYNTAXES), f"RDF, or {A_TABLE}")
+    if file_format in rdf.SYNTAXES:
+        return rdf.read(path, file_format, read_log)
     return plain.read(path, read_log, options, setting)
 
 
 def openke_files(path: Path) -> dict[str, Source]:
-    """The files, by plain name, of the one folder at or under `path` that has entity2id.txt."""
-    found: Iterable[Source] = sorted(path.rglob("*"))
-    if not path.is_dir():
-        try:
-            archive = zipfile.ZipFile(path)
-        except (OSError, *ZIP_ERRORS) as error:
-            raise InputError(f"{path} is damaged or cut off: {error}") from None
-        found = (zipfile.Path(archive, name) for name in archive.namelist())
+    """Return, by plain name, the files of the one folder within `path` that has entity2id.txt."""
     folders: dict[str, dict[str, Source]] = defaultdict(dict)
-    for file in found:
+    for file in _contents(path):
         folders[str(file.parent)][plain_name(file)] = file
     graphs = {name: files for name, files in folders.items() if "entity2id.txt" in files}
     if len(graphs) > 1:
         raise InputError(f"{path} holds several graphs; name one of {', '.join(graphs)}")
     return next(iter(graphs.values()), {})
+
+
+def _contents(path: Path) -> Iterable[Source]:
+    """Return everything in a folder or a zip, at any depth."""
+    if path.is_dir():
+        return sorted(path.rglob("*"))
+    try:
+        archive = zipfile.ZipFile(path)
+    except (OSError, *ZIP_ERRORS) as error:
+        raise InputError(f"{path} is damaged or cut off: {error}") from None
+    return [zipfile.Path(archive, name) for name in archive.namelist()]

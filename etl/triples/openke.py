@@ -1,6 +1,8 @@
-"""OpenKE's layout, from a folder or straight from its zip.
+"""Read OpenKE's layout, from a folder or straight from its zip.
 
 Each file opens with its count of rows. Triples are in the order head, tail, relation.
+Arrow's CSV reader parses each block of lines. If it refuses one, a slower regular expression
+reads that block, allowing any spacing and rejecting the bad lines one by one.
 """
 
 import re
@@ -18,24 +20,37 @@ from etl.io.threads import in_threads
 from etl.triples.graph import SPLITS, SourceGraph, numbered
 
 BLOCK_BYTES = 8 << 20
+"""How much of a file makes one batch, which bounds the memory."""
 THREADS = 2
-_IDS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
+"""How many blocks are parsed at once. More would outrun the writing of their rows."""
+MAX_HEADER_BYTES = 100
+"""Ample for the count on line 1."""
+SEPARATOR_SAMPLE_BYTES = 1000
+"""How much of a block is searched for a tab. Without one, the separator is a space."""
+_NAME_COLUMNS = {"name": pa.string(), "id": pa.int32()}
+_TRIPLE_COLUMNS = {"head": pa.int32(), "tail": pa.int32(), "relation": pa.int32()}
+_PATTERNS = {pa.int32(): "[0-9]{1,9}", pa.string(): "[^\ufffd]*?"}
+"""Nine digits always fit 32 bits. U+FFFD is what a byte that is not UTF-8 decodes to."""
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)\s*")
+
+LineNumbers = np.ndarray | range
 
 
 def read(files: dict[str, Source], read_log: ReadLog) -> SourceGraph:
     """Read a graph. `files` has its folder's files by their plain names."""
     nodes = read_names(files, "entity", read_log)
     relations = read_names(files, "relation", read_log)
-    names = {"train": "triple"} if "triple2id.txt" in files else {split: split for split in SPLITS}
-    if f"{names['train']}2id.txt" not in files:
+    if "triple2id.txt" in files:
+        split_files = {"train": files["triple2id.txt"]}
+    else:
+        split_files = {
+            split: files[f"{split}2id.txt"] for split in SPLITS if f"{split}2id.txt" in files
+        }
+    if "train" not in split_files:
         raise InputError(f"{files['entity2id.txt']} has no triple2id.txt or train2id.txt beside it")
     node_numbering = _Numbering(nodes)
     numberings = {"head": node_numbering, "tail": node_numbering, "relation": _Numbering(relations)}
-    splits = {
-        split: _edges(files[f"{name}2id.txt"], numberings, read_log)
-        for split, name in names.items()
-        if f"{name}2id.txt" in files
-    }
+    splits = {split: _edges(file, numberings, read_log) for split, file in split_files.items()}
     return SourceGraph(_from_zero(nodes), _from_zero(relations), dict(splits))
 
 
@@ -44,16 +59,16 @@ def read_names(files: dict[str, Source], kind: str, read_log: ReadLog) -> pa.Tab
     if f"{kind}2id.txt" not in files:
         raise InputError(f"{next(iter(files.values()))} has no {kind}2id.txt beside it")
     path = files[f"{kind}2id.txt"]
-    batches = _rows(path, {"name": pa.string(), "id": pa.int32()}, read_log)
+    batches = _rows(path, _NAME_COLUMNS, read_log)
     table = pa.concat_tables(batch.select(["id", "name"]) for batch, _ in batches)
-    starts = np.cumsum([0, *map(len, table["id"].chunks)])
-    chunks = zip(table["id"].chunks, starts, strict=False)
-    if all(np.array_equal(some, np.arange(at, at + len(some))) for some, at in chunks):
+    if _counts_up(table["id"]):
         return table
     ids = table["id"].to_numpy()
     if (ids[1:] < ids[:-1]).any():
-        table, ids = table.sort_by("id"), np.sort(ids)
-    if len(repeats := np.flatnonzero(ids[1:] == ids[:-1])):
+        table = table.sort_by("id")
+        ids = np.sort(ids)
+    repeats = np.flatnonzero(ids[1:] == ids[:-1])
+    if len(repeats):
         raise InputError(f"{path}: the id {ids[repeats[0]]} is given to two names")
     if ids[0] < 0:
         raise InputError(f"{path}: the id {ids[0]} is negative")
@@ -65,12 +80,22 @@ def runs_from_zero(names: pa.Table) -> bool:
     return not len(names) or names["id"][-1].as_py() == len(names) - 1
 
 
+def _counts_up(ids: pa.ChunkedArray) -> bool:
+    """Return whether the ids are 0, 1, 2 and so on as they stand, without copying them."""
+    start = 0
+    for chunk in ids.chunks:
+        if not np.array_equal(chunk, np.arange(start, start + len(chunk))):
+            return False
+        start += len(chunk)
+    return True
+
+
 def _from_zero(names: pa.Table) -> pa.Table:
     return names if runs_from_zero(names) else numbered(names["name"])
 
 
 class _Numbering:
-    """Turns a file's ids, which may start at 1 or have gaps, into their ranks from 0."""
+    """A map from a file's ids, which may start at 1 or have gaps, to their ranks from 0."""
 
     def __init__(self, names: pa.Table) -> None:
         self.count = len(names)
@@ -87,56 +112,53 @@ class _Numbering:
 def _edges(
     path: Source, numberings: dict[str, _Numbering], read_log: ReadLog
 ) -> Iterator[pa.Table]:
-    for batch, line in _rows(path, _IDS, read_log):
-        bad = np.zeros(len(batch), bool)
+    """Yield batches of triples with their ids as ranks, and reject those with an unknown id."""
+    for batch, line_numbers in _rows(path, _TRIPLE_COLUMNS, read_log):
+        is_bad = np.zeros(len(batch), bool)
         columns = {}
         for name, numbering in numberings.items():
             columns[name], is_unknown = numbering.ranks(batch[name].to_numpy())
-            bad |= is_unknown
-        for at in np.flatnonzero(bad):
+            is_bad |= is_unknown
+        for row in np.flatnonzero(is_bad):
             reason = "an id is not in the id maps; OpenKE's order is head, tail, relation"
-            read_log.reject(path, int(line[at]), reason)
+            read_log.reject(path, int(line_numbers[row]), reason)
         edges = pa.table(columns)
-        yield edges.filter(~bad) if bad.any() else edges
+        yield edges.filter(~is_bad) if is_bad.any() else edges
 
 
 def _rows(
     path: Source, columns: dict[str, pa.DataType], read_log: ReadLog
-) -> Iterator[tuple[pa.Table, np.ndarray | range]]:
-    """Batches of rows with their line numbers. The count on line 1 shows up a cut-off file."""
-    yield pa.schema(columns).empty_table(), np.empty(0, np.int64)
+) -> Iterator[tuple[pa.Table, LineNumbers]]:
+    """Yield batches of rows with their line numbers, and check the count on line 1."""
+    yield pa.schema(columns).empty_table(), range(0)  # So that a file with no rows has a schema.
     with open_bytes(path) as stream:
-        header = re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*([0-9]+)\s*", stream.readline(100))
+        header = _HEADER.fullmatch(stream.readline(MAX_HEADER_BYTES))
         if not header:
             raise InputError(f"{path}, line 1: expected the number of rows, as OpenKE writes it")
-        done, seen = 1, 0
-        line: np.ndarray | range
+        line = 2
+        rows_before = read_log.rows[str(path)]
         blocks = iter(lambda: whole_lines(stream, BLOCK_BYTES, path), b"")
-        for block, batch in in_threads(lambda b: (b, _parse_clean(b, columns)), blocks, THREADS):
+        parsed = in_threads(lambda block: (block, _parse_csv(block, columns)), blocks, THREADS)
+        for block, batch in parsed:
             if batch is None:
-                batch, line, count = _parse_loose(block, columns, done, path, read_log)
-                done += block.count(b"\n")
+                yield _parse_leniently(block, columns, line, path, read_log)
+                line += block.count(b"\n")
             else:
-                count, line = len(batch), range(done + 1, done + 1 + len(batch))
-                read_log.count(path, count)
-                done += count
-            seen += count
-            yield batch, line
-    if seen != int(header[1]):
+                read_log.count(path, len(batch))
+                yield batch, range(line, line + len(batch))
+                line += len(batch)
+    promised = int(header[1])
+    rows = read_log.rows[str(path)] - rows_before
+    if rows != promised:
         raise InputError(
-            f"{path}: line 1 promises {int(header[1]):,} rows, and there are {seen:,}; "
+            f"{path}: line 1 promises {promised:,} rows, and there are {rows:,}; "
             "the file may be cut off"
         )
 
 
-def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table | None:
-    """None if any line is out of the ordinary."""
-    if columns is _IDS and len(block) >= BLOCK_BYTES:
-        from etl.triples.integers import read_integers  # Compiled code pays only for a large file.
-
-        ids = read_integers(block, len(columns))
-        return None if ids is None else pa.table(list(ids), list(columns))
-    separator = "\t" if b"\t" in block[:1000] else " "
+def _parse_csv(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table | None:
+    """Parse lines whose fields have one tab or one space between them, or else return None."""
+    separator = "\t" if b"\t" in block[:SEPARATOR_SAMPLE_BYTES] else " "
     try:
         return csv.read_csv(
             pa.py_buffer(block),
@@ -150,17 +172,17 @@ def _parse_clean(block: bytes, columns: dict[str, pa.DataType]) -> pa.Table | No
         return None
 
 
-def _parse_loose(
-    block: bytes, columns: dict[str, pa.DataType], done: int, path: Source, read_log: ReadLog
-) -> tuple[pa.Table, np.ndarray, int]:
-    """Any white space between fields, empty lines, and bad rows."""
-    text = pc.utf8_trim_whitespace(pa.array(block.decode(errors="replace").split("\n")))
-    patterns = {pa.int32(): "[0-9]{1,9}", pa.string(): "[^\ufffd]*?"}
-    fields = (f"(?P<{name}>{patterns[kind]})" for name, kind in columns.items())
-    rows = pc.extract_regex(text, "^" + r"\s+".join(fields) + "$")
-    filled, good = np.array(pc.not_equal(text, "")), np.array(rows.is_valid())
-    read_log.count(path, int(filled.sum()))
-    for at in np.flatnonzero(filled & ~good):
-        read_log.reject(path, done + 1 + int(at), f"expected {', '.join(columns)}, in UTF-8")
+def _parse_leniently(
+    block: bytes, columns: dict[str, pa.DataType], first_line: int, path: Source, read_log: ReadLog
+) -> tuple[pa.Table, LineNumbers]:
+    """Parse lines with any white space between fields. Skip empty lines, and reject bad ones."""
+    lines = pc.utf8_trim_whitespace(pa.array(block.decode(errors="replace").split("\n")))
+    fields = (f"(?P<{name}>{_PATTERNS[data_type]})" for name, data_type in columns.items())
+    rows = pc.extract_regex(lines, "^" + r"\s+".join(fields) + "$")
+    is_filled = np.array(pc.not_equal(lines, ""))
+    is_parsed = np.array(rows.is_valid())
+    read_log.count(path, int(is_filled.sum()))
+    for index in np.flatnonzero(is_filled & ~is_parsed):
+        read_log.reject(path, first_line + int(index), f"expected {', '.join(columns)}, in UTF-8")
     batch = pa.Table.from_struct_array(rows.drop_null()).cast(pa.schema(columns))
-    return batch, done + 1 + np.flatnonzero(good), int(filled.sum())
+    return batch, first_line + np.flatnonzero(is_parsed)

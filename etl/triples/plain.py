@@ -1,4 +1,9 @@
-"""Tables of head, relation and tail, keyed by QID, by title or by any other name."""
+"""Read tables of head, relation and tail, keyed by QID, by title or by any other name.
+
+The public benchmarks have no header, so such a table is read in that order. Its values never
+reorder the columns: where they point to head, tail, relation, the table is refused, and a header
+or the setting `columns` decides.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -23,12 +28,21 @@ FIELDS = (
     Field("tail", "object o t target to tailid node2 entity2", pattern=ANY_QID),
     optional("label", "truth istrue"),
 )
-FEWEST_TO_COUNT = 100
+MIN_ROWS_TO_COUNT = 100
 """In fewer rows, the number of distinct values says little about what a column holds."""
+MIN_DISTINCT_NODES = 0.5
+"""A column that has more distinct values than this for each row is too varied for relations."""
+MAX_DISTINCT_RELATIONS = 0.1
+"""A column that has fewer distinct values than this for each row repeats as relations do."""
 FEW_RELATIONS = 4
 """A second column with no more distinct values than this is taken to be of relations."""
-LEAST_OVERLAP = 0.1
+MIN_OVERLAP = 0.1
 """Two columns with a smaller share of their names in common may have them by chance."""
+MIN_OVERLAP_RATIO = 2
+"""The second column must share this many times more with the heads than the third does.
+
+Where nodes and relations are both numbered from 0, every column shares some with the heads.
+"""
 _TRUE = r"(?i)^(\+?1(\.0)?|true|yes)$"
 _FALSE = r"(?i)^(-1(\.0)?|0(\.0)?|false|no)$"
 _LABEL = f"{_TRUE}|{_FALSE}"
@@ -69,7 +83,9 @@ def _place_columns(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> La
         return layout
     if layout.width > len(PARTS):
         layout = _among_extra_columns(layout.width, rows, file)
-    heads, relations, tails = (column_of(rows, layout.columns[part]) for part in PARTS)
+    heads = column_of(rows, layout.columns["head"])
+    relations = column_of(rows, layout.columns["relation"])
+    tails = column_of(rows, layout.columns["tail"])
     if _relations_are_last(heads, relations, tails):
         raise _other_order(file)
     if mostly(tails[:SAMPLE], r"\.$") and mostly(relations[:SAMPLE], ":"):
@@ -84,7 +100,7 @@ def _after_row_names(layout: Layout, rows: pa.ChunkedArray) -> Layout:
     """Move the columns one to the right where R has written row numbers with no heading."""
     if column_of(rows, layout.width).null_count or not _numbers_the_rows(column_of(rows, 0)):
         return layout
-    columns = {name: at + 1 for name, at in layout.columns.items()}
+    columns = {name: column + 1 for name, column in layout.columns.items()}
     return Layout(columns, layout.width + 1, ["", *layout.headings])
 
 
@@ -92,10 +108,10 @@ def _refuse_an_unread_label(layout: Layout, rows: pa.ChunkedArray, file: TableFi
     """Refuse a column of true and false under an unknown heading, which may mark false triples."""
     if "label" in layout.columns or "label" in file.options.columns:
         return
-    for at, heading in enumerate(layout.headings):
-        if at in layout.columns.values() or not heading:
+    for column, heading in enumerate(layout.headings):
+        if column in layout.columns.values() or not heading:
             continue
-        cells = column_of(rows, at)
+        cells = column_of(rows, column)
         if mostly(cells, _LABEL) and pc.any(pc.match_substring_regex(cells, _FALSE)).as_py():
             raise InputError(
                 f"{file.path}: the column {heading!r} may say which triples are false. "
@@ -116,9 +132,9 @@ def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> 
             f"is {shown(rows[0].as_py())}. Give the triple's headings or column numbers, as in "
             f"{file.setting}.columns = {{ head = 1, relation = 2, tail = 3 }}"
         )
-    columns = {part: starts[0] + at for at, part in enumerate(PARTS)}
+    columns = {part: starts[0] + offset for offset, part in enumerate(PARTS)}
     after = range(starts[0] + len(PARTS), width)
-    labels = [at for at in after if mostly(column_of(rows, at), _LABEL)]
+    labels = [column for column in after if mostly(column_of(rows, column), _LABEL)]
     if len(labels) > 1:
         raise InputError(
             f"{file.path}: several columns may say which triples are false. Number the columns, "
@@ -126,7 +142,7 @@ def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> 
         )
     if labels and "label" not in file.options.columns:
         columns["label"] = labels[0]
-    places = ", ".join(f"{name} = {at + 1}" for name, at in columns.items())
+    places = ", ".join(f"{name} = {column + 1}" for name, column in columns.items())
     log.info("%s has %d columns and no header, and is read with %s", file.path, width, places)
     return Layout(columns, width)
 
@@ -141,8 +157,8 @@ def _may_start_at(start: int, width: int, rows: pa.ChunkedArray) -> bool:
             return False
     # A tail that is a number or a date cannot be told from a weight or a time after it.
     has_numeric_tail = mostly(column_of(rows, start + 2), _NUMBER_OR_DATE)
-    for at in range(start + len(PARTS), width):
-        cells = column_of(rows, at)
+    for column in range(start + len(PARTS), width):
+        cells = column_of(rows, column)
         is_measure = not has_numeric_tail and mostly(cells, _NUMBER_OR_DATE)
         is_blank = cells.null_count == len(cells) or mostly(cells, r"^\.$")
         if not (is_measure or is_blank or mostly(cells, _LABEL)):
@@ -158,18 +174,22 @@ def _numbers_the_rows(cells: pa.ChunkedArray) -> bool:
 def _relations_are_last(
     heads: pa.ChunkedArray, relations: pa.ChunkedArray, tails: pa.ChunkedArray
 ) -> bool:
-    """Return whether the second column is plainly of nodes, and the third of relations."""
+    """Return whether the second column is plainly of nodes, and the third of relations.
+
+    One sign is that the second varies and the third repeats. The other is that the second has
+    more distinct names than the third, and shares far more of them with the heads.
+    """
     size = min(len(heads), SAMPLE)
-    has_many_relations = 2 * len(relations[:size].unique()) > size
-    has_few_tails = 10 * len(tails[:size].unique()) < size
-    if size >= FEWEST_TO_COUNT and has_many_relations and has_few_tails:
+    has_many_relations = len(relations[:size].unique()) > MIN_DISTINCT_NODES * size
+    has_few_tails = len(tails[:size].unique()) < MAX_DISTINCT_RELATIONS * size
+    if size >= MIN_ROWS_TO_COUNT and has_many_relations and has_few_tails:
         return True
     relations = relations.unique()
     tails = tails.unique()
     if len(relations) <= max(len(tails), FEW_RELATIONS):
         return False
     heads = heads.unique()
-    return _overlap(relations, heads) > max(LEAST_OVERLAP, 2 * _overlap(tails, heads))
+    return _overlap(relations, heads) > max(MIN_OVERLAP, MIN_OVERLAP_RATIO * _overlap(tails, heads))
 
 
 def _overlap(first: pa.Array, second: pa.Array) -> float:
@@ -180,8 +200,11 @@ def _overlap(first: pa.Array, second: pa.Array) -> float:
 
 def _refuse_known_other_order(rows: pa.Table, file: TableFile, read_log: ReadLog) -> None:
     """Refuse OpenKE's file by itself, and Wikidata's ids as head, tail, relation."""
-    is_counted = any(r["line"] == 1 and r["file"] == str(file.path) for r in read_log.rejects)
-    if is_counted and all(mostly(rows[part], _WHOLE_NUMBER) for part in PARTS):
+    # OpenKE's first line is a count of the rows, which is rejected as a triple.
+    opens_with_count = any(
+        reject["line"] == 1 and reject["file"] == str(file.path) for reject in read_log.rejects
+    )
+    if opens_with_count and all(mostly(rows[part], _WHOLE_NUMBER) for part in PARTS):
         raise InputError(
             f"{file.path} looks like OpenKE's, where the order is head, tail, relation: name the "
             "folder that holds it with entity2id.txt and relation2id.txt"

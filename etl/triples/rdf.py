@@ -1,4 +1,4 @@
-"""RDF as triples between nodes. A statement whose object is a literal is left out."""
+"""Read RDF as triples between nodes. A statement whose object is a literal is left out."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -23,8 +23,8 @@ SYNTAXES = {
     formats.RDF_XML: RdfFormat.RDF_XML,
 }
 """N-Quads and TriG take in N-Triples and Turtle, and add named graphs, which are merged."""
-BATCH = 1 << 16
-"""Statements."""
+BATCH_SIZE = 1 << 16
+"""How many statements are held as Python objects at a time."""
 
 
 def read(path: Path, syntax: str, read_log: ReadLog) -> Iterator[pa.Table]:
@@ -41,7 +41,7 @@ def read(path: Path, syntax: str, read_log: ReadLog) -> Iterator[pa.Table]:
         # The parser gives `[ ]` a random label, and the same file must give the same names.
         return blanks.setdefault(node.value, f"_:{plain_name(path)}-{len(blanks)}")
 
-    while batch := list(islice(statements, BATCH)):
+    while batch := list(islice(statements, BATCH_SIZE)):
         triples = [
             (name(quad.subject), quad.predicate.value, name(quad.object))
             for quad in batch
@@ -57,18 +57,18 @@ def read(path: Path, syntax: str, read_log: ReadLog) -> Iterator[pa.Table]:
 def _by_line(path: Path, read_log: ReadLog) -> Iterator[Quad]:
     """Yield the statements of N-Triples or N-Quads, where a bad line spoils no other."""
     source = lines(path)
-    done = 0
-    while batch := list(islice(source, BATCH)):
+    lines_before = 0
+    while batch := list(islice(source, BATCH_SIZE)):
         read_log.count(path, len(batch))
         try:
             yield from list(parse("".join(batch), RdfFormat.N_QUADS, lenient=True))
         except SyntaxError:
-            for number, line in enumerate(batch, done + 1):
+            for number, line in enumerate(batch, lines_before + 1):
                 try:
                     yield from list(parse(line, RdfFormat.N_QUADS, lenient=True))
                 except SyntaxError as error:
                     read_log.reject(path, number, f"not N-Triples: {_cause(error)}")
-        done += len(batch)
+        lines_before += len(batch)
 
 
 def _whole(path: Path, syntax: str, read_log: ReadLog) -> Iterator[Quad]:

@@ -1,5 +1,8 @@
+"""Reading graphs in OpenKE's layout and as tables, and filtering them to a knowledge base."""
+
 import gzip
 import shutil
+from unittest.mock import patch
 
 import pyarrow as pa
 import pytest
@@ -9,7 +12,6 @@ from hypothesis import strategies as st
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
 from etl.triples.filter import filter_triples
-from etl.triples.integers import read_integers
 from etl.triples.layouts import read_graph
 from warehouse.schema import interim
 from warehouse.schema import tables as t
@@ -24,16 +26,20 @@ OPENKE = {
 
 
 def named(path):
+    """Return a graph's triples by name."""
     read_log = ReadLog()
     graph = read_graph(path, read_log)
-    nodes, relations = (table["name"].to_pylist() for table in (graph.nodes, graph.relations))
+    nodes = graph.nodes["name"].to_pylist()
+    relations = graph.relations["name"].to_pylist()
     rows = [row for part in graph.splits.values() for batch in part for row in batch.to_pylist()]
     read_log.check()
     return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
 
 
 def openke(write, **changes):
-    for name, text in (OPENKE | {f"{k}2id.txt": v for k, v in changes.items()}).items():
+    """Write OPENKE, with some files changed, deep in a folder as its release has it."""
+    files = OPENKE | {f"{stem}2id.txt": text for stem, text in changes.items()}
+    for name, text in files.items():
         path = write(f"release/Wikidata/knowledge graphs/{name}", text)
     return path.parents[2]
 
@@ -81,7 +87,7 @@ def test_head_tail_relation_is_not_taken_for_head_relation_tail(write, text):
 
 
 def ring(names, relations, order):
-    """Each node is linked to the next three."""
+    """Return a table in which each node is linked to three neighbours."""
     rows = [
         {"h": name, "r": relations[(at + step) % len(relations)], "t": names[at - step]}
         for at, name in enumerate(names)
@@ -119,6 +125,7 @@ def test_a_backup_is_not_taken_for_the_split(write):
 
 
 def filtered(tmp_path, nodes, edges, entities, keep, redirects=()):
+    """Return the head and tail of each kept edge. `entities` are pairs of a title and a QID."""
     tables = {
         "nodes": pa.table({"id": range(len(nodes)), "name": nodes}),
         "relations": pa.table({"id": [0], "name": ["r"]}),
@@ -144,10 +151,10 @@ ids = st.integers(0, 5)
 def test_the_filter_agrees_with_a_set_loop(tmp_path_factory, edges, inside, rule):
     keep, enough = rule
     expected = {(f"Q{h}", f"Q{tail}") for h, tail in edges if enough([h in inside, tail in inside])}
-    nodes, entities = [f"Q{n}" for n in range(6)], [(f"E{n}", f"Q{n}") for n in inside]
-    assert filtered(tmp_path_factory.getbasetemp(), nodes, edges, entities, keep) == sorted(
-        expected
-    )
+    nodes = [f"Q{n}" for n in range(6)]
+    entities = [(f"E{n}", f"Q{n}") for n in inside]
+    kept = filtered(tmp_path_factory.getbasetemp(), nodes, edges, entities, keep)
+    assert kept == sorted(expected)
 
 
 def test_titles_are_resolved_and_a_title_is_not_taken_for_a_qid(tmp_path):
@@ -164,14 +171,20 @@ def test_titles_are_resolved_and_a_title_is_not_taken_for_a_qid(tmp_path):
     assert filtered(tmp_path, ["Q10", "Q27"], [(0, 1)], entities, "both") == []
 
 
-@given(
-    st.lists(st.sampled_from(["1 2 3\n", "40\t5\t006\r\n", "7 ", "-", "\n", "9" * 10, "x"])).map(
-        "".join
-    )
-)
-def test_the_quick_reader_of_integers_agrees_with_split_or_declines(text):
-    rows = [line.split() for line in text.split("\n")[:-1]]
-    is_plain = all(len(row) == 3 and all(n.isdigit() and len(n) < 10 for n in row) for row in rows)
-    found = read_integers(text.encode(), 3)
-    assert (found is not None) == (is_plain and text.endswith("\n"))
-    assert found is None or found.T.tolist() == [list(map(int, row)) for row in rows]
+def test_an_exact_title_is_preferred_to_a_qid_and_to_a_loose_spelling(tmp_path):
+    entities = [("Q1", "Q7"), ("Ash", "Q1"), ("Elm", "Q2"), ("Oak", "Q3"), ("oak", "Q4")]
+    entities.append(("Red_oak", "Q5"))
+    nodes = ["Q1", "Q2", "oak", "Red oak"]
+    kept = filtered(tmp_path, nodes, [(0, 1), (2, 3)], entities, "both")
+    assert kept == [("Q4", "Q5"), ("Q7", "Q2")]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 8, 20, 1000])
+def test_openke_rejects_have_their_lines_wherever_the_blocks_end(write, block_bytes):
+    lines = ["0 1 1", "", "1\t2\t0", "1 x 0", " 0  1 1 ", "1 2 0", "1 9 0", "0 1 1"]
+    read_log = ReadLog()
+    with patch("etl.triples.openke.BLOCK_BYTES", block_bytes):
+        graph = read_graph(openke(write, triple="\n".join(["7", *lines])), read_log)
+        edges = pa.concat_tables(graph.splits["train"])
+    assert edges["head"].to_pylist() == [0, 1, 0, 1, 0]
+    assert sorted(reject["line"] for reject in read_log.rejects) == [5, 8]

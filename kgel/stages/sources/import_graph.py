@@ -12,6 +12,9 @@ from etl.triples.layouts import read_graph
 from kgel.stages.job import Job
 from warehouse.schema import interim
 
+_UNTIDY = r"[^!-~]|/w"
+"""What `tidy` may change: spaces, anything beyond ASCII, and the path of an article's URL."""
+
 
 def build(job: Job, path: Path, name: str, options: TableOptions) -> None:
     """Write the nodes, relations and edges of the source `name`, with all its splits together."""
@@ -24,9 +27,10 @@ def build(job: Job, path: Path, name: str, options: TableOptions) -> None:
 
 
 def _tidied(nodes: pa.Table) -> pa.Table:
+    """Spell the nodes' names as titles. Respelling is slow, so two quick tests come first."""
     names = nodes["name"]
-    is_tidy = (
-        pc.all(pc.ascii_is_alnum(names)).as_py()
-        or not pc.any(pc.match_substring_regex(names, r"[^!-~]|/w")).as_py()
-    )
-    return nodes if is_tidy else nodes.set_column(1, "name", respell(names))
+    if pc.all(pc.ascii_is_alnum(names)).as_py():
+        return nodes
+    if not pc.any(pc.match_substring_regex(names, _UNTIDY)).as_py():
+        return nodes
+    return nodes.set_column(1, "name", respell(names))
