@@ -1,4 +1,4 @@
-"""Which file of a dump's folder holds what."""
+"""Find the XML and SQL dumps in a folder."""
 
 import re
 from pathlib import Path
@@ -7,25 +7,28 @@ from etl.errors import InputError
 from etl.io.files import plain_name, visible_files
 
 SQL_TABLES = ("page", "page_props", "redirect")
+"""The tables that titles are mapped from."""
+_XML_NAME = re.compile(r"\.xml(-p\d+p\d+)?$")
+"""A large wiki's parts are named like `articles1.xml-p1p41242.bz2`."""
 
 
 def xml_files(path: Path) -> dict[str, Path]:
-    """A large wiki's parts are named like `articles1.xml-p1p41242.bz2`."""
-    files = visible_files(path).items()
-    return {
-        name: file for name, file in files if re.search(r"\.xml(-p\d+p\d+)?$", plain_name(file))
-    }
+    """Return the XML dumps at or under `path`, by their names within it."""
+    files = visible_files(path)
+    return {name: file for name, file in files.items() if _XML_NAME.search(plain_name(file))}
 
 
 def sql_files(path: Path) -> dict[str, Path]:
-    """By table: all three, or none. Folders within are not looked into."""
+    """Return the dump of each of SQL_TABLES, or none at all. Subfolders are not searched."""
     files = sorted(path.iterdir()) if path.is_dir() else []
-    found = {
+    by_table = {
         table: [file for file in files if re.search(rf"(^|-){table}\.sql$", plain_name(file))]
         for table in SQL_TABLES
     }
-    for table, some in found.items() if any(found.values()) else ():
-        if len(some) != 1:
-            which = " and ".join(file.name for file in some) or "none"
-            raise InputError(f"{path} needs exactly one dump of the table {table}, and has {which}")
-    return {table: some[0] for table, some in found.items() if some}
+    if not any(by_table.values()):
+        return {}
+    for table, dumps in by_table.items():
+        if len(dumps) != 1:
+            names = " and ".join(file.name for file in dumps) or "none"
+            raise InputError(f"{path} needs exactly one dump of the table {table}, and has {names}")
+    return {table: dumps[0] for table, dumps in by_table.items()}
