@@ -16,6 +16,7 @@ ESCAPES = {b"\\": b"\\\\", b"'": b"\\'", b'"': b'\\"', b"\n": b"\\n", b"\0": b"\
 
 
 def cell(value):
+    """Return a value as an SQL literal."""
     if not isinstance(value, str | bytes):
         return b"NULL" if value is None else str(value).encode()
     value = value.encode() if isinstance(value, str) else value
@@ -25,6 +26,7 @@ def cell(value):
 
 
 def sql_dump(table, rows, columns=None, by_line=False, per_insert=1000):
+    """Return a table as MariaDB dumps it. With `by_line`, each row has a line of its own."""
     declared = "".join(f"  `{name}` blob,\n" for name in (columns or COLUMNS[table]).split())
     head = f"-- MariaDB dump 10.19\nCREATE TABLE `{table}` (\n{declared}  PRIMARY KEY (`x`)\n);\n"
     parts = [head.encode()]
@@ -40,7 +42,7 @@ def sql_dump(table, rows, columns=None, by_line=False, per_insert=1000):
 
 
 def xml_dump(pages, language="en"):
-    """`pages` has wikitext by title."""
+    """Return an XML dump of `pages`, which has wikitext by title. Templates begin `Vorlage:`."""
     parts = [
         f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" xml:lang="{language}">'
         '<siteinfo><case>first-letter</case><namespaces><namespace key="6">Datei</namespace>'
@@ -48,8 +50,9 @@ def xml_dump(pages, language="en"):
     ]
     for title, text in pages.items():
         target = text.partition("#REDIRECT [[")[2].partition("]")[0].partition("#")[0]
+        namespace = 10 if title.startswith("Vorlage:") else 0
         parts.append(
-            f"<page><title>{escape(title)}</title><ns>{10 * title.startswith('Vorlage:')}</ns>"
+            f"<page><title>{escape(title)}</title><ns>{namespace}</ns>"
             + (f"<redirect title={quoteattr(target)}/>" if target else "")
             + f"<revision><text>{escape(text)}</text></revision></page>"
         )
@@ -57,7 +60,10 @@ def xml_dump(pages, language="en"):
 
 
 def small_wiki(towns=60):
-    """Each town has a river of its name, and links to the next town and its own river."""
+    """Return wikitext by title, for towns that each have a river of the same name.
+
+    A name links to the town as often as to the river, so only its context tells them apart.
+    """
     pages = {"Vorlage:Mehrdeutig": "__DISAMBIG__", "Springs": "{{mehrdeutig}} [[Town1|Springs]]"}
     for n in range(towns):
         after = f"Town{(n + 1) % towns}"
@@ -73,33 +79,33 @@ def small_wiki(towns=60):
 
 
 def dump_files(pages, date):
-    """By job and name. The XML is in two parts, and the page at place n has the item Qn."""
-    titles = [t for t in pages if not t.startswith("Vorlage:")]
-    rows = {
+    """Return a dump's files by job and name. The XML is in two parts, and page n has item Qn.
+
+    The first article is the disambiguation page, and the last is the redirect.
+    """
+    titles = [title for title in pages if not title.startswith("Vorlage:")]
+    items = [(n, "wikibase_item", f"Q{n}", None) for n in range(1, len(titles))]
+    tables = {
         "page": [
-            (n, 0, t.replace(" ", "_"), int(t == "First town"), 0.5)
-            for n, t in enumerate(titles, 1)
+            (n, 0, title.replace(" ", "_"), int(title == "First town"), 0.5)
+            for n, title in enumerate(titles, 1)
         ],
-        "page_props": [(n, "wikibase_item", f"Q{n}", None) for n in range(1, len(titles))]
-        + [(1, "disambiguation", "", None)],
+        "page_props": [*items, (1, "disambiguation", "", None)],
         "redirect": [(len(titles), 0, "Town0", "", "")],
     }
-    jobs = {
-        f"{table.replace('_', '')}table": {
-            f"testwiki-{date}-{table}.sql.gz": gzip.compress(sql_dump(table, some), mtime=0)
-        }
-        for table, some in rows.items()
-    }
-    halves = (dict(list(pages.items())[at::2]) for at in (0, 1))
-    jobs["articlesdump"] = {
-        f"testwiki-{date}-pages-articles{n}.xml-p{n}p9.bz2": bz2.compress(xml_dump(half))
-        for n, half in enumerate(halves, 1)
-    }
+    jobs = {"articlesdump": {}}
+    for table, rows in tables.items():
+        content = gzip.compress(sql_dump(table, rows), mtime=0)
+        jobs[f"{table.replace('_', '')}table"] = {f"testwiki-{date}-{table}.sql.gz": content}
+    for n in (1, 2):
+        half = dict(list(pages.items())[n - 1 :: 2])
+        name = f"testwiki-{date}-pages-articles{n}.xml-p{n}p9.bz2"
+        jobs["articlesdump"][name] = bz2.compress(xml_dump(half))
     return jobs
 
 
 def item(number, claims=(), **more):
-    """`claims` are a property's number, a target's, and a rank."""
+    """Return an item's JSON. Each of `claims` is a property's number, a target's, and a rank."""
     statements = {}
     for prop, target, rank in claims:
         snak = {"datavalue": {"value": {"entity-type": "item", "id": f"Q{target}"}}}
@@ -108,49 +114,56 @@ def item(number, claims=(), **more):
 
 
 def json_dump(*entities):
+    """Return a JSON dump of Wikidata, with an entity on each line."""
     return "[\n" + ",\n".join(map(json.dumps, entities)) + "\n]\n"
 
 
 @dataclass
 class DumpSite:
-    """For `tests.wiki.serving`. It is Wikidata's API too."""
+    """A dump server and Wikidata's API, for `tests.wiki.serving`."""
 
     dates: dict = field(default_factory=dict)
+    """The result of `dump_files` for each date."""
     unfinished: dict = field(default_factory=dict)
     """By date, how many more times its status says so."""
     damage: object = lambda name, body: body
+    """From a file's name and the bytes that were asked for, to the bytes to send."""
+    troubles: list = field(default_factory=list)
+    """Replies to send, in turn, to the next requests for a file."""
     items: dict = field(default_factory=dict)
     requests: list = field(default_factory=list)
     url: str = ""
 
     def reply(self, request):
+        """Record a request, and return its reply's status, headers and body."""
         self.requests.append(request)
         if request.path == "/w/api.php":
-            found = {q: self.items.get(q, {"missing": ""}) for q in request.query["ids"].split("|")}
-            return 200, {}, json.dumps({"entities": found})
-        wiki, date, name = [*request.path.strip("/").split("/"), "", ""][:3]
+            qids = request.query["ids"].split("|")
+            entities = {qid: self.items.get(qid, {"missing": ""}) for qid in qids}
+            return 200, {}, json.dumps({"entities": entities})
+        wiki, _, rest = request.path.strip("/").partition("/")
+        date, _, name = rest.partition("/")
         if wiki != "testwiki" or (date and date not in self.dates):
             return 404, {}, "Not found"
         if not date:
-            return (
-                200,
-                {},
-                "".join(f'<a href="{day}/">{day}/</a>' for day in [*self.dates, "latest"]),
-            )
+            links = [f'<a href="{day}/">{day}/</a>' for day in [*self.dates, "latest"]]
+            return 200, {}, "".join(links)
         if name == "dumpstatus.json":
-            self.unfinished[date] = self.unfinished.get(date, 0) - 1
-            status = "in-progress" if self.unfinished[date] >= 0 else "done"
-            jobs = {
-                job: {
-                    "status": status,
-                    "files": {
-                        n: {"size": len(b), "sha1": hashlib.sha1(b).hexdigest()}
-                        for n, b in files.items()
-                    },
-                }
-                for job, files in self.dates[date].items()
+            return 200, {}, json.dumps(self._status(date))
+        if self.troubles:
+            return self.troubles.pop(0)
+        [whole] = [files[name] for files in self.dates[date].values() if name in files]
+        start = int(request.headers["Range"].removeprefix("bytes=").rstrip("-"))
+        return 206, {"Content-Length": len(whole) - start}, self.damage(name, whole[start:])
+
+    def _status(self, date):
+        self.unfinished[date] = self.unfinished.get(date, 0) - 1
+        status = "in-progress" if self.unfinished[date] >= 0 else "done"
+        jobs = {}
+        for job, files in self.dates[date].items():
+            entries = {
+                name: {"size": len(content), "sha1": hashlib.sha1(content).hexdigest()}
+                for name, content in files.items()
             }
-            return 200, {}, json.dumps({"jobs": jobs})
-        [whole] = (files[name] for files in self.dates[date].values() if name in files)
-        body = whole[int(request.headers["Range"].removeprefix("bytes=").rstrip("-")) :]
-        return 206, {"Content-Length": len(body)}, self.damage(name, body)
+            jobs[job] = {"status": status, "files": entries}
+        return {"jobs": jobs}

@@ -10,7 +10,7 @@ from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import drop, read_table
 from etl.io.tables.schema import Field, TableFile
 from etl.knowledge.titles import ANY_QID, QID_PATTERN, capitalise, normalise, tidy, wikidata_ids
-from etl.wikimedia.title_mapping import Answer
+from etl.wikimedia.title_mapping import TitleMapping
 
 FIELDS = (
     Field("title", "entity page article wikipedia wikipediatitle pagetitle url"),
@@ -25,23 +25,24 @@ FIELDS = (
 
 def read_known(
     path: Path, language: str, read_log: ReadLog, options: TableOptions = NO_OPTIONS
-) -> dict[str, Answer]:
-    """Read answers by normalised, capitalised title. An empty QID means a page with no item."""
+) -> dict[str, TitleMapping]:
+    """Read mappings by normalised, capitalised title. An empty QID means a page with no item."""
     rows = read_table(TableFile(path, FIELDS, "mapping.table", options), read_log)
     rows = rows.set_column(1, "qid", wikidata_ids(rows["qid"]))
     malformed = pc.invert(pc.match_substring_regex(rows["qid"], QID_PATTERN))
     rows = drop(rows, malformed, "{qid!r} is not a QID", path, read_log)
 
-    answers: dict[str, Answer] = {}
+    mappings: dict[str, TitleMapping] = {}
     for spelling, qid, line in zip(*(column.to_pylist() for column in rows.columns), strict=True):
-        if (title := normalise(tidy(spelling))) is None:
+        title = normalise(tidy(spelling))
+        if title is None:
             read_log.reject(path, line, f"{spelling!r} is not a valid title")
             continue
         title = capitalise(title, language)
-        first = answers.setdefault(title, Answer("mapped" if qid else "no item", title, qid))
+        first = mappings.setdefault(title, TitleMapping("mapped" if qid else "no item", title, qid))
         if first.qid != qid:
             read_log.reject(path, line, f"{title!r} has {first.qid or 'no QID'} on an earlier line")
     read_log.check()
-    if not answers:
+    if not mappings:
         raise InputError(f"{path} has no titles")
-    return answers
+    return mappings

@@ -16,46 +16,50 @@ from etl.io.files import open_bytes
 from etl.io.read_log import ReadLog
 from etl.wikimedia.dumps import sql
 from etl.wikimedia.dumps.mappings import dump_mapper
-from etl.wikimedia.dumps.wikidata import as_batch, entity_type, read_dump
+from etl.wikimedia.dumps.wikidata import read_dump
 from etl.wikimedia.dumps.wikitext import plain_text
 from etl.wikimedia.dumps.xml import read_pages
-from etl.wikimedia.live.cache import map_titles
+from etl.wikimedia.title_mapping import map_titles
+from etl.wikimedia.wikidata_json import as_batch, entity_type
 from tests.dumps import item, json_dump, sql_dump, xml_dump
 
 CELLS = (
     st.none() | st.integers() | st.binary() | st.sampled_from(["NULL", "'),('", "\\", ");\n", ""])
 )
-REUSING = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+SHARING_FIXTURES = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def rows_of(path, *columns):
     return [
         tuple(row[c] for c in columns)
-        for some in sql.read_rows(path, columns)
-        for row in some.to_pylist()
+        for batch in sql.read_rows(path, columns)
+        for row in batch.to_pylist()
     ]
 
 
-@REUSING
+@SHARING_FIXTURES
 @given(
     st.lists(st.tuples(CELLS, CELLS, CELLS)), st.booleans(), st.integers(1, 3), st.integers(1, 40)
 )
 def test_any_rows_come_back_in_either_layout_wherever_the_blocks_end(
-    write, rows, by_line, each, block
+    write, rows, by_line, per_insert, block
 ):
-    dump = sql_dump("t", rows, "a b c", by_line, each).replace(
-        b"\n);\n", b"\n);\n" + b"--\n" * 22_000, 1
-    )
+    # Comments push the rows past the head, which is read whole.
+    padding = b"--\n" * (sql.HEAD_BYTES // 3 + 1)
+    dump = sql_dump("t", rows, "a b c", by_line, per_insert)
+    dump = dump.replace(b"\n);\n", b"\n);\n" + padding, 1)
     with patch.object(sql, "BLOCK_BYTES", block):
         found = rows_of(write("t.sql", dump), "c", "a")
 
     def as_bytes(value):
-        return value if isinstance(value, bytes) else b"" if value is None else str(value).encode()
+        if value is None:
+            return b""
+        return value if isinstance(value, bytes) else str(value).encode()
 
     assert found == [(as_bytes(c), as_bytes(a)) for a, _, c in rows]
 
 
-@REUSING
+@SHARING_FIXTURES
 @given(st.integers(0, 190), st.binary(max_size=3))
 def test_a_cut_or_damaged_sql_dump_is_refused_or_read_and_never_crashes(write, at, noise):
     whole = sql_dump("t", [(1, "it's"), (2, None), (3, "x")], "a b", per_insert=2)
@@ -83,10 +87,13 @@ def test_real_sql_dumps_have_their_known_counts(data, name, column, count):
 
 def test_titles_are_mapped_as_the_api_would(write, tmp_path):
     redirects = {
-        "Old": ("Star_Trek:_Voyager", "", ""), "Older": ("Old", None, None),
+        "Old": ("Star_Trek:_Voyager", "", ""),
+        "Older": ("Old", None, None),
         "Part": ("Bare", "", "Plot"),
-        "Own": ("Bare", "", "Cast"), "Abroad": ("Bare", "it", ""), "Loop": ("Loop", "", ""),
-    }  # fmt: skip
+        "Own": ("Bare", "", "Cast"),
+        "Abroad": ("Bare", "it", ""),
+        "Loop": ("Loop", "", ""),
+    }
     titles = ["Star_Trek:_Voyager", "Bare", "Mercury", *redirects]
     pages = [(title, "sysop", 0, int(title in redirects), n) for n, title in enumerate(titles)]
     props = [
@@ -107,17 +114,25 @@ def test_titles_are_mapped_as_the_api_would(write, tmp_path):
         "d/w-redirect.sql",
         sql_dump("redirect", [(titles.index(t), 0, *to) for t, to in redirects.items()]),
     )
-    answers = map_titles([*titles, "older", "Talk"], {}, mapper, "en").to_pylist()
+    rows = map_titles([*titles, "older", "Talk"], {}, mapper, "en").to_pylist()
     voyager = "Q1", "redirected", "Star_Trek:_Voyager"
-    assert [(a["qid"], a["status"], a["entity"]) for a in answers] == [
-        ("Q1", "mapped", "Star_Trek:_Voyager"), (None, "no item", "Bare"),
+    assert [(row["qid"], row["status"], row["entity"]) for row in rows] == [
+        ("Q1", "mapped", "Star_Trek:_Voyager"),
+        (None, "no item", "Bare"),
         (None, "disambiguation", "Mercury"),
-        voyager, voyager, (None, "section redirect", "Part"), ("Q6", "mapped", "Own"),
-        (None, "missing", "Abroad"), (None, "missing", "Loop"), voyager, (None, "missing", "Talk"),
-    ]  # fmt: skip
+        voyager,
+        voyager,
+        (None, "section redirect", "Part"),
+        ("Q6", "mapped", "Own"),
+        (None, "missing", "Abroad"),
+        (None, "missing", "Loop"),
+        voyager,
+        (None, "missing", "Talk"),
+    ]
 
 
 def read(wikitext):
+    """Return a page's plain text, and each link's text at its offsets and its target."""
     [text], links = plain_text(pa.array([wikitext]), ["File", "Category"])
     spans = [
         (text.as_py()[x["start_offset"] : x["end_offset"]], x["target"]) for x in links.to_pylist()
@@ -158,25 +173,8 @@ def test_wikitext(wikitext, text, links):
     assert read(wikitext) == (text, links)
 
 
-MARKUP = [
-    "[[",
-    "]]",
-    "{{",
-    "}}",
-    "|",
-    "[",
-    "]",
-    "a",
-    "é",
-    " ",
-    "\n",
-    "<ref>",
-    "</ref>",
-    "''",
-    "File:",
-    "&amp;",
-    "{|",
-]
+BRACKETS = ["[[", "]]", "{{", "}}", "[", "]", "{|", "<ref>", "</ref>"]
+MARKUP = [*BRACKETS, "|", "a", "é", " ", "\n", "''", "File:", "&amp;"]
 
 
 @given(st.lists(st.lists(st.sampled_from(MARKUP)).map("".join), max_size=4))
@@ -191,7 +189,8 @@ def test_any_markup_gives_links_whose_offsets_fit_the_text(pages):
 
 
 def tables(batches):
-    return [pa.concat_tables(some).to_pylist() for some in zip(*batches, strict=True)]
+    """Return the rows of each table that a reader yields batches of."""
+    return [pa.concat_tables(pieces).to_pylist() for pieces in zip(*batches, strict=True)]
 
 
 def test_an_xml_dump_follows_its_wikis_own_rules(write):
@@ -214,10 +213,8 @@ def test_real_xml_dumps(data, name, articles, redirects):
     [path] = (data / "wikimedia/xml").glob(f"{name}wiki*")
     pages, anchors = tables(read_pages(path, ReadLog()))
     text = {page["title"]: page["text"] for page in pages if page["namespace"] == 0}
-    assert (len(text), sum(p["is_redirect"] for p in pages if p["namespace"] == 0)) == (
-        articles,
-        redirects,
-    )
+    assert len(text) == articles
+    assert sum(page["is_redirect"] for page in pages if page["namespace"] == 0) == redirects
     assert all(
         text[a["title"]][a["start_offset"] : a["end_offset"]] == a["anchor"] for a in anchors
     )
@@ -232,12 +229,9 @@ WHOLE = xml_dump({"A": "text " * 50})
     ids=["cut", "cut bz2", "not UTF-8", "no dump", "empty"],
 )
 def test_a_bad_xml_dump_fails_by_name(write, content):
+    path = write("w.xml.bz2" if content.startswith(b"BZ") else "w.xml", content)
     with pytest.raises(InputError, match=r"w\.xml"):
-        list(
-            read_pages(
-                write("w.xml.bz2" if content.startswith(b"BZ") else "w.xml", content), ReadLog()
-            )
-        )
+        list(read_pages(path, ReadLog()))
 
 
 def test_an_xml_dump_cannot_pull_in_a_file(write):
@@ -261,11 +255,8 @@ def test_only_the_best_rank_counts_and_a_label_may_be_for_any_language(write):
         {"mainsnak": {"snaktype": "novalue"}},
         {"mainsnak": {"datavalue": {"value": "text"}}},
     ]
-    items, facts = tables(
-        read_dump(
-            write("w.json", json_dump(named, item(2, labels=[]), {"id": "P31"})), "en", ReadLog()
-        )
-    )
+    dump = write("w.json", json_dump(named, item(2, labels=[]), {"id": "P31"}))
+    items, facts = tables(read_dump(dump, "en", ReadLog()))
     assert [(i["id"], i["label"], i["aliases"]) for i in items] == [
         (1, "Ada", ["AL"]),
         (2, None, []),
@@ -278,18 +269,16 @@ def test_real_json_dumps_give_the_triples_of_a_plain_loop(data, name):
     with open_bytes(data / "wikimedia/wikidata" / name) as stream:
         entities = [json.loads(line.strip(b",\n")) for line in stream if line.startswith(b"{")]
     expected = []
-    for entity in (entity for entity in entities if entity["type"] == "item"):
+    for entity in entities:
+        if entity["type"] != "item":
+            continue
         for prop, statements in (entity.get("claims") or {}).items():
-            ranked = [s for s in statements if s["rank"] == "preferred"] or [
-                s for s in statements if s["rank"] == "normal"
-            ]
-            values = [s["mainsnak"].get("datavalue", {}).get("value") for s in ranked]
-            targets = [
-                v["numeric-id"]
-                for v in values
-                if isinstance(v, dict) and v.get("entity-type") == "item"
-            ]
-            expected += [(int(entity["id"][1:]), int(prop[1:]), target) for target in targets]
+            preferred = [s for s in statements if s["rank"] == "preferred"]
+            normal = [s for s in statements if s["rank"] == "normal"]
+            for statement in preferred or normal:
+                value = statement["mainsnak"].get("datavalue", {}).get("value")
+                if isinstance(value, dict) and value.get("entity-type") == "item":
+                    expected.append((int(entity["id"][1:]), int(prop[1:]), value["numeric-id"]))
     _, facts = tables(read_dump(data / "wikimedia/wikidata" / name, "en", ReadLog()))
     assert [tuple(fact.values()) for fact in facts] == expected != []
 
@@ -300,12 +289,9 @@ def test_real_n_triples_an_item_with_no_english_label_and_a_dump_that_is_cut_off
     assert len(facts) == 898
     assert (26, "Irlande du Nord") in {(item["id"], item["label"]) for item in items}
     assert any("é" in (item["description"] or "") for item in items)
-    entity = json.loads(gzip.decompress((folder / "entitydata-Q42.json.gz").read_bytes()))[
-        "entities"
-    ]["Q42"]
-    assert as_batch([msgspec.convert(entity, entity_type("en"))])[0]["label"].to_pylist() == [
-        "Douglas Adams"
-    ]
+    reply = json.loads(gzip.decompress((folder / "entitydata-Q42.json.gz").read_bytes()))
+    names, _ = as_batch([msgspec.convert(reply["entities"]["Q42"], entity_type("en"))])
+    assert names["label"].to_pylist() == ["Douglas Adams"]
     with pytest.raises(InputError, match=r"latest-all-head\.json\.gz is cut off after line 50"):
         list(read_dump(folder / "latest-all-head.json.gz", "en", ReadLog()))
 

@@ -9,7 +9,7 @@ from etl.errors import InputError
 from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper, Reply
 from etl.wikimedia.live.pages import PageMapper
-from etl.wikimedia.title_mapping import Answer
+from etl.wikimedia.title_mapping import TitleMapping
 from tests.wiki import Wiki, serving
 
 PAGES = {
@@ -33,28 +33,31 @@ PAGES = {
     "en-parsoid-redirect-Abdalcik": ("Abdalcık,_Aşkale", "missing", "Aşkale", None),
     "en-vector2022-jsonld-only-Time_loop_films": ("Time_loop_films", "mapped", None, "Q16155509"),
 }  # fmt: skip
+"""By file: the title to ask for, its status, its entity if that is another, and its QID."""
 GUIDE = "Q259299"
 REPLIES = {
-    "pageprops-and-extracts-intro": {"Celtuce": Answer("mapped", "Celtuce", "Q574172")},
-    "pageprops-disambiguation": {"Template": Answer("disambiguation", "Template", "Q438331")},
-    "pageprops-missing": {"purpleberrynotexist": Answer("missing", "Purpleberrynotexist")},
-    "pageprops-normalized-missing": {"Non_existent_title": Answer("missing", "Non_existent_title")},
+    "pageprops-and-extracts-intro": {"Celtuce": TitleMapping("mapped", "Celtuce", "Q574172")},
+    "pageprops-disambiguation": {"Template": TitleMapping("disambiguation", "Template", "Q438331")},
+    "pageprops-missing": {"purpleberrynotexist": TitleMapping("missing", "Purpleberrynotexist")},
+    "pageprops-normalized-missing": {
+        "Non_existent_title": TitleMapping("missing", "Non_existent_title")
+    },
     "pageprops-normalized-then-redirect": {
-        "communist_Party": Answer("redirected", "Communist_party", "Q233591")
+        "communist_Party": TitleMapping("redirected", "Communist_party", "Q233591")
     },
     "pageprops-redirect-and-its-target": {
-        "The_Deeper_Meaning_of_Liff": Answer("redirected", "The_Meaning_of_Liff", "Q875382"),
-        "The_Meaning_of_Liff": Answer("mapped", "The_Meaning_of_Liff", "Q875382"),
+        "The_Deeper_Meaning_of_Liff": TitleMapping("redirected", "The_Meaning_of_Liff", "Q875382"),
+        "The_Meaning_of_Liff": TitleMapping("mapped", "The_Meaning_of_Liff", "Q875382"),
     },
     "pageprops-two-fragment-redirects": {
-        "Wikkit_Gate": Answer("section redirect", "Wikkit_Gate", GUIDE),
-        "Infinite_Improbability_Drive": Answer(
+        "Wikkit_Gate": TitleMapping("section redirect", "Wikkit_Gate", GUIDE),
+        "Infinite_Improbability_Drive": TitleMapping(
             "section redirect", "Infinite_Improbability_Drive", GUIDE
         ),
     },
     "pageprops-two-titles": {
-        "Douglas_Adams": Answer("mapped", "Douglas_Adams", "Q42"),
-        "Towel": Answer("mapped", "Towel", "Q131696"),
+        "Douglas_Adams": TitleMapping("mapped", "Douglas_Adams", "Q42"),
+        "Towel": TitleMapping("mapped", "Towel", "Q131696"),
     },
 }
 
@@ -64,13 +67,13 @@ def exchanges(data, name):
 
 
 def replaying(*bodies):
-    """A wiki that gives these replies in turn, and then the last again."""
+    """Serve a wiki that gives these replies in turn, and then the last again."""
     texts = [body if isinstance(body, str) else json.dumps(body) for body in bodies]
     return serving(Wiki(trouble=lambda number: (200, {}, texts[min(number, len(texts)) - 1])))
 
 
 def mapper(wiki):
-    return ApiMapper(wiki.api, RatePolicy(requests_per_minute=1e9, second=0.001))
+    return ApiMapper(wiki.api, RatePolicy(requests_per_minute=1e9, time_scale=0.001))
 
 
 def test_every_page(data):
@@ -78,14 +81,14 @@ def test_every_page(data):
     assert files.keys() == PAGES.keys()
     for name, (title, status, entity, qid) in PAGES.items():
         pages = PageMapper({title: files[name].read_bytes()}.get, "en")
-        assert next(pages([title])) == {title: Answer(status, entity or title, qid)}
+        assert next(pages([title])) == {title: TitleMapping(status, entity or title, qid)}
 
 
 def test_a_parsoid_redirect_is_followed(data):
     redirect = (data / "wikimedia/html/en-parsoid-redirect-Abdalcik.html").read_bytes()
     target = b'<script>RLCONF={"wgWikibaseItemId":"Q7"}</script>'
     pages = PageMapper({"A": redirect, "Aşkale": target}.get, "en")
-    assert next(pages(["A"])) == {"A": Answer("redirected", "Aşkale", "Q7")}
+    assert next(pages(["A"])) == {"A": TitleMapping("redirected", "Aşkale", "Q7")}
 
 
 def test_the_body_of_a_disambiguation_page(data):
@@ -107,11 +110,14 @@ def test_recorded_answers(data, name):
 def test_recorded_batches(data, name, count):
     seen = 0
     for exchange in exchanges(data, name):
-        reply, query = Reply(), exchange["reply"]["query"]
+        query = exchange["reply"]["query"]
+        reply = Reply()
         reply.add(query)
         for page in query.get("pages", {}).values():
             seen += 1
-            assert reply.answer(page["title"]).qid == page.get("pageprops", {}).get("wikibase_item")
+            assert reply.mapping(page["title"]).qid == page.get("pageprops", {}).get(
+                "wikibase_item"
+            )
     assert seen == count
 
 
@@ -119,9 +125,9 @@ def test_a_recorded_invalid_title_and_the_second_format(data):
     reply = Reply()
     reply.add(exchanges(data, "siteinfo-and-invalid-title")[1]["reply"]["query"])
     reply.add({"pages": [{"title": "A", "missing": True}, {"title": "B", "missing": False}]})
-    statuses = [reply.answer(title).status for title in ("It%27s not", "A", "B")]
+    statuses = [reply.mapping(title).status for title in ("It%27s not", "A", "B")]
     assert statuses == ["invalid", "missing", "no item"]
-    assert reply.answer("C") is None
+    assert reply.mapping("C") is None
 
 
 def test_a_recorded_continuation_is_sent_back_whole(data):

@@ -2,16 +2,19 @@
 
 import pytest
 
-from etl.errors import InputError, TransientError
-from etl.wikimedia.client import RatePolicy
-from etl.wikimedia.dumps.download import DumpServer
 from kgel import Linker
 from tests.dumps import DumpSite, dump_files, item, json_dump, small_wiki
 from tests.projects import ROOT, Project, kgel, refusal
 from tests.wiki import serving
 
-OLD, NEW = "20261101", "20261201"
-QUICK = RatePolicy(second=0.001, requests_per_minute=1e6)
+OLD = "20261101"
+NEW = "20261201"
+MIN_GAIN = 0.5
+"""The accuracy that `best` must add to the prior's on the held-out pages of `small_wiki`.
+
+Only context tells a town from its river. The prior gets 0.28 and `best` 0.97, and a linker that
+merely took the prior's second choice would gain less than this.
+"""
 
 
 @pytest.fixture
@@ -27,8 +30,10 @@ def project(site, tmp_path):
     return Project(tmp_path / "testwiki/kgel.toml", changes=changes)
 
 
-def downloads(site):
-    return [r for r in site.requests if "Range" in r.headers]
+def held_out_scores(project, metric):
+    """Return each model's score on the pages that are held out for testing."""
+    query = f"SELECT model, value FROM metrics WHERE metric = '{metric}' AND dataset = 'wiki-test'"
+    return dict(project.sql(query))
 
 
 def test_a_wikis_name_is_all_that_it_takes(project, site):
@@ -39,19 +44,16 @@ def test_a_wikis_name_is_all_that_it_takes(project, site):
     )
     mapped = "SELECT qid, status, entity FROM mappings WHERE title IN ('First_town', 'Springs')"
     assert project.sql(f"{mapped} ORDER BY title") == [
-        ("Q2", "redirected", "Town0"), ("Q1", "disambiguation", "Springs"),
-    ]  # fmt: skip
+        ("Q2", "redirected", "Town0"),
+        ("Q1", "disambiguation", "Springs"),
+    ]
     assert (
         project.one("SELECT count(qid) FROM entities")
         == project.one("SELECT count(*) FROM entities")
         == 120
     )
-    scores = dict(
-        project.sql(
-            "SELECT model, value FROM metrics WHERE metric = 'accuracy' AND dataset = 'wiki-test'"
-        )
-    )
-    assert scores["best"] > scores["prior"]
+    scores = held_out_scores(project, "accuracy")
+    assert scores["best"] >= scores["prior"] + MIN_GAIN
     [reply] = Linker.load(project.root).link("We live in First town.")
     assert [(m["entity"], m["qid"]) for m in reply["mentions"]] == [("Town0", "Q2")]
     assert project.build() == set()
@@ -67,7 +69,8 @@ def test_a_held_out_page_feeds_no_prior_vector_or_edge(project, site):
             for view in ("entities", "aliases", "triples", "word_vectors")
         ]
 
-    before, pages = known(), small_wiki()
+    before = known()
+    pages = small_wiki()
     for title in project.column(
         "SELECT replace(title, '_', ' ') FROM page_roles WHERE role IN ('test', 'validation')"
     ):
@@ -92,9 +95,10 @@ def test_a_view_shows_what_changed_between_two_dumps(project, site):
     for _ in range(2):
         project.build(f"wiki.date={NEW}", target="graph")
         assert project.sql("SELECT kind, change, item FROM changes ORDER BY ALL") == [
-            ("entities", "added", "Newbury"), ("mappings", "added", "Newbury"),
+            ("entities", "added", "Newbury"),
+            ("mappings", "added", "Newbury"),
             ("triples", "added", "Q122 links_to Q4 (links)"),
-        ]  # fmt: skip
+        ]
 
 
 def test_wikidatas_dump_and_its_api_give_the_same(project, site, write):
@@ -102,10 +106,8 @@ def test_wikidatas_dump_and_its_api_give_the_same(project, site, write):
         2, [(31, 900, "normal"), (47, 500, "normal")], labels={"en": {"value": "Old Harbour"}}
     )
     site.items = {"Q2": town, "Q4": item(500)}
-    entity, link = (
-        "<http://www.wikidata.org/entity/Q{}>".format,
-        "<http://www.wikidata.org/prop/direct/P{}>".format,
-    )
+    entity = "<http://www.wikidata.org/entity/Q{}>".format
+    link = "<http://www.wikidata.org/prop/direct/P{}>".format
     write("parts/1.json", json_dump(town))
     merge = f"{entity(4)} <http://www.w3.org/2002/07/owl#sameAs> {entity(500)} .\n"
     folder = write("parts/2.nt", merge + f"{entity(2)} {link(47)} {entity(500)} .\n").parent
@@ -121,49 +123,22 @@ def test_wikidatas_dump_and_its_api_give_the_same(project, site, write):
     assert len([r for r in site.requests if "ids" in r.query]) == 3
 
 
-def test_a_download_waits_resumes_and_is_checked(site, tmp_path):
-    site.dates[NEW], site.unfinished[NEW] = dump_files(small_wiki(), NEW), 4
-    site.dates[NEW]["pagetable"]["large.sql.gz"] = bytes(range(256)) * 1024
-    server = DumpServer(site.url, "testwiki", QUICK)
-    assert server.files("latest", 0)[0].date == OLD
-    with pytest.raises(TransientError, match="not complete yet"):
-        server.files(NEW, 0)
-    wanted = max(server.files(NEW, 60), key=lambda file: file.bytes)
-
-    site.damage = lambda name, body: body[:-1] + b"!"
-    with pytest.raises(TransientError, match=f"{wanted.file} is corrupt"):
-        server.fetch(wanted, tmp_path, lambda size: None)
-    assert not list(tmp_path.iterdir())
-    site.requests.clear()
-    site.damage = lambda name, body: body[: wanted.bytes // 2]
-    for _ in range(2):
-        assert server.fetch(wanted, tmp_path, lambda size: None).stat().st_size == wanted.bytes
-    assert [r.headers["Range"] for r in downloads(site)] == [
-        "bytes=0-",
-        f"bytes={wanted.bytes // 2}-",
-    ]
-
-    with pytest.raises(InputError, match=f"the dates are {NEW}, {OLD}"):
-        server.files("20200101", 0)
-    with pytest.raises(InputError, match="is nowiki a wiki's name"):
-        DumpServer(site.url, "nowiki", QUICK).files("latest", 0)
-
-
-def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(project, write):
-    files = {
-        name: body for job in dump_files(small_wiki(), OLD).values() for name, body in job.items()
-    }
-    [*_, last] = paths = [write(f"dump/{name}", body) for name, body in files.items()]
-    last.write_bytes(files[last.name][:-30])
-    project.file.write_text(
-        project.file.read_text().replace(
-            'name = "testwiki"\n# W', f'dumps = "{paths[0].parent}"\n# W'
-        )
-    )
+def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(
+    project, write, tmp_path
+):
+    for files in dump_files(small_wiki(), OLD).values():
+        for name, content in files.items():
+            write(f"dump/{name}", content)
+    [last] = (tmp_path / "dump").glob("*articles2*")
+    whole = last.read_bytes()
+    last.write_bytes(whole[:-30])
+    settings = project.file.read_text()
+    settings = settings.replace('name = "testwiki"\n# W', f'dumps = "{last.parent}"\n# W')
+    project.file.write_text(settings)
     assert f"{last} is damaged or cut off" in refusal("build", *project.options)
     assert project.one("SELECT count(*) FROM publications") == 0
 
-    last.write_bytes(files[last.name])
+    last.write_bytes(whole)
     kgel("airflow", *project.options, "dags", "test", "kgel_graph")
     tasks = "SELECT stage, task_id FROM stage_runs WHERE dag_id > '' AND stage LIKE 'pages%'"
     assert sorted(project.sql(tasks)) == [
@@ -177,13 +152,11 @@ def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(p
 def test_the_latgalian_dump_gives_a_linker_for_latgalian(data, tmp_path):
     project = Project(ROOT / "examples/wiki.toml", tmp_path / "workspace")
     project.build("linker.epochs=2")
-    scores = dict(
-        project.sql(
-            "SELECT model, value FROM metrics WHERE metric = 'micro_f1' AND dataset = 'wiki-test'"
-        )
-    )
+    scores = held_out_scores(project, "micro_f1")
     assert scores.keys() == {"prior", "kgel", "best"}
-    assert min(scores.values()) > 0.85
+    # The prior is right on all 7 ambiguous links of these pages, so there is nothing to gain.
+    # A trained linker may lose two of them.
+    assert min(scores.values()) > max(0.85, scores["prior"] - 0.01)
     [reply] = Linker.load(project.root).link("Rēzne ir mīsts Latgolā. Daugpiļs ir pi Daugovys.")
     assert [m["entity"] for m in reply["mentions"]] == ["Rēzne", "Latgola", "Daugpiļs", "Daugova"]
 

@@ -1,1 +1,1 @@
-"""Map Wikipedia titles to Wikidata items."""
+"""Map titles and fetch Wikidata's items from a wiki's API or its HTML."""

@@ -1,6 +1,5 @@
-"""From the `[mapping]` settings to answers, for the stage and for `kgel map`."""
+"""Map titles as the `[mapping]` settings say, for the stage `mappings` and for `kgel map`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,41 +8,47 @@ import pyarrow as pa
 from etl.io.read_log import ReadLog
 from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.live.api import ApiMapper
-from etl.wikimedia.live.cache import map_titles, remembering
+from etl.wikimedia.live.cache import cached
 from etl.wikimedia.live.pages import LivePages, PageMapper, SavedPages
 from etl.wikimedia.mapping_file import read_known
-from etl.wikimedia.title_mapping import Mapper
+from etl.wikimedia.title_mapping import Mapper, map_titles
 from kgel.config.settings import Mapping
 from kgel.progress import Report
 
 
-def rate_policy_of(contact: str | None, requests_per_minute: float | None = None) -> RatePolicy:
-    return RatePolicy(contact or os.environ.get("KGEL_CONTACT"), requests_per_minute)
-
-
 def map_with(
-    mapping: Mapping,
+    settings: Mapping,
     titles: Sequence[str],
-    memory: Path,
+    cache: Path,
     since: float,
     read_log: ReadLog,
     report: Report,
 ) -> pa.Table:
-    """A live wiki's answers are kept in `memory`, and reused if they are newer than `since`."""
-    language = mapping.language
-    rate_policy = rate_policy_of(mapping.contact, mapping.requests_per_minute)
-    known = read_known(mapping.file, language, read_log, mapping.table) if mapping.file else {}
-    mapper: Mapper | None = None
-    if mapping.api:
-        mapper = remembering(ApiMapper(mapping.api, rate_policy), memory, since)
-    elif mapping.site:
-        mapper = remembering(
-            PageMapper(LivePages(mapping.site, rate_policy), language), memory, since
-        )
-    elif mapping.pages:
-        mapper = PageMapper(SavedPages(mapping.pages, language), language)
-    elif mapping.dumps:
-        from etl.wikimedia.dumps.mappings import dump_mapper
+    """Return a row of MAPPINGS for each title: from the settings' file, or else from their wiki.
 
-        mapper = dump_mapper(mapping.dumps, memory.parent, language, read_log)
-    return map_titles(titles, known, mapper, language, report)
+    A live wiki's mappings are kept in the file `cache`, and reused from the time `since` on.
+    """
+    known = {}
+    if settings.file:
+        known = read_known(settings.file, settings.language, read_log, settings.table)
+    mapper = _choose_mapper(settings, cache, since, read_log)
+    return map_titles(titles, known, mapper, settings.language, report)
+
+
+def _choose_mapper(
+    settings: Mapping, cache: Path, since: float, read_log: ReadLog
+) -> Mapper | None:
+    """Return the mapper of the wiki that the settings name, if they name one."""
+    language = settings.language
+    rate_policy = RatePolicy(settings.contact, settings.requests_per_minute)
+    if settings.api:
+        return cached(ApiMapper(settings.api, rate_policy), cache, since)
+    if settings.site:
+        return cached(PageMapper(LivePages(settings.site, rate_policy), language), cache, since)
+    if settings.pages:
+        return PageMapper(SavedPages(settings.pages, language), language)
+    if settings.dumps:
+        from etl.wikimedia.dumps.mappings import dump_mapper  # It loads numba, which is slow.
+
+        return dump_mapper(settings.dumps, cache.parent, language, read_log)
+    return None

@@ -14,15 +14,17 @@ from warehouse.store.files import digest
 
 
 def build(job: Job, titles: Artifact, mapping: Mapping) -> None:
+    """Write the mappings of the knowledge base's titles, and the redirects among all titles."""
     asked = titles.read(interim.TITLES)
-    memory = job.shared / f"crawl-{digest([mapping.api, mapping.site])[:12]}.sqlite"
-    answers = map_with(
-        mapping, asked["title"].to_pylist(), memory, job.fresh_since, job.read_log, job.report
+    # Each wiki has one cache, which outlasts this stage's key.
+    cache = job.shared / f"crawl-{digest([mapping.api, mapping.site])[:12]}.sqlite"
+    mappings = map_with(
+        mapping, asked["title"].to_pylist(), cache, job.fresh_since, job.read_log, job.report
     )
     # An alias may name its entity by a redirect, which the records do not list.
-    entities = answers["entity"].filter(asked["known"]).unique()
-    is_redirect = pc.and_(asked["has_alias"], pc.is_in(answers["entity"], entities))
-    known = answers.filter(pc.or_(asked["known"], is_redirect))
+    entities = mappings["entity"].filter(asked["known"]).unique()
+    is_alias_target = pc.and_(asked["has_alias"], pc.is_in(mappings["entity"], entities))
+    known = mappings.filter(pc.or_(asked["known"], is_alias_target))
     job.out.write(t.MAPPINGS, known)
-    job.out.write(interim.REDIRECTS, answers.filter(pc.field("title") != pc.field("entity")))
+    job.out.write(interim.REDIRECTS, mappings.filter(pc.field("title") != pc.field("entity")))
     job.notes |= Counter(known["status"].to_pylist())

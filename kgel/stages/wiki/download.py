@@ -5,29 +5,37 @@ from dataclasses import asdict
 
 from filelock import FileLock
 
+from etl.wikimedia.client import RatePolicy
 from etl.wikimedia.dumps.download import DumpServer
 from kgel.config.settings import Dump
 from kgel.stages.job import Job
-from kgel.stages.sources._mappers import rate_policy_of
 from warehouse.schema import tables as t
 from warehouse.store.files import link_or_copy
 
+SECONDS_PER_HOUR = 3600
+
 
 def build(job: Job, dump: Dump) -> None:
-    """The last dump's files stay in `work`, so that a new key does not download them again."""
+    """Download the dump's files, and record them in the table `dumps`.
+
+    The last dump stays in the shared folder, so that a new key does not download it again.
+    """
     assert dump.name
-    server = DumpServer(dump.server, dump.name, rate_policy_of(dump.contact))
-    files = server.files(dump.date, dump.wait_hours * 3600)
-    home, total, done = job.shared / f"dumps-{dump.name}", sum(file.bytes for file in files), 0
+    server = DumpServer(dump.server, dump.name, RatePolicy(dump.contact))
+    files = server.files(dump.date, dump.wait_hours * SECONDS_PER_HOUR)
+    wiki_folder = job.shared / f"dumps-{dump.name}"
+    date_folder = wiki_folder / files[0].date
+    total_bytes = sum(file.bytes for file in files)
+    finished_bytes = 0
+
+    def report(file_bytes: int) -> None:
+        job.report((finished_bytes + file_bytes) >> 20, total_bytes >> 20, "MB")
+
     with FileLock(job.shared / f"dumps-{dump.name}.lock"):
         for file in files:
-
-            def report(size: int, done: int = done) -> None:
-                job.report((done + size) >> 20, total >> 20, "MB")
-
-            link_or_copy(server.fetch(file, home / file.date, report), job.out.path / file.file)
-            done += file.bytes
-        for older in set(home.iterdir()) - {home / files[0].date}:
-            shutil.rmtree(older)
+            link_or_copy(server.fetch(file, date_folder, report), job.out.path / file.file)
+            finished_bytes += file.bytes
+        for other_date in set(wiki_folder.iterdir()) - {date_folder}:
+            shutil.rmtree(other_date)
     job.out.write(t.DUMPS, t.DUMPS.of([asdict(file) for file in files]))
     job.notes |= {"wiki": dump.name, "date": files[0].date}

@@ -6,6 +6,7 @@ from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, parts: list[Artifact]) -> None:
+    """Write each table that the parts have as one. A single part is shared and not copied."""
     if len(parts) == 1:
         job.out.share(parts[0], *parts[0].files)
         return

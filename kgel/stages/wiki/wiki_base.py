@@ -1,4 +1,4 @@
-"""A wiki as a knowledge base. A held-out page is an entity, but nothing in its text is used."""
+"""Make a wiki a knowledge base. A held-out page is an entity, but its text is not used."""
 
 from pathlib import Path
 
@@ -11,9 +11,14 @@ from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, pages: Artifact, mappings: Artifact, links: Artifact) -> None:
-    views = {"pages": pages.file(interim.PAGES), "mappings": mappings.file(t.MAPPINGS)}
-    views |= {"roles": links.file(t.ROLES), "links": links.file(interim.WIKI_LINKS)}
-    with scratch(job.work / "spill", **views) as db:
+    """Write a record for each article, and the counts of the names that it goes by."""
+    with scratch(
+        job.work / "spill",
+        pages=pages.file(interim.PAGES),
+        mappings=mappings.file(t.MAPPINGS),
+        roles=links.file(t.ROLES),
+        links=links.file(interim.WIKI_LINKS),
+    ) as db:
         db.execute(UNQUALIFIED)
         db.execute(Path(__file__).with_suffix(".sql").read_text())
         job.out.stream(interim.RECORDS, pieces(db, "FROM records ORDER BY title"))

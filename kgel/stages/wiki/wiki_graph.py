@@ -1,4 +1,4 @@
-"""A wiki's page links as a graph. A held-out page has no links of its own in it."""
+"""Make a graph of a wiki's page links. A held-out page has no links of its own in it."""
 
 from kgel.stages.job import Job
 from warehouse.schema import interim
@@ -7,6 +7,7 @@ from warehouse.sql import pieces, scratch
 from warehouse.store.artifacts import Artifact
 
 RELATION = "links_to"
+"""The graph's one relation, whose id is 0."""
 _NODES = """
     CREATE TEMP TABLE nodes AS
     SELECT row_number() OVER (ORDER BY title) - 1 AS id, title AS name FROM roles
@@ -20,6 +21,7 @@ _EDGES = """
 
 
 def build(job: Job, links: Artifact) -> None:
+    """Write a node for each article, and an edge for each pair that a link joins."""
     with scratch(
         job.work / "spill", roles=links.file(t.ROLES), links=links.file(interim.WIKI_LINKS)
     ) as db:

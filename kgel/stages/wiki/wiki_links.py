@@ -18,8 +18,17 @@ def build(
     most_held_out: int,
     most_training: int,
 ) -> None:
-    views = {"pages": pages.file(interim.PAGES), "anchors": pages.file(interim.ANCHORS)}
-    with scratch(job.work / "spill", mappings=mappings.file(t.MAPPINGS), **views) as db:
+    """Write the articles' roles, and the links between articles.
+
+    Testing and validation each get the share `held_out`, up to `most_held_out` articles, and
+    training gets up to `most_training`. The articles beyond those limits have the role `other`.
+    """
+    with scratch(
+        job.work / "spill",
+        pages=pages.file(interim.PAGES),
+        anchors=pages.file(interim.ANCHORS),
+        mappings=mappings.file(t.MAPPINGS),
+    ) as db:
         limits = {
             "held_out": held_out,
             "most_held_out": most_held_out,

@@ -1,7 +1,7 @@
 -- A title's hash decides its role, so that a page keeps it from one dump to the next.
 CREATE TEMP TABLE roles AS
 WITH articles AS (
-    SELECT title, status, md5_number(title) / 2 ** 128 AS draw
+    SELECT title, status, md5_number(title) / 2 ** 128 AS draw  -- From 0 to 1.
     FROM pages JOIN mappings USING (title)
     WHERE namespace = 0 AND NOT is_redirect AND entity = title
 ),
@@ -21,6 +21,7 @@ SELECT title, CASE
 END AS role
 FROM drawn;
 
+-- The links that lead to an entity, without the spaces around their anchors.
 CREATE VIEW links AS
 SELECT
     a.title, source.role, m.entity, trim(anchor) AS anchor,
@@ -30,4 +31,4 @@ FROM anchors a
 JOIN roles source USING (title)
 JOIN mappings m ON m.title = a.target
 SEMI JOIN (FROM roles WHERE role <> 'disambiguation') known ON known.title = m.entity
-WHERE trim(anchor) <> '' AND length(anchor) <= 100;
+WHERE trim(anchor) <> '' AND length(anchor) <= 100;  -- A longer one is a sentence, not a name.

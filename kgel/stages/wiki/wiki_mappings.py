@@ -3,29 +3,33 @@
 from pathlib import Path
 
 from etl.errors import InputError
-from etl.wikimedia.dumps import mappings
 from etl.wikimedia.dumps.folder import sql_files
+from etl.wikimedia.dumps.mappings import MEMORY_LIMIT, map_sql_dumps, map_xml_pages
 from kgel.stages.job import Job
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.sql import parquet, pieces, scratch
 from warehouse.store.artifacts import Artifact
 
+_REPEATED_TITLE = """
+    SELECT title FROM pages WHERE namespace = 0 GROUP BY title HAVING count(*) > 1 LIMIT 1
+"""
+
 
 def build(job: Job, pages: Artifact, download: Artifact | None, dumps: Path | None) -> None:
-    place = download.path if download else dumps
-    with scratch(job.work / "spill", mappings.MEMORY, pages=pages.file(interim.PAGES)) as db:
-        twice = (
-            "SELECT title FROM pages WHERE namespace = 0 GROUP BY title HAVING count(*) > 1 LIMIT 1"
-        )
-        for (title,) in db.sql(twice).fetchall():
-            raise InputError(f"{place} has the page {title} twice: keep only one dump there")
-        if place and (files := sql_files(place)):
-            mappings.list_sql_pages(db, files, job.work / "tables", job.read_log)
+    """Write the mapping of each title, and the redirects among them."""
+    path = download.path if download else dumps
+    assert path
+    with scratch(job.work / "spill", MEMORY_LIMIT, pages=pages.file(interim.PAGES)) as db:
+        if repeated := db.sql(_REPEATED_TITLE).fetchall():
+            [(title,)] = repeated
+            raise InputError(f"{path} has the page {title} twice: keep only one dump there")
+        if files := sql_files(path):
+            map_sql_dumps(db, files, job.work / "tables", job.read_log)
         else:
-            mappings.list_xml_pages(db)
-        mappings.map_listed(db)
+            map_xml_pages(db)
         job.out.stream(t.MAPPINGS, pieces(db, "FROM mappings ORDER BY title"))
+        # Reading the file back is quicker than running the view's joins again.
         db.execute(f"CREATE VIEW written AS FROM {parquet(job.out.path / t.MAPPINGS.file)}")
         job.out.stream(
             interim.REDIRECTS, pieces(db, "FROM written WHERE title <> entity ORDER BY title")

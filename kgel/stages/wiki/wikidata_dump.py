@@ -10,11 +10,14 @@ from warehouse.schema import interim
 
 
 def parts(dump: Path, language: str) -> list[str]:
-    if not (files := visible_files(dump)):
+    """Return the names of the dump's files, each of which is read as one part."""
+    files = visible_files(dump)
+    if not files:
         raise InputError(f"{dump} has no files")
     return list(files)
 
 
 def build(job: Job, dump: Path, language: str, part: str) -> None:
+    """Write the items and facts of the file `part`."""
     batches = read_dump(visible_files(dump)[part], language, job.read_log)
     job.out.stream_together((interim.ITEMS, interim.FACTS), job.counting(batches, "rows"))

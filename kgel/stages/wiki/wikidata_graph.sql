@@ -1,4 +1,5 @@
 -- An item's number is its id in `nodes` and `edges`, and a property's is its id in `relations`.
+-- An item that was merged has the number of the one that took it in.
 CREATE TEMP TABLE wanted AS
 SELECT qid, coalesce(max(merged_into), qid[2:]::BIGINT) AS id
 FROM qids LEFT JOIN (FROM items WHERE merged_into IS NOT NULL) ON id = qid[2:]::BIGINT
@@ -7,11 +8,15 @@ GROUP BY qid;
 CREATE TEMP TABLE edges AS
 SELECT DISTINCT head, relation, tail
 FROM facts
-WHERE head IN (SELECT id FROM wanted) {joined_by} tail IN (SELECT id FROM wanted);
+WHERE head IN (SELECT id FROM wanted) {and_or} tail IN (SELECT id FROM wanted);
 
 CREATE VIEW nodes AS
 SELECT id, 'Q' || id AS name
-FROM (SELECT unnest([head, tail]) AS id FROM edges UNION SELECT id FROM items SEMI JOIN wanted USING (id));
+FROM (
+    SELECT unnest([head, tail]) AS id FROM edges
+    UNION
+    SELECT id FROM items SEMI JOIN wanted USING (id)
+);
 
 CREATE VIEW relations AS SELECT DISTINCT relation AS id, 'P' || relation AS name FROM edges;
 
