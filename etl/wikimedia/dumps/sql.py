@@ -190,8 +190,7 @@ def _copy_row(
 
 @inline
 def _ends_cell(byte: int) -> bool:
-    # In numba, `in` with a tuple is slower.
-    return byte == _COMMA or byte == _CLOSE
+    return byte == _COMMA or byte == _CLOSE  # In numba, `in` with a tuple is slower.
 
 
 @inline
