@@ -13,7 +13,8 @@ from kgel import Linker
 from kgel.model_lookup import find_package
 from kgel.stages.artifact_io import corpus_in
 from modelling import model_files
-from modelling.data.arrays import ranks, with_columns
+from modelling.data.arrays import with_columns
+from modelling.data.ragged import ranks
 from modelling.evaluation import metrics
 from modelling.linkers.best.withholding import Hardship, withheld
 
@@ -68,7 +69,7 @@ def end_to_end(linker, corpus, title):
 if __name__ == "__main__":
     root, artifacts = published(sys.argv[1])
     validation, test = (corpus_in(artifacts[f"candidates_aida-{x}"]) for x in "ab")
-    model, _ = model_files.load(find_package(root, None))
+    model = model_files.load(find_package(root, None)).linker
     print("AIDA-A")
     bare(model, validation)
     print("AIDA-B")

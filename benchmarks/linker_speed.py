@@ -16,8 +16,7 @@ from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.crf import formula
 from modelling.linkers.crf.config import CrfConfig
-from modelling.linkers.interface import TrainingData
-from modelling.model_files import new_model
+from modelling.training.data import TrainingData
 
 
 def as_one_document(corpus, mentions):
@@ -39,7 +38,7 @@ if __name__ == "__main__":
     _, artifact = published(sys.argv[1])
     training = corpus_in(artifact["candidates_aida-train"])
     models = {
-        kind: model_files.load(artifact[f"package_{kind}"].path, "cpu")[0]
+        kind: model_files.load(artifact[f"package_{kind}"].path, "cpu").linker
         for kind in ("ment-norm", "kgel")
     }
 
@@ -51,7 +50,7 @@ if __name__ == "__main__":
         print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
 
     def epoch(kind, epochs=2):
-        model = new_model(CrfConfig(kind=kind, epochs=epochs), models["kgel"].knowledge, 1, "cpu")
+        model = CrfConfig(kind=kind, epochs=epochs).create(models["kgel"].knowledge, 1, "cpu")
         return model.fit(TrainingData([training], [])).curve[-1].seconds
 
     def predict(kind):

@@ -79,7 +79,7 @@ def eight_bits(model, corpus):
 
 if __name__ == "__main__":
     _, artifacts = published(sys.argv[1])
-    model, _ = model_files.load(artifacts["package_rsvn"].path, "cpu")
+    model = model_files.load(artifacts["package_rsvn"].path, "cpu").linker
     train, dev = (corpus_in(artifacts[f"candidates_{name}"]) for name in ("train", "dev"))
     prediction(model, dev)
     training(model, train)

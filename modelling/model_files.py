@@ -1,9 +1,8 @@
-"""A model as one folder: its settings, its weights, and the knowledge that it links with."""
+"""A model as one folder: its card of settings, its weights, and its knowledge as Parquet files."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -11,58 +10,123 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from kgel_common.errors import ModelError
+from modelling.candidates.config import AliasGeneratorConfig
+from modelling.candidates.interface import CandidateGenerator
+from modelling.candidates.registry import GENERATORS
+from modelling.components import ComponentConfig, Registry, config_class
+from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import Model, TrainingResult
-from modelling.linkers.registry import CONFIGS, LINKERS, UNTRAINED
+from modelling.linkers.interface import LinkerModel, TrainingResult
+from modelling.linkers.registry import LINKERS
+from modelling.mentions.config import AliasDetectorConfig
+from modelling.mentions.registry import DETECTORS
+from modelling.training.weights import Weights
+from modelling.upgrade import FORMAT, upgrade
 
-FORMAT = 2
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
-FACTS = "facts.json"
+METADATA = "facts.json"
+REQUIRED_TABLES = ("entities", "aliases")
 
 
-def new_model(
-    config: LinkerConfig, knowledge: KnowledgeStore, seed: int, device: str = "auto"
-) -> Model:
-    """Only the kind in use is imported, since some need torch."""
-    name = LINKERS[CONFIGS[config.kind]] if config.is_trained else UNTRAINED
-    return resolve_name(name)(config, knowledge, seed, device)
+@dataclass(frozen=True)
+class Card:
+    """What a model is: the settings of its three parts, and a summary of its training."""
+
+    linker: LinkerConfig
+    seed: int
+    parameters: int
+    """How many numbers were trained."""
+    best_epoch: int | None
+    mentions: ComponentConfig = field(default_factory=AliasDetectorConfig)
+    candidates: ComponentConfig = field(default_factory=AliasGeneratorConfig)
 
 
-def save(folder: Path, config: LinkerConfig, seed: int, fit: TrainingResult) -> None:
-    card = {
-        "format": FORMAT,
-        "seed": seed,
-        "parameters": sum(array.size for array in fit.weights.values()),
-        "best_epoch": fit.best_epoch,
-        "config": asdict(config),
+@dataclass(frozen=True)
+class PackagedModel:
+    """A loaded model. Its mention detector may be large, so the caller makes that from the card."""
+
+    card: Card
+    knowledge: KnowledgeStore
+    generator: CandidateGenerator
+    linker: LinkerModel
+
+
+def save(folder: Path, config: LinkerConfig, seed: int, result: TrainingResult) -> None:
+    """Write a trained linker: its card, its weights and any metadata."""
+    parameters = sum(array.size for array in result.weights.values())
+    write_card(folder, Card(config, seed, parameters, result.best_epoch))
+    save_file(result.weights, folder / WEIGHTS)
+    if result.metadata:
+        (folder / METADATA).write_text(json.dumps(result.metadata))
+
+
+def write_card(folder: Path, card: Card) -> None:
+    """Write a model's card."""
+    # A linker's weights hold its encoder, so the card need not tell where that folder was.
+    linker = {
+        key: value.name if isinstance(value, Path) else value
+        for key, value in asdict(card.linker).items()
     }
-    (folder / CARD).write_text(json.dumps(card, indent=1, default=lambda folder: folder.name))
-    save_file(fit.weights, folder / WEIGHTS)
-    if fit.facts:
-        (folder / FACTS).write_text(json.dumps(fit.facts))
+    fields = {
+        "format": FORMAT,
+        "seed": card.seed,
+        "parameters": card.parameters,
+        "best_epoch": card.best_epoch,
+        "config": linker,
+        "mentions": asdict(card.mentions),
+        "candidates": asdict(card.candidates),
+    }
+    (folder / CARD).write_text(json.dumps(fields, indent=1, default=str))
 
 
-def read_card(folder: Path) -> dict[str, Any]:
-    card = json.loads((folder / CARD).read_text())
-    if card["format"] > FORMAT:
-        raise ModelError(f"{folder} has model format {card['format']}: upgrade kgel to load it")
-    return card
+def read_card(folder: Path) -> Card:
+    """Read a model's card, and none of its other files."""
+    return _upgraded(folder, {})[0]
 
 
-def load(folder: Path, device: str = "auto") -> tuple[Model, KnowledgeStore]:
-    files = {file.stem: file for file in folder.glob("*.parquet")}
+def components_of(folder: Path) -> tuple[str, ...]:
+    """Return the names of the classes that a model links given mentions with."""
+    card = read_card(folder)
+    return (*card.linker.classes, *card.candidates.classes)
+
+
+def load(folder: Path, device: str = "auto") -> PackagedModel:
+    """Load the model in a folder, of this format or of one that was released."""
+    tables = {file.stem: file for file in folder.glob("*.parquet")}
     try:
-        card, weights = read_card(folder), load_file(folder / WEIGHTS)
-        facts = json.loads((folder / FACTS).read_text()) if (folder / FACTS).exists() else {}
-        for name in {*files, "entities", "aliases"}:
+        card, weights = _upgraded(folder, load_file(folder / WEIGHTS))
+        has_metadata = (folder / METADATA).exists()
+        metadata = json.loads((folder / METADATA).read_text()) if has_metadata else {}
+        for name in {*tables, *REQUIRED_TABLES}:
             pq.read_schema(folder / f"{name}.parquet")
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
-    if (kind := card["config"]["kind"]) not in CONFIGS:
-        raise ModelError(f"{folder} has a model of the kind {kind!r}, which this kgel lacks")
-    knowledge, config = KnowledgeStore.in_files(files), CONFIGS[kind](**card["config"])
-    model = new_model(config, knowledge, card["seed"], device)
-    model.load(weights, facts)
-    return model, knowledge
+
+    knowledge = ArrowStore(tables)
+    linker = card.linker.create(knowledge, card.seed, device)
+    linker.load(weights, metadata)
+    return PackagedModel(card, knowledge, card.candidates.create(knowledge), linker)
+
+
+def _upgraded(folder: Path, weights: Weights) -> tuple[Card, Weights]:
+    """Read a model's card, and return it and the model's `weights` in the present format."""
+    fields = json.loads((folder / CARD).read_text())
+    try:
+        fields, weights = upgrade(fields, weights)
+        card = Card(
+            linker=_config(LINKERS, fields["config"]),
+            seed=fields["seed"],
+            parameters=fields["parameters"],
+            best_epoch=fields["best_epoch"],
+            mentions=_config(DETECTORS, fields["mentions"]),
+            candidates=_config(GENERATORS, fields["candidates"]),
+        )
+    except ModelError as error:
+        raise ModelError(f"the model in {folder} cannot be loaded: {error}") from None
+    return card, weights
+
+
+def _config(registry: Registry, settings: dict[str, Any]) -> Any:
+    return config_class(registry, settings["kind"])(**settings)

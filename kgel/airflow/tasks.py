@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from kgel.airflow import last_good
-from kgel.config.loading import freeze, load_alerts, load_project, validate
+from kgel.config.loading import freeze, load_alerts, load_project
 from kgel.config.location import Location
 from kgel.config.settings import Alerts
+from kgel.config.validation import validate
 from kgel.errors import USER_ERRORS, ProjectError, is_retryable, one_line
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import failures

@@ -1,4 +1,4 @@
-"""Views of artifacts that several stages need."""
+"""Read and write what several stages find in artifacts: corpora, and a linker's knowledge."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etl.knowledge.resolver import resolve
+from modelling.data.arrays import with_columns
 from modelling.data.corpus import Corpus
+from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.normaliser import QUALIFIED
 from warehouse.schema import interim
@@ -15,16 +18,39 @@ from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact, Draft
 
 UNQUALIFIED = f"CREATE MACRO unqualified(name) AS regexp_replace(name, '{QUALIFIED}', '\\1')"
+"""`modelling.text.normaliser.unqualified`, for SQL."""
 BASE = (t.ENTITIES, interim.REDIRECTS, interim.TYPE_NAMES, t.ALIASES, interim.USAGE, t.TRIPLES)
-"""The knowledge that does not depend on a model."""
-KNOWLEDGE = (
-    *BASE, t.WORD_VECTORS, interim.MENTION_WORD_VECTORS, t.ENTITY_VECTORS,
-    t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS,
-)  # fmt: skip
+"""The tables of the knowledge base, which every model of a project shares."""
+VECTORS = (
+    t.WORD_VECTORS,
+    interim.MENTION_WORD_VECTORS,
+    t.ENTITY_VECTORS,
+    t.NODE_VECTORS,
+    t.RELATION_VECTORS,
+    t.EMBEDDINGS,
+)
+"""The tables of a knowledge store that depend on the model."""
 
 
 def corpus_in(artifact: Artifact) -> Corpus:
-    return Corpus(*map(artifact.read, (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)))
+    """Read the corpus in an artifact."""
+    return Corpus(
+        artifact.read(t.DOCUMENTS), artifact.read(t.MENTIONS), artifact.read(t.CANDIDATES)
+    )
+
+
+def resolved_corpus(corpus: Corpus, redirects: pa.Table) -> Corpus:
+    """Return a corpus whose labels and candidates are entities, in place of titles as spelt."""
+    mentions = with_columns(corpus.mentions, gold=resolve(corpus.mentions["gold"], redirects))
+    entities = resolve(corpus.candidates["entity"], redirects)
+    return Corpus(corpus.documents, mentions, with_columns(corpus.candidates, entity=entities))
+
+
+def write_corpus(out: Draft, corpus: Corpus, dataset: str) -> None:
+    """Write a corpus's three tables, under the name `dataset`."""
+    out.write(t.DOCUMENTS, corpus.documents, dataset=dataset)
+    out.write(t.MENTIONS, corpus.mentions, dataset=dataset)
+    out.write(t.CANDIDATES, corpus.candidates, dataset=dataset)
 
 
 def held_out_of(artifact: Artifact, documents: pa.Table) -> np.ndarray:
@@ -41,42 +67,35 @@ def share_held_out(out: Draft, corpus: Artifact) -> None:
         out.share(corpus, interim.HELD_OUT.file)
 
 
-def write_corpus(out: Draft, corpus: Corpus, dataset: str) -> None:
-    out.write(t.DOCUMENTS, corpus.documents, dataset=dataset)
-    out.write(t.MENTIONS, corpus.mentions, dataset=dataset)
-    out.write(t.CANDIDATES, corpus.candidates, dataset=dataset)
-
-
 def qids_in(artifacts: Iterable[Artifact]) -> pa.Array:
-    """Those of the records and the mappings, in order."""
-    columns = [
-        chunk
-        for artifact in artifacts
-        for table in (interim.RECORDS, t.MAPPINGS)
-        if table.file in artifact.files
-        for chunk in artifact.read(table, "qid")["qid"].chunks
-    ]
-    return pa.chunked_array(columns, pa.string()).unique().drop_null().sort()
+    """Return the distinct QIDs of the entity records and the mappings in some artifacts, sorted."""
+    chunks = []
+    for artifact in artifacts:
+        for table in (interim.RECORDS, t.MAPPINGS):
+            if table.file in artifact.files:
+                chunks += artifact.read(table, "qid")["qid"].chunks
+    return pa.chunked_array(chunks, pa.string()).unique().drop_null().sort()
 
 
 def described_in(wikidata: Artifact | None) -> pa.Table:
+    """Read Wikidata's descriptions, types and aliases. With no artifact, the table is empty."""
     return wikidata.read(interim.DESCRIBED) if wikidata else interim.DESCRIBED.of([])
 
 
-def knowledge_files(artifacts: Iterable[Artifact]) -> dict[str, Path]:
-    """The tables that a linker reads, by name."""
-    return {
-        table.name: artifact.file(table)
-        for artifact in artifacts
-        for table in KNOWLEDGE
-        if table.file in artifact.files
-    }
-
-
 def knowledge_of(artifacts: Iterable[Artifact]) -> KnowledgeStore:
-    return KnowledgeStore.in_files(knowledge_files(artifacts))
+    """Return a knowledge store over the tables in some artifacts."""
+    files: dict[str, Path] = {}
+    for artifact in artifacts:
+        files |= _knowledge_files(artifact)
+    return ArrowStore(files)
 
 
 def share_knowledge(out: Draft, artifacts: Iterable[Artifact]) -> None:
+    """Pass on the tables in some artifacts that a knowledge store reads."""
     for artifact in artifacts:
-        out.share(artifact, *(file.name for file in knowledge_files([artifact]).values()))
+        out.share(artifact, *(file.name for file in _knowledge_files(artifact).values()))
+
+
+def _knowledge_files(artifact: Artifact) -> dict[str, Path]:
+    tables = [table for table in (*BASE, *VECTORS) if table.file in artifact.files]
+    return {table.name: artifact.file(table) for table in tables}

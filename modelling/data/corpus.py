@@ -2,40 +2,50 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import offsets_of, places, with_columns
+from modelling.data.arrays import places, with_columns
+from modelling.data.ragged import offsets_of
+
+PRIOR_SMOOTHING = 1e-9
+"""Added to each prior, so that a list whose priors are all 0 shares its probability evenly."""
 
 
 @dataclass(frozen=True)
 class CandidateLists:
-    """Each mention's candidates, end to end, best prior first."""
+    """Every mention's candidates as a ragged array, each list with its highest prior first.
 
-    names: list[str]
+    Each array has the shape [candidates].
+    """
+
+    entity_ids: list[str]
     """The distinct entities."""
     mention: Ints
+    """The mention that each candidate is for."""
     entity: Ints
-    """A place in `names`."""
+    """Each candidate's entity, as an index into `entity_ids`."""
     prior: np.ndarray
+    """The probability of the entity, given the mention's name alone."""
 
     def take(self, which: np.ndarray) -> "CandidateLists":
+        """Return the candidates that a mask or an array of indices picks."""
         return CandidateLists(
-            self.names, self.mention[which], self.entity[which], self.prior[which]
+            self.entity_ids, self.mention[which], self.entity[which], self.prior[which]
         )
 
     @cached_property
     def shares(self) -> np.ndarray:
-        """The priors, made to add up to 1 in each list."""
-        prior = self.prior + 1e-9
+        """The priors, scaled to add up to 1 in each list."""
+        prior = self.prior + PRIOR_SMOOTHING
         return prior / np.bincount(self.mention, prior)[self.mention]
 
     def table(self, **columns: np.ndarray | pa.Array) -> pa.Table:
-        entity = pa.array(self.names, pa.string()).take(self.entity)
+        """Return the candidates as a table of mention_id, entity, prior and further `columns`."""
+        entity = pa.array(self.entity_ids, pa.string()).take(self.entity)
         return pa.table(
             {"mention_id": self.mention, "entity": entity, "prior": self.prior, **columns}
         )
@@ -43,29 +53,33 @@ class CandidateLists:
 
 @dataclass(frozen=True)
 class Corpus:
+    """A batch of documents to train on or to link. Its length is its number of mentions."""
+
     documents: pa.Table
-    """doc_id, text"""
+    """doc_id and text."""
     mentions: pa.Table
-    """doc_id, start_offset, end_offset, mention and, if labelled, gold and nil_types.
+    """doc_id, start_offset, end_offset, mention, listed and, if labelled, gold and nil_types.
 
     A mention's id is its row. A document's mentions are together, in the order of the text.
+    `listed` says whether its candidates came with it.
     """
     candidates: pa.Table
-    """mention_id, entity, prior, description; by mention, and then by falling prior."""
+    """mention_id, entity, prior and description; by mention, and then by falling prior."""
 
     def __len__(self) -> int:
         return len(self.mentions)
 
     @cached_property
     def document(self) -> Ints:
-        """Each mention's row in `documents`."""
+        """Each mention's row in `documents`, [mentions]."""
         return places(self.mentions["doc_id"], self.documents["doc_id"])
 
     @cached_property
     def lists(self) -> CandidateLists:
+        """The candidates as arrays."""
         entity = pc.dictionary_encode(self.candidates["entity"].combine_chunks())
         return CandidateLists(
-            names=entity.dictionary.to_pylist(),
+            entity_ids=entity.dictionary.to_pylist(),
             mention=np.array(self.candidates["mention_id"], np.int64),
             entity=np.array(entity.indices, np.int64),
             prior=np.array(self.candidates["prior"], np.float64),
@@ -73,34 +87,30 @@ class Corpus:
 
     @cached_property
     def offsets(self) -> Ints:
-        """Where each mention's candidates begin in `lists`."""
+        """Where each mention's candidates begin in `lists`, [mentions + 1]."""
         return offsets_of(self.lists.mention, len(self))
 
     @cached_property
     def gold(self) -> Ints:
-        """Each mention's gold entity as a place in `lists.names`, or -1."""
-        return places(self.mentions["gold"], pa.chunked_array([self.lists.names], pa.string()))
+        """Each mention's gold entity as an index into `lists.entity_ids`, or -1, [mentions]."""
+        return places(self.mentions["gold"], pa.chunked_array([self.lists.entity_ids], pa.string()))
 
     @cached_property
     def is_gold(self) -> np.ndarray:
-        """For each candidate."""
+        """Whether each candidate is its mention's gold entity, [candidates]."""
         return self.lists.entity == self.gold[self.lists.mention]
 
     @cached_property
     def is_nil(self) -> np.ndarray:
-        """Whether each mention is labelled NIL."""
+        """Whether each mention is labelled NIL, [mentions]."""
         return np.array(self.mentions["gold"].is_null(), bool)
 
-    def of_documents(self, chosen: np.ndarray) -> "Corpus":
-        """The part with the documents that `chosen` marks."""
-        kept = chosen[self.document]
-        candidates = self.candidates.filter(kept[self.lists.mention])
-        number = (kept.cumsum() - 1)[candidates["mention_id"].to_numpy()]
-        candidates = with_columns(candidates, mention_id=number)
-        return Corpus(self.documents.filter(chosen), self.mentions.filter(kept), candidates)
-
-
-def runs(values: Ints) -> list[range]:
-    """The stretches over which `values` stays the same."""
-    edges = np.flatnonzero(np.diff(values, prepend=-1, append=-1)).tolist()
-    return [range(start, stop) for start, stop in pairwise(edges)]
+    def of_documents(self, is_chosen: np.ndarray) -> "Corpus":
+        """Return the part of the corpus whose documents a mask of shape [documents] picks."""
+        is_kept = is_chosen[self.document]
+        candidates = self.candidates.filter(is_kept[self.lists.mention])
+        new_id = is_kept.cumsum() - 1
+        candidates = with_columns(
+            candidates, mention_id=new_id[candidates["mention_id"].to_numpy()]
+        )
+        return Corpus(self.documents.filter(is_chosen), self.mentions.filter(is_kept), candidates)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import windows
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import Embeddings
+from modelling.data.ragged import windows
+from modelling.knowledge.vector_table import VectorTable
 from modelling.text.tokeniser import Tokens, is_content
 
 NEAR = 3
@@ -28,14 +28,14 @@ class Context:
         self.document = edges[corpus.document], edges[corpus.document + 1]
         """The first token of each mention's document, and the one after its last."""
 
-    def content(self, words: Embeddings, side: int) -> Ints:
+    def content(self, words: VectorTable, side: int) -> Ints:
         """Up to `side` known content words before each mention, then as many after.
 
         The two halves meet in the middle of the row, with -1 as padding at its ends.
         """
         tokens = self.tokens
         rows = words.find_words(tokens.words)[tokens.word]
-        kept = np.flatnonzero(tokens.where(map(is_content, tokens.words)) & (rows >= 0))
+        kept = np.flatnonzero(tokens.where(is_content) & (rows >= 0))
         low, first, after, high = (
             np.searchsorted(kept, at)
             for at in (self.document[0], self.first, self.after, self.document[1])
@@ -43,7 +43,7 @@ class Context:
         backwards = windows(rows[kept][::-1], len(kept) - first, len(kept) - low, side)
         return np.hstack([backwards[:, ::-1], windows(rows[kept], after, high, side)])
 
-    def surroundings(self, words: Embeddings) -> Floats:
+    def surroundings(self, words: VectorTable) -> Floats:
         """Three mean vectors side by side: the tokens before, the mention, the tokens after.
 
         They stay within the sentence, and keep stop words.

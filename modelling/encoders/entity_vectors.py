@@ -10,11 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import offsets_of, places, unit
+from modelling.data.arrays import places
 from modelling.data.corpus import Corpus
+from modelling.data.ragged import offsets_of
+from modelling.data.vectors import unit
 from modelling.encoders.config import EntityVectorConfig
 from modelling.encoders.context import Context
-from modelling.knowledge.store import Embeddings
+from modelling.knowledge.vector_table import VectorTable
 from modelling.text.tokeniser import content_words
 
 POSITIVES = 20
@@ -26,7 +28,7 @@ LINK_SIDE = 10
 NEGATIVE_POWER = 0.6
 
 
-def bags(texts: Sequence[str], words: Embeddings) -> tuple[Ints, Ints]:
+def bags(texts: Sequence[str], words: VectorTable) -> tuple[Ints, Ints]:
     """Each known content word of the texts: which text it is in, and its row in `words`."""
     split = [content_words(text) for text in texts]
     row = words.find_words(word for text in split for word in text)
@@ -34,7 +36,7 @@ def bags(texts: Sequence[str], words: Embeddings) -> tuple[Ints, Ints]:
     return text[row >= 0], row[row >= 0]
 
 
-def bag_means(owner: Ints, word: Ints, count: int, words: Embeddings) -> Floats:
+def bag_means(owner: Ints, word: Ints, count: int, words: VectorTable) -> Floats:
     """The direction of each owner's words. Zero if it has none."""
     ones = np.ones(len(word), np.float32)
     return unit(sparse.csr_array((ones, (owner, word)), (count, len(words.rows))) @ words.rows)
@@ -43,7 +45,7 @@ def bag_means(owner: Ints, word: Ints, count: int, words: Embeddings) -> Floats:
 def train_entity_vectors(
     entities: pa.Table,
     corpora: Sequence[Corpus],
-    words: Embeddings,
+    words: VectorTable,
     config: EntityVectorConfig,
     device: str,
     report: Callable[[int, int], None] = lambda done, total: None,

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Floats
-from modelling.data.arrays import ranks, unit
+from modelling.data.ragged import ranks
+from modelling.data.vectors import unit
 from modelling.encoders.config import TypeWordConfig
 from modelling.encoders.entity_vectors import bag_means, bags
-from modelling.knowledge.store import Embeddings
+from modelling.knowledge.vector_table import VectorTable
 
 CLASS_RELATIONS = ("P31", "P106", "P279")
 """Instance of, occupation, subclass of."""
@@ -45,7 +46,7 @@ def from_classes(entities: pa.Table, triples: pa.Table) -> list[str]:
 
 
 def reinforce(
-    base: Floats, phrases: list[str], words: Embeddings, config: TypeWordConfig
+    base: Floats, phrases: list[str], words: VectorTable, config: TypeWordConfig
 ) -> Floats:
     """Blend unit vectors with the direction of their type words. Without any, they stay."""
     owner, word = bags(phrases, words)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from kgel_common.arrays import Floats
 from kgel_common.errors import ModelError
-from modelling.data.arrays import unit
+from modelling.data.vectors import unit
 from modelling.text.tokeniser import content_words
 
 MOST_WORDS = 200_000

@@ -10,31 +10,41 @@ from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 
 RESAMPLES = 1000
-BINS = 15
+"""Of the bootstrap. That leaves 25 beyond each end of a 95% interval."""
+CALIBRATION_BINS = 15
+"""As is usual for the expected calibration error."""
 
 
 def is_correct(corpus: Corpus, predictions: Predictions) -> np.ndarray:
-    """A NIL label with types needs any one of them."""
-    correct = np.array(pc.equal(predictions.entity, corpus.mentions["gold"]).fill_null(False), bool)
+    """Return whether each mention's answer is right. A NIL label with types needs one of them."""
+    is_gold_entity = pc.equal(predictions.entity, corpus.mentions["gold"]).fill_null(False)
+    correct = np.array(is_gold_entity, bool)
     both_nil = np.flatnonzero(corpus.is_nil & (predictions.winner < 0))
-    given, wanted = (c.take(both_nil) for c in (predictions.nil_type, corpus.mentions["nil_types"]))
-    pairs = zip(given.to_pylist(), wanted.to_pylist(), strict=True)
-    correct[both_nil] = [not types or name in types for name, types in pairs]
+    predicted = predictions.nil_type.take(both_nil).to_pylist()
+    labelled = corpus.mentions["nil_types"].take(both_nil).to_pylist()
+    pairs = zip(predicted, labelled, strict=True)
+    correct[both_nil] = [not types or nil_type in types for nil_type, types in pairs]
     return correct
 
 
 def counts(corpus: Corpus, predictions: Predictions) -> np.ndarray:
-    """A row for each document: its right answers, its answers and its mentions.
+    """Return each document's number of right answers, of answers and of mentions, [documents, 3].
 
     NIL is an answer only in a corpus that has NIL labels.
     """
-    columns = is_correct(corpus, predictions), (predictions.winner >= 0) | corpus.is_nil.any(), None
     size = len(corpus.documents)
-    return np.stack([np.bincount(corpus.document, weights, size) for weights in columns], axis=1)
+    is_answered = (predictions.winner >= 0) | corpus.is_nil.any()
+    right = np.bincount(corpus.document, is_correct(corpus, predictions), size)
+    answered = np.bincount(corpus.document, is_answered, size)
+    mentions = np.bincount(corpus.document, minlength=size)
+    return np.stack([right, answered, mentions], axis=1)
 
 
 def from_counts(totals: np.ndarray) -> dict[str, np.ndarray]:
-    """A mention with no answer lowers recall but not precision, so F1 is at least accuracy."""
+    """Return accuracy and micro F1, from sums of `counts` of shape [..., 3].
+
+    A mention with no answer lowers recall but not precision, so F1 is at least accuracy.
+    """
     right, answered, mentions = np.moveaxis(totals, -1, 0)
     return {
         "accuracy": right / np.maximum(mentions, 1),
@@ -42,14 +52,14 @@ def from_counts(totals: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def micro_f1(answered: Iterable[tuple[Corpus, Predictions]]) -> float | None:
-    """Over several corpora as one. None if there are none."""
-    totals = [counts(corpus, predictions).sum(axis=0) for corpus, predictions in answered]
+def micro_f1(predicted: Iterable[tuple[Corpus, Predictions]]) -> float | None:
+    """Return the micro F1 of several corpora taken as one, or None if there are none."""
+    totals = [counts(corpus, predictions).sum(axis=0) for corpus, predictions in predicted]
     return float(from_counts(np.sum(totals, axis=0))["micro_f1"]) if totals else None
 
 
 def recall(corpus: Corpus, candidates: pa.Table) -> float:
-    """The share of linked mentions that have their gold entity among `candidates`."""
+    """Return the share of mentions, NIL apart, that have their gold entity among `candidates`."""
     gold = corpus.mentions["gold"].take(candidates["mention_id"])
     found = candidates["mention_id"].filter(pc.equal(gold, candidates["entity"]))
     linked = int((~corpus.is_nil).sum())
@@ -57,27 +67,37 @@ def recall(corpus: Corpus, candidates: pa.Table) -> float:
 
 
 def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
-    """The mean gap between confidence and accuracy, over equally wide bins of confidence."""
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(np.int64)
-    return float(np.abs(np.bincount(bins, confidence - correct)).sum() / max(len(correct), 1))
+    """Return the mean gap between confidence and accuracy, over equally wide bins of confidence."""
+    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.int64)
+    gaps = np.abs(np.bincount(bins, confidence - correct))
+    return float(gaps.sum() / max(len(correct), 1))
 
 
 def measure(corpus: Corpus, predictions: Predictions) -> dict[str, float]:
-    overall, scores = from_counts(counts(corpus, predictions).sum(axis=0)), predictions.scores()
-    judged = (predictions.top >= 0) | predictions.nil_type.is_valid().to_numpy(zero_copy_only=False)
+    """Return every metric of the view `metrics`, by name."""
+    overall = from_counts(counts(corpus, predictions).sum(axis=0))
+    scores = predictions.scores()
+    # A mention with no candidates and no type is NIL for certain, which says nothing of the model.
+    is_judged = (predictions.top >= 0) | np.array(predictions.nil_type.is_valid(), bool)
+    correct = is_correct(corpus, predictions)
     return {name: float(value) for name, value in overall.items()} | {
         "candidate_recall": recall(corpus, corpus.candidates),
         "scored_recall": recall(corpus, scores.filter(scores["score"].is_valid())),
         "calibration_error": calibration_error(
-            predictions.confidence[judged], is_correct(corpus, predictions)[judged]
+            predictions.confidence[is_judged], correct[is_judged]
         ),
     }
 
 
 def bootstrap(corpus: Corpus, predictions: Predictions, seed: int) -> dict[str, np.ndarray]:
-    """Each metric on resamples of the documents. The resamples do not depend on the answers."""
+    """Return accuracy and micro F1 on resamples of the documents, each [RESAMPLES].
+
+    The resamples depend on the seed and not on the predictions, so models can be compared in pairs.
+    """
     per_document = counts(corpus, predictions)
-    per_document = per_document[per_document[:, 2] > 0]
-    random, size = np.random.RandomState(seed), len(per_document)  # Its stream never changes.
+    _, _, mentions = per_document.T
+    per_document = per_document[mentions > 0]
+    size = len(per_document)
+    random = np.random.RandomState(seed)  # Unlike a Generator's, its stream is never to change.
     totals = [per_document[random.randint(size, size=size)].sum(axis=0) for _ in range(RESAMPLES)]
     return from_counts(np.array(totals))

@@ -7,82 +7,97 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modelling.data.corpus import Corpus
-from modelling.text.normaliser import Texts
+from modelling.knowledge.store import KnowledgeStore
 
-ANY_NAME = ""
-"""The row that sums up all names."""
+ALL_NAMES = ""
+"""The name under which the counts of all names are summed up."""
 
 
-class Sighting(NamedTuple):
-    """An alias in a text."""
+class Occurrence(NamedTuple):
+    """An alias in a text, which may or may not be a mention there."""
 
     doc_id: str
     span: tuple[int, int]
     name: str
-    is_plain: bool
-    """Whether it looks likely to be a mention."""
+    looks_like_mention: bool
+    """Whether the detector would take it for one, with no counts to go by."""
 
 
-class Usage:
-    def __init__(self, rows: Iterable[dict[str, Any]]) -> None:
-        self._rows = {row["name"]: row for row in rows}
+def link_probabilities(
+    names: Sequence[str], guesses: Sequence[float], knowledge: KnowledgeStore
+) -> list[float]:
+    """Return the share of the documents that hold each name in which it is a mention.
 
-    def mention_rate(self, name: str, guess: float) -> float:
-        """How often a document that holds this spelling has it as a mention.
-
-        `guess` counts as one more document. A wiki links only some of its plain names, so the
-        rate is set against theirs.
-        """
-        if not (row := self._rows.get(name)):
-            return guess
-        plain = self._rows.get(ANY_NAME, {"marked": 0, "found": 0})
-        usual = (plain["marked"] + 1) / (plain["found"] + 1)
-        return float((row["marked"] / usual + guess) / (row["found"] + 1))
-
-    def nil_of(self, names: Texts) -> tuple[np.ndarray, list[str | None] | None]:
-        """Each name's share of NIL labels, and its commonest NIL type."""
-        overall = self._rows.get(ANY_NAME)
-        if not overall or not overall["nil"]:
-            return np.zeros(len(names)), None
-        rows = [self._rows.get(name) for name in names.to_pylist()]
-        known = [row if row and row["uses"] else overall for row in rows]
-        shares = np.array([row["nil"] / row["uses"] for row in known])
-        return shares, [row["nil_type"] or overall["nil_type"] for row in known]
-
-
-def count_uses(
-    corpora: Sequence[Corpus], found: Iterable[Iterable[Sighting]]
-) -> list[dict[str, Any]]:
-    """The rows of a `Usage`. `found` has the aliases in each corpus."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    types: dict[str, Counter[str]] = defaultdict(Counter)
-    for corpus, sightings in zip(corpora, found, strict=True):
-        columns = "doc_id", "mention", "start_offset", "end_offset"
-        ids, names, *ends = (corpus.mentions[column].to_pylist() for column in columns)
-        marked, spans, seen = (
-            set(zip(ids, names, strict=True)),
-            set(zip(ids, *ends, strict=True)),
-            {},
-        )
-        for doc_id, span, name, is_plain in sightings:
-            seen[doc_id, name] = is_plain
-            if (doc_id, *span) in spans:
-                marked.add((doc_id, name))
-        for place in seen.keys() | marked:
-            for name in (place[1], ANY_NAME) if seen.get(place) else (place[1],):
-                counts[name]["found"] += 1
-                counts[name]["marked"] += place in marked
-        for row in corpus.mentions.select(["mention", "gold", "nil_types"]).to_pylist():
-            for name in (row["mention"], ANY_NAME):
-                counts[name]["uses"] += 1
-                counts[name]["nil"] += row["gold"] is None
-                if row["nil_types"]:
-                    types[name].update(row["nil_types"])
+    Each guess counts as one more document. A wiki links only some even of the names that look
+    like mentions, so each name's share is divided by theirs.
+    """
+    totals, *counts = knowledge.name_counts([ALL_NAMES, *names])
+    usual = (totals.marked + 1) / (totals.found + 1) if totals else 1.0
     return [
-        {
-            "name": name,
-            "nil_type": max(sorted(types[name]), key=types[name].__getitem__, default=None),
-        }
-        | {column: some[column] for column in ("found", "marked", "uses", "nil")}
-        for name, some in counts.items()
+        (count.marked / usual + guess) / (count.found + 1) if count else guess
+        for count, guess in zip(counts, guesses, strict=True)
     ]
+
+
+def nil_statistics(
+    names: Sequence[str], knowledge: KnowledgeStore
+) -> tuple[np.ndarray, list[str | None] | None]:
+    """Return each name's share of NIL labels, [names], and its commonest type of NIL.
+
+    An unseen name gets those of all names. If no label was NIL, the types are None.
+    """
+    [totals] = knowledge.name_counts([ALL_NAMES])
+    if not totals or not totals.nil:
+        return np.zeros(len(names)), None
+    counts = [count if count and count.uses else totals for count in knowledge.name_counts(names)]
+    shares = np.array([count.nil / count.uses for count in counts])
+    return shares, [count.nil_type or totals.nil_type for count in counts]
+
+
+class NameCounter:
+    """Gathers the `NameCounts` of labelled corpora."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._nil_types: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, corpus: Corpus, occurrences: Iterable[Occurrence]) -> None:
+        """Count a corpus's labels, and the `occurrences` of aliases in its texts."""
+        self._count_documents(corpus, occurrences)
+        for mention in corpus.mentions.select(["mention", "gold", "nil_types"]).to_pylist():
+            for name in (mention["mention"], ALL_NAMES):
+                self._counts[name]["uses"] += 1
+                if mention["gold"] is None:
+                    self._counts[name]["nil"] += 1
+                if mention["nil_types"]:
+                    self._nil_types[name].update(mention["nil_types"])
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a row for each name, with its `name` and the fields of `NameCounts`."""
+        rows = []
+        for name, counts in self._counts.items():
+            types = self._nil_types[name]
+            nil_type = max(sorted(types), key=types.__getitem__, default=None)
+            row = {column: counts[column] for column in ("found", "marked", "uses", "nil")}
+            rows.append({"name": name, "nil_type": nil_type, **row})
+        return rows
+
+    def _count_documents(self, corpus: Corpus, occurrences: Iterable[Occurrence]) -> None:
+        """Count each name once for each document that holds it, and once if it is marked there."""
+        labels = corpus.mentions.select(["doc_id", "mention", "start_offset", "end_offset"])
+        doc_ids, names, starts, ends = labels.to_pydict().values()
+        marked = set(zip(doc_ids, names, strict=True))
+        labelled_spans = set(zip(doc_ids, starts, ends, strict=True))
+        looks_like_mention = {}
+        for doc_id, span, name, is_likely in occurrences:
+            looks_like_mention[doc_id, name] = is_likely
+            if (doc_id, *span) in labelled_spans:
+                marked.add((doc_id, name))
+
+        for use in looks_like_mention.keys() | marked:
+            _, name = use
+            counted_as = (name, ALL_NAMES) if looks_like_mention.get(use) else (name,)
+            for row in counted_as:
+                self._counts[row]["found"] += 1
+                if use in marked:
+                    self._counts[row]["marked"] += 1

@@ -1,222 +1,197 @@
-"""What a linker knows of words and entities: everything but its own weights."""
+"""The interface through which everything reads a knowledge base.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+Each method answers a batch of questions, and what it returns is as large as the batch. No caller
+sees a whole table, so an implementation is free to leave its tables on disk.
+
+An entity has an **id**, such as `Michael_Jordan`, and a **row**, which is its number in this
+store. Row -1 stands for an entity that the store lacks, and every method accepts it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from scipy import sparse
 
-from kg.vectors import Vectors
-from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import matrix, places, unit, with_columns
-from modelling.data.corpus import Corpus
-from modelling.knowledge.edges import Edges
-from modelling.knowledge.name_index import AliasIndex
-from modelling.knowledge.name_statistics import Usage
+from kgel_common.arrays import Ints
+from modelling.knowledge.vector_table import TransEVectors, VectorTable
+from modelling.needs import Need
+from modelling.text.normaliser import Texts
 
-PERSON_TYPES = ("per", "person", "human", "q5")
+SCAN_ROWS = 1 << 16
+"""Rows in each batch of a scan: tens of megabytes, if they have descriptions."""
 
 
-class Embeddings:
-    """Vectors by name. Row -1 is zero, and stands for every name that has none."""
+class Spelling(NamedTuple):
+    """One name of one entity."""
 
-    def __init__(self, names: list[str], rows: Floats, normalise: bool = True) -> None:
-        self.index = {name: row for row, name in enumerate(names)}
-        self.rows = np.concatenate([rows, np.zeros((1, rows.shape[1]), np.float32)])
-        if normalise:
-            unit(self.rows)
+    name: str
+    entity: str
+    prior: float | None
+    """The probability of the entity given the name. None if it is only the entity's own name."""
 
-    @classmethod
-    def of(cls, table: pa.Table, normalise: bool = True) -> "Embeddings":
-        """From a table of names and a `vector` column."""
-        return cls(table.column(0).to_pylist(), matrix(table["vector"]), normalise)
 
-    @property
-    def dim(self) -> int:
-        return int(self.rows.shape[1])
+class NameCounts(NamedTuple):
+    """How the training corpora use one name. The empty name has the totals of all names."""
 
-    def centred(self, rows: Ints) -> Floats:
-        """Less the mean of all, so that unrelated words have nothing in common. -1 stays zero."""
-        return self.rows[rows] - self._mean * (rows >= 0)[:, None]
-
-    @cached_property
-    def _mean(self) -> Floats:
-        return self.rows.mean(axis=0)
-
-    def find(self, names: Iterable[str]) -> Ints:
-        return np.array([self.index.get(name, -1) for name in names], np.int64)
-
-    def find_words(self, words: Iterable[str]) -> Ints:
-        """As spelt, or else as it would be spelt outside a headline or a sentence's start."""
-        get = self.index.get
-        rows = [
-            get(word) if word in self.index else get(word.capitalize(), get(word.lower(), -1))
-            for word in words
-        ]
-        return np.array(rows, np.int64)
-
-    def means(self, rows: Ints) -> Floats:
-        """The mean vector of each row of ids, leaving out -1."""
-        known = rows >= 0
-        counts = known.sum(axis=1)
-        weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
-        bags = (weights, rows[known], np.append(0, counts.cumsum()))
-        return np.asarray(sparse.csr_array(bags, shape=(len(rows), len(self.rows))) @ self.rows)
+    found: int
+    """Documents that hold it."""
+    marked: int
+    """Documents that have it as a mention."""
+    uses: int
+    """Its mentions."""
+    nil: int
+    """Its mentions that are NIL."""
+    nil_type: str | None
+    """The commonest type of those."""
 
 
 @dataclass(frozen=True)
-class Profiles:
-    """What is known of each distinct candidate of a corpus."""
+class SharedEdges:
+    """Pairs of a batch's items whose entities share an edge. Each array is [pairs]."""
 
-    names: pa.ChunkedArray
-    descriptions: pa.ChunkedArray
-    rows: Ints
-    """In the knowledge base's entities, or -1."""
-    of_candidate: Ints
-    """Each candidate's profile."""
+    first: Ints
+    second: Ints
+    edge: Ints
+    """The edge's number, which `triples` takes."""
+    rarity: np.ndarray
+    """How rare the edge's rarest relation is: 0 for the graph's commonest, and up to 1."""
 
 
-class KnowledgeStore:
-    """Reads each table, by its name, when it is first needed."""
+class KnowledgeStore(ABC):
+    """Batched lookups of a knowledge base's entities, names, edges and vectors."""
 
-    def __init__(self, read: Callable[[str], pa.Table], has: Callable[[str], bool]) -> None:
-        self._read, self.has = read, has
+    @abstractmethod
+    def has(self, need: Need) -> bool:
+        """Return whether the store has this part."""
 
-    @classmethod
-    def of(cls, **tables: pa.Table) -> "KnowledgeStore":
-        return cls(tables.__getitem__, tables.__contains__)
+    @abstractmethod
+    def prefetch(self, needs: Collection[Need]) -> None:
+        """Get these parts ready side by side, if that saves time. No result depends on it."""
 
-    @classmethod
-    def in_files(cls, files: Mapping[str, Path]) -> "KnowledgeStore":
-        """From Parquet files, by their tables' names."""
-        return cls(lambda name: pq.ParquetFile(files[name]).read(), files.__contains__)
+    @abstractmethod
+    def shuffled(
+        self, parts: Sequence[Literal["description", "graph"]], seed: int
+    ) -> "KnowledgeStore":
+        """Return a control: the same entities have descriptions or edges, dealt out anew."""
 
-    def replacing(self, **tables: pa.Table) -> "KnowledgeStore":
-        return KnowledgeStore(
-            lambda name: tables[name] if name in tables else self._read(name), self.has
-        )
+    # Entities
 
-    def table(self, name: str) -> pa.Table | None:
-        return self._read(name) if self.has(name) else None
+    @property
+    @abstractmethod
+    def entity_count(self) -> int:
+        """How many entities there are. Their rows are numbered from 0."""
 
-    @cached_property
-    def entities(self) -> pa.Table:
-        """Every entity has a `name` here. That of a title is the title with spaces."""
-        entities = self._read("entities")
-        name = pc.replace_substring(entities["entity"], "_", " ")
-        if "name" in entities.column_names:
-            name = pc.coalesce(entities["name"], name)
-        return with_columns(entities, name=name)
+    @abstractmethod
+    def find_entities(self, ids: Iterable[str | None]) -> Ints:
+        """Return the row of each entity, or -1."""
 
-    def read_ahead(self, *parts: str) -> None:
-        """Make these properties side by side, since Arrow and numpy let go of the GIL."""
-        if missing := [part for part in parts if part not in vars(self)]:
-            _ = self.entities  # Most of them need it.
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(partial(getattr, self), missing))
+    @abstractmethod
+    def find_qids(self, qids: Texts) -> Ints:
+        """Return the row of the entity that has each Wikidata id, or -1."""
 
-    def rows(self, entities: Iterable[str | None]) -> Ints:
-        """Each entity's row in `entities`, or -1."""
-        return np.array([self._row_of.get(entity, -1) for entity in entities], np.int64)
+    @abstractmethod
+    def entities(self, rows: Ints, *columns: str) -> pa.Table:
+        """Return these columns for each row, with nulls for -1.
 
-    def profiles(self, corpus: Corpus) -> Profiles:
-        """A description that came with a candidate stands in for the knowledge base's."""
-        lists, given = corpus.lists, corpus.candidates["description"]
-        pair = lists.entity * len(given) + places(given, given)
-        _, first, of_candidate = np.unique(pair, return_index=True, return_inverse=True)
-        entity = lists.entity[first]
-        rows = self.rows(lists.names)[entity]
-        known = self.entities.select(["name", "description"]).take(pa.array(rows, mask=rows < 0))
-        titles = pc.replace_substring(pa.array(lists.names, pa.string()).take(entity), "_", " ")
-        descriptions = pc.coalesce(given.take(first), known["description"])
-        return Profiles(pc.coalesce(known["name"], titles), descriptions, rows, of_candidate)
-
-    @cached_property
-    def _row_of(self) -> dict[str | None, int]:
-        return {entity: row for row, entity in enumerate(self.entities["entity"].to_pylist())}
-
-    @cached_property
-    def aliases(self) -> AliasIndex:
-        return AliasIndex(self._read("aliases"), self.entities, self.people)
-
-    @cached_property
-    def edges(self) -> Edges:
-        return Edges(self.entities["node"], self.table("triples"))
-
-    @cached_property
-    def usage(self) -> Usage:
-        return Usage(self._read("usage").to_pylist() if self.has("usage") else [])
-
-    @cached_property
-    def people(self) -> frozenset[str]:
-        types = self.entities["types"].combine_chunks()
-        is_person = pc.is_in(pc.utf8_lower(types.flatten()), pa.array(PERSON_TYPES))
-        rows = pc.list_parent_indices(types).filter(is_person)
-        return frozenset(self.entities["entity"].take(rows).to_pylist())
-
-    @cached_property
-    def words(self) -> Embeddings:
-        return Embeddings.of(self._read("word_vectors"))
-
-    @cached_property
-    def mention_words(self) -> Embeddings:
-        """The words for the mention's vector f: a second table as it is, or else `words`."""
-        if self.has("mention_word_vectors"):
-            return Embeddings.of(self._read("mention_word_vectors"), normalise=False)
-        return self.words
-
-    @cached_property
-    def entity_vectors(self) -> Embeddings:
-        return Embeddings.of(self._read("entity_vectors"))
-
-    @cached_property
-    def transe(self) -> tuple[dict[str, int], Vectors]:
-        """TransE's vectors for the entities that have one, and the row of each."""
-        nodes, facts = self._read("node_vectors"), self._read("embeddings").to_pylist()[0]
-        node = places(self.entities["node"], nodes["node"])
-        used, row = np.unique(node[node >= 0], return_inverse=True)
-        names = self.entities["entity"].filter(node >= 0).to_pylist()
-        relations = matrix(self._read("relation_vectors")["vector"])
-        rows = matrix(nodes["vector"].take(used)).reshape(len(used), relations.shape[1])
-        vectors = Vectors(rows, relations, facts["norm"], facts["gamma"])
-        return dict(zip(names, row.tolist(), strict=True)), vectors
-
-    def graph_vectors(self, rows: Ints) -> Floats:
-        """TransE's, as directions from their mean, for rows of `entities`; or else zero."""
-        node, vectors = self.nodes
-        return unit(vectors.centred(node[rows]))
-
-    @cached_property
-    def nodes(self) -> tuple[Ints, Embeddings]:
-        """For each row of `entities` and for -1, its row in TransE's vectors; and those."""
-        if not self.has("node_vectors"):
-            return np.full(len(self.entities) + 1, -1), Embeddings([], np.zeros((0, 1), np.float32))
-        nodes = self._read("node_vectors")
-        vectors = Embeddings([], matrix(nodes["vector"]), normalise=False)
-        return np.append(places(self.entities["node"], nodes["node"]), -1), vectors
-
-    def neighbour_means(self, sources: Sequence[str] | None) -> Floats:
-        """For each entity vector, the mean of those that share a triple with it (equation 20).
-
-        An entity with no such neighbour gets its own vector, so any blend leaves it as it is.
+        The columns are entity (the id), name, description, types, qid and node (its name in the
+        triples). Every entity has a name: that of a title is the title with spaces.
         """
-        vectors, triples = self.entity_vectors, self._read("triples")
-        if sources is not None:
-            triples = triples.filter(pc.field("source").isin(pa.array(sources, pa.string())))
-        row = vectors.find(self.entities["entity"].to_pylist())
-        row_of_node = np.append(row, -1)
-        head, tail = (
-            row_of_node[places(triples[e], self.entities["node"])] for e in ("head", "tail")
-        )
-        usable = (head >= 0) & (tail >= 0) & (head != tail)
-        size = (len(vectors.rows),) * 2
-        links = sparse.csr_array((np.ones(usable.sum()), (head[usable], tail[usable])), shape=size)
-        links = (links + links.T).sign().astype(np.float32)
-        counts = links.sum(axis=1)[:, None]
-        return np.where(counts > 0, links @ vectors.rows / np.maximum(counts, 1), vectors.rows)
+
+    @abstractmethod
+    def are_people(self, rows: Ints) -> np.ndarray:
+        """Return whether each entity is a person."""
+
+    @abstractmethod
+    def redirects(self, titles: Texts) -> pa.Table:
+        """Return a table of title and entity, for those of the titles that mean another entity."""
+
+    # Names. A key is a name as `modelling.text.normaliser` gives it.
+
+    @abstractmethod
+    def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
+        """Return, for each key, the aliases and the entities' own names that normalise to it."""
+
+    @abstractmethod
+    def next_keys(self, keys: Sequence[str]) -> list[str]:
+        """Return, for each key, the first key of any name that does not sort before it, or "".
+
+        That is the key itself if it is a name, and begins with it if any longer name does.
+        """
+
+    @abstractmethod
+    def people_named(self, keys: Sequence[str]) -> list[list[str]]:
+        """Return, for each key, the ids of the people with that surname."""
+
+    @abstractmethod
+    def name_counts(self, names: Sequence[str]) -> list[NameCounts | None]:
+        """Return how the training corpora use each name, as spelt; or None if they lack it."""
+
+    @abstractmethod
+    def type_names(self, types: Sequence[str]) -> list[str]:
+        """Return what texts call each type of NIL mention; or else the type itself."""
+
+    @abstractmethod
+    def scan_aliases(self) -> Iterator[list[str]]:
+        """Yield each alias of the alias table once, in batches."""
+
+    # Edges. Two entities share an edge if a triple joins them, in either direction.
+
+    @abstractmethod
+    def nodes(self, rows: Ints) -> Ints:
+        """Return a number for each entity's node of the graph. Entities of one QID share theirs."""
+
+    @abstractmethod
+    def degrees(self, rows: Ints) -> Ints:
+        """Return how many edges each entity has."""
+
+    @abstractmethod
+    def shared_edges(self, rows: Ints, group: Ints) -> SharedEdges:
+        """Return, once each, the pairs of items of one group whose entities share an edge.
+
+        `rows` and `group` are [items]. A group is a number from 0, such as a document's.
+        """
+
+    @abstractmethod
+    def triples(self, edges: Ints) -> tuple[Ints, pa.Table]:
+        """Return the triples behind some edges: each one's index in `edges`, and a table of them.
+
+        The table has head, relation and tail. Its nodes are named as in the entities' `node`.
+        """
+
+    @abstractmethod
+    def neighbours(self, rows: Ints, sources: Sequence[str] | None = None) -> tuple[Ints, Ints]:
+        """Return each entity's distinct neighbours: an index into `rows`, and the neighbour's row.
+
+        With `sources`, only the triples of those sources count.
+        """
+
+    # Vectors
+
+    @property
+    @abstractmethod
+    def words(self) -> VectorTable:
+        """Unit vectors of words."""
+
+    @property
+    @abstractmethod
+    def mention_words(self) -> VectorTable:
+        """A second table of word vectors, as it was given; or else `words`."""
+
+    @property
+    @abstractmethod
+    def entity_vectors(self) -> VectorTable:
+        """Unit vectors of entities, by id, in the same space as `words`."""
+
+    @property
+    @abstractmethod
+    def transe(self) -> TransEVectors:
+        """TransE's vectors of the entities. With no graph, no entity has one."""
+
+    def scan_entities(self, *columns: str) -> Iterator[pa.Table]:
+        """Yield these columns of every entity, in the order of the rows, in one batch or more."""
+        for start in range(0, max(self.entity_count, 1), SCAN_ROWS):
+            stop = min(start + SCAN_ROWS, self.entity_count)
+            yield self.entities(np.arange(start, stop), *columns)

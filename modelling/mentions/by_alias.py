@@ -1,150 +1,97 @@
-"""Find mentions in text by the knowledge base's aliases."""
+"""Find mentions by the knowledge base's aliases."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import pyarrow as pa
 
-from modelling.knowledge.name_index import short_forms
-from modelling.knowledge.name_statistics import Sighting
+from modelling.knowledge.name_statistics import Occurrence, link_probabilities
+from modelling.knowledge.priors import look_up_priors
 from modelling.knowledge.store import KnowledgeStore
-from modelling.text.normaliser import UNSPACED, WORD, folded
+from modelling.mentions.alias_matching import NEVER, PART_OF_A_NAME, match_aliases
+from modelling.mentions.interface import MentionDetector, Span, without_overlaps
+from modelling.text.normaliser import normalise
+from modelling.text.short_forms import short_forms, usual_shortenings
 from modelling.text.stop_words import STOP_WORDS
+from modelling.text.tokeniser import WORD
 
-Span = tuple[int, int]
-LIKELY = 0.45
-"""The share of its uses in which a name must be a mention, to be taken for one."""
-PART = 0.3
-"""The guess for one word of what looks like a longer name."""
-LONGEST_GAP = 3
-"""Characters between two words of a name."""
-_SPLIT = re.compile(f"({WORD.pattern})").split
-_BREAK = re.compile(r"[\n,;:!?()\[\]\u3002\uff0c\u3001]|\.\s").search
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").search
+MIN_LINK_PROBABILITY = 0.45
+"""A match above this is a mention. It lies between the guesses that are to pass and to fail."""
+DOCUMENTS_AT_ONCE = 1024
+"""Bounds the memory that a corpus's matches take while they are counted."""
 
 
-@dataclass(frozen=True)
-class _Match:
-    start: int
-    end: int
-    key: str
-    before: str
-    """The word before it, if only a space lies between."""
-    after: str
+class AliasDetector(MentionDetector):
+    """Finds the aliases that are usually mentions, and then their short forms in the same text."""
 
-
-def find_mentions(texts: Sequence[str], knowledge: KnowledgeStore) -> list[list[Span]]:
-    """The longest likely aliases, and the short forms of those, with no overlaps."""
-    usage, found = knowledge.usage, []
-    for text, guesses in zip(texts, find_aliases(texts, knowledge), strict=True):
-        likely = [
-            s for s, g in guesses.items() if usage.mention_rate(_counted_as(text, s, g), g) > LIKELY
+    def detect(self, texts: Sequence[str]) -> list[list[Span]]:
+        """Return the longest likely aliases and their short forms."""
+        spans = self._likely_aliases(texts)
+        names = [
+            {text[start:end] for start, end in in_text}
+            for text, in_text in zip(texts, spans, strict=True)
         ]
-        found.append(longest(likely))
-    names = [{text[a:b] for a, b in spans} for text, spans in zip(texts, found, strict=True)]
-    meanings = knowledge.aliases.look_up(name for some in names for name in some)
-    forms = {
-        name: short_forms(name, max(priors, key=priors.__getitem__) in knowledge.people)
-        for name, priors in meanings.items()
-    }
-    return [
-        longest([*spans, *_short_forms_in(text, {f for name in some for f in forms[name]})])
-        for text, spans, some in zip(texts, found, names, strict=True)
-    ]
+        forms_of = self._short_forms(set().union(*names))
+        mentions = []
+        for text, in_text, own_names in zip(texts, spans, names, strict=True):
+            forms = set().union(*(forms_of[name] for name in own_names))
+            mentions.append(without_overlaps([*in_text, *_words_among(text, forms)]))
+        return mentions
+
+    def _likely_aliases(self, texts: Sequence[str]) -> list[list[Span]]:
+        matches = match_aliases(texts, self.knowledge)
+        names = []
+        guesses: list[float] = []
+        for text, in_text in zip(texts, matches, strict=True):
+            names += [_counted_as(text, span, guess) for span, guess in in_text.items()]
+            guesses += in_text.values()
+        probabilities = iter(link_probabilities(names, guesses, self.knowledge))
+        return [
+            without_overlaps(span for span in in_text if next(probabilities) > MIN_LINK_PROBABILITY)
+            for in_text in matches
+        ]
+
+    def _short_forms(self, names: set[str]) -> dict[str, set[str]]:
+        """Return each name's short forms, which depend on whether it usually means a person."""
+        priors = look_up_priors(names, self.knowledge)
+        likeliest = [max(of_name, key=of_name.__getitem__) for of_name in priors.values()]
+        are_people = self.knowledge.are_people(self.knowledge.find_entities(likeliest))
+        return {
+            name: short_forms(name, usual_shortenings(is_person))
+            for name, is_person in zip(priors, are_people.tolist(), strict=True)
+        }
 
 
-def find_aliases(texts: Sequence[str], knowledge: KnowledgeStore) -> list[dict[Span, float]]:
-    """Every stretch of words that folds to an alias, with how likely it looks to be a mention."""
-    pieces = [_SPLIT(text) for text in texts]
-    words = list({word for some in pieces for word in some[1::2]})
-    key_of = dict(zip(words, folded(words), strict=True))
-    matches = [list(_matches(some, key_of, knowledge)) for some in pieces]
-    keys = list({match.key for some in matches for match in some})
-    spelt = {
-        key: {alias for alias, _, _ in rows}
-        for key, rows in zip(keys, knowledge.aliases.spellings(keys), strict=True)
-    }
-    return [
-        dict(_judged(text, match, spelt[match.key], has_case) for match in some)
-        for text, some in zip(texts, matches, strict=True)
-        for has_case in [text != text.lower()]
-    ]
-
-
-def aliases_in(documents: pa.Table, knowledge: KnowledgeStore) -> Iterator[Sighting]:
-    for batch in documents.to_batches(1024):
-        ids, texts = batch["doc_id"].to_pylist(), batch["text"].to_pylist()
-        for doc_id, text, guesses in zip(ids, texts, find_aliases(texts, knowledge), strict=True):
-            spans = [span for span, guess in guesses.items() if guess]
-            yield from (Sighting(doc_id, s, text[s[0] : s[1]], guesses[s] > LIKELY) for s in spans)
-            parts = (span for span in longest(spans) if guesses[span] == PART)
-            yield from (Sighting(doc_id, s, _counted_as(text, s, PART), False) for s in parts)
+def alias_occurrences(documents: pa.Table, knowledge: KnowledgeStore) -> Iterator[Occurrence]:
+    """Yield the matches in a table of doc_id and text, for counting link probabilities."""
+    for batch in documents.to_batches(DOCUMENTS_AT_ONCE):
+        doc_ids = batch["doc_id"].to_pylist()
+        texts = batch["text"].to_pylist()
+        matches = match_aliases(texts, knowledge)
+        for doc_id, text, guesses in zip(doc_ids, texts, matches, strict=True):
+            spans = [span for span, guess in guesses.items() if guess != NEVER]
+            for start, end in spans:
+                is_likely = guesses[start, end] > MIN_LINK_PROBABILITY
+                yield Occurrence(doc_id, (start, end), text[start:end], is_likely)
+            for span in without_overlaps(spans):
+                if guesses[span] == PART_OF_A_NAME:
+                    yield Occurrence(doc_id, span, _counted_as(text, span, PART_OF_A_NAME), False)
 
 
 def _counted_as(text: str, span: Span, guess: float) -> str:
-    """`Chelsea` in `Chelsea Clinton` has counts of its own."""
-    return text[span[0] : span[1]] + (" \u2026" if guess == PART else "")
-
-
-def longest(spans: Sequence[Span]) -> list[Span]:
-    """From left to right, the longest of those that begin together."""
-    kept: list[Span] = []
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if not kept or start >= kept[-1][1]:
-            kept.append((start, end))
-    return kept
-
-
-def _matches(
-    pieces: list[str], key_of: dict[str, str], knowledge: KnowledgeStore
-) -> Iterator[_Match]:
-    """`pieces` are gaps and words in turn."""
-    following, start = knowledge.aliases.following, 0
-    for first in range(1, len(pieces), 2):
-        start += len(pieces[first - 1])
-        key, end = "", start
-        for last in range(first, len(pieces), 2):
-            key, end = key + key_of[pieces[last]], end + len(pieces[last])
-            if not key or not (name := following(key)).startswith(key):
-                break
-            gap = pieces[last + 1]
-            if name == key:
-                before = pieces[first - 2] if first > 1 and pieces[first - 1] == " " else ""
-                after = pieces[last + 2] if gap == " " and last + 2 < len(pieces) else ""
-                yield _Match(start, end, key, before, after)
-            if len(gap) > LONGEST_GAP:
-                break
-            end += len(gap)
-        start += len(pieces[first])
-
-
-def _judged(text: str, match: _Match, aliases: set[str], has_case: bool) -> tuple[Span, float]:
-    """The span takes in the signs that end its alias, as in `U.S.` and `C++`."""
-    start, end = match.start, match.end
-    ends = [start + len(alias) for alias in aliases if text.startswith(alias, start)]
-    is_exact, end = max(ends, default=0) >= end, max([end, *ends])
+    """Return the name whose counts apply. `Chelsea` in `Chelsea Clinton` has counts of its own."""
+    start, end = span
     name = text[start:end]
-    words = WORD.findall(name)
-    if name.lower() in STOP_WORDS and not (is_exact and name.isupper() and len(name) > 1):
-        return (start, end), 0.0
-    if len(name) < 2 or match.key.isdigit():
-        return (start, end), 0.0
-    if not is_exact and (_BREAK(name) or all(len(WORD.findall(a)) != len(words) for a in aliases)):
-        return (start, end), 0.0
-    if name == name.lower():
-        is_plain = is_exact or len(words) > 1 or not has_case or _IS_UNSPACED(name)
-        return (start, end), 0.6 if is_plain else 0.1
-    is_part = len(words) == 1 and any(map(_is_name, (match.before, match.after)))
-    return (start, end), PART if is_part else 0.9
+    return f"{name} \u2026" if guess == PART_OF_A_NAME else name
 
 
-def _is_name(word: str) -> bool:
-    return word.istitle() and word.lower() not in STOP_WORDS
-
-
-def _short_forms_in(text: str, forms: set[str]) -> Iterator[Span]:
-    for word in WORD.finditer(text) if forms else ():
-        lowered = word[0].lower()
-        if lowered in forms and word[0][0].isupper() and lowered not in STOP_WORDS:
-            yield word.span()
+def _words_among(text: str, forms: set[str]) -> list[Span]:
+    """Return the capitalised words of a text that normalise to one of `forms`."""
+    if not forms:
+        return []
+    capitalised = [word for word in WORD.finditer(text) if word[0][0].isupper()]
+    keys = normalise(word[0] for word in capitalised)
+    return [
+        word.span()
+        for word, key in zip(capitalised, keys, strict=True)
+        if key in forms and word[0].lower() not in STOP_WORDS
+    ]

@@ -1,4 +1,4 @@
-"""Find mentions in text with a Hugging Face model for named entities."""
+"""Find mentions with a Hugging Face model for named entities."""
 
 from collections.abc import Sequence
 
@@ -6,29 +6,40 @@ from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
 from modelling.encoders.huggingface import load_encoder, transformers
 from modelling.encoders.int8 import use_int8
-from modelling.mentions.by_alias import Span, longest
+from modelling.knowledge.store import KnowledgeStore
+from modelling.mentions.config import NerConfig
+from modelling.mentions.interface import MentionDetector, Span, without_overlaps
 
 WINDOW = 256
+"""Tokens that the model reads at once. Attention's cost grows with the square of this."""
 OVERLAP = 32
-"""Tokens. A long text is read in windows."""
+"""Tokens that two windows share, so that a name on the edge of one is whole in the next."""
 
 
-class Ner:
-    def __init__(self, name: str, device: str) -> None:
+class NerDetector(MentionDetector):
+    """Finds named entities, whether or not the knowledge base has them."""
+
+    def __init__(self, config: NerConfig, knowledge: KnowledgeStore, device: str = "auto") -> None:
+        super().__init__(config, knowledge, device)
+        name = str(config.model)
         tokenizer, model = load_encoder(name, "AutoModelForTokenClassification")
         if "O" not in model.config.label2id:
             raise ModelError(f"{name!r} is not a model for named entities: it has no label O")
         tokenizer.model_max_length = min(tokenizer.model_max_length, WINDOW)
-        options = {
-            "aggregation_strategy": "first",
-            "stride": OVERLAP,
-            "device": pick_device(device),
-        }
-        self.pipeline = transformers().pipeline(
-            "token-classification", model, tokenizer=tokenizer, **options
+        self._pipeline = transformers().pipeline(
+            "token-classification",
+            model,
+            tokenizer=tokenizer,
+            aggregation_strategy="first",
+            stride=OVERLAP,
+            device=pick_device(device),
         )
         use_int8(model.base_model, True)
 
-    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
-        found = (self.pipeline(text) if text.strip() else () for text in texts)
-        return [longest([(int(e["start"]), int(e["end"])) for e in some]) for some in found]
+    def detect(self, texts: Sequence[str]) -> list[list[Span]]:
+        """Return the spans that the model tags as entities of any type."""
+        return [self._detect_in(text) for text in texts]
+
+    def _detect_in(self, text: str) -> list[Span]:
+        entities = self._pipeline(text) if text.strip() else []
+        return without_overlaps((int(entity["start"]), int(entity["end"])) for entity in entities)

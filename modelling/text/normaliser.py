@@ -1,74 +1,70 @@
-"""How names are compared."""
+"""The one normaliser: two names are the same if they normalise alike."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import TypeAlias
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from modelling.text.tokeniser import words
+from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
+
 Texts: TypeAlias = pa.Array | pa.ChunkedArray
-UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
-WORD = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++|[{UNSPACED}]")
-"""A run of letters and digits, or one character of a script written without spaces."""
+
 QUALIFIED = r"^(.+?)( \(.*\)|, .*)$"
-"""Its first group is the name without its qualifier."""
-STEM = 6
-"""Words that agree in this many letters are one term."""
+"""A name with a qualifier. The first group is the name without it."""
+STEM_LENGTH = 6
+"""Words that begin with the same so many letters count as one term, which needs no stemmer."""
+
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae"})
-"""Letters that Unicode does not take apart."""
+_WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae"})
+"""Letters that Unicode does not take apart into a plain letter and a mark."""
 
 
-def folded(names: Iterable[str]) -> list[str]:
-    """Return names without case, accents, spaces or signs.
+def normalise(names: Iterable[str]) -> list[str]:
+    """Return each name without case, accents, spaces or signs: `São Paulo` as `saopaulo`.
 
-    A name folds to its folded words end to end. So a sign goes before Unicode can spell it out
-    in letters, as it would `™` or `℃`.
+    A name normalises to its normalised words end to end. So a sign goes before Unicode can spell
+    it out in letters, as it would `™` or `℃`.
     """
-    plain = (
-        name.lower().replace(" ", "")
-        if name.isascii()
-        else normalize("NFKD", "".join(WORD.findall(name))).casefold().translate(_PLAIN)
-        for name in names
-    )
-    return [name if name.isalnum() else _NOT_LETTERS.sub("", name) for name in plain]
+    normalised = []
+    for name in names:
+        if name.isascii():
+            plain = name.lower().replace(" ", "")
+        else:
+            decomposed = unicodedata.normalize("NFKD", "".join(words(name)))
+            plain = decomposed.casefold().translate(_WITHOUT_STROKES)
+        normalised.append(plain if plain.isalnum() else _NOT_LETTERS.sub("", plain))
+    return normalised
 
 
-def fold(names: Texts) -> pa.ChunkedArray:
-    """As `folded`, for a knowledge base's worth. ASCII is folded as one run of bytes."""
-    pieces = names.chunks if isinstance(names, pa.ChunkedArray) else [names]
-    return pa.chunked_array([_fold_piece(piece) for piece in pieces if len(piece)], pa.string())
+def normalise_column(names: Texts) -> pa.ChunkedArray:
+    """Return what `normalise` does, fast enough for all the names of a knowledge base."""
+    chunks = names.chunks if isinstance(names, pa.ChunkedArray) else [names]
+    normalised = [_normalise_chunk(chunk) for chunk in chunks if len(chunk)]
+    return pa.chunked_array(normalised, pa.string())
 
 
-def _fold_piece(names: pa.Array) -> pa.Array:
-    lower = pc.ascii_lower(pa.concat_arrays([names]))  # A slice's buffers hold more than it.
-    offsets = np.frombuffer(lower.buffers()[1], np.int32, len(names) + 1)
-    letters = np.frombuffer(lower.buffers()[2] or b"", np.uint8, offsets[-1])
-    kept = _IS_ALPHANUMERIC[letters]
-    ends = np.append(np.int32(0), kept.cumsum(dtype=np.int32))[offsets]
-    plain = pa.StringArray.from_buffers(len(names), pa.py_buffer(ends), pa.py_buffer(letters[kept]))
-    is_other = pc.invert(pc.string_is_ascii(names))
-    others = pa.array(folded(names.filter(is_other).to_pylist()), pa.string())
-    return pc.replace_with_mask(plain, is_other, others)
-
-
-def capitals(names: Texts) -> pa.ChunkedArray:
-    """`Bank of New York` as `bny`."""
-    kept = ("".join(filter(str.isupper, name)) for name in names.to_pylist())
-    return pa.chunked_array([folded(kept)], pa.string())
+def stems(words: Iterable[str]) -> list[str]:
+    """Return the term that each word counts as: the start of its normalised form."""
+    return [word[:STEM_LENGTH] for word in normalise(words)]
 
 
 def unqualified(names: Texts) -> Texts:
-    """`Mercury (planet)` as `Mercury`, and `Paris, Texas` as `Paris`."""
+    """Return names without their qualifiers: `Mercury (planet)` and `Paris, Texas` lose theirs."""
     return pc.replace_substring_regex(names, QUALIFIED, r"\1")
 
 
-def initials(words: list[str]) -> str:
-    """`Bank of New York` as `bny`. Nothing, for a name of one word."""
-    letters = "".join(word[0] for word in words if not word[0].islower())
-    return letters.lower() if len(letters) > 1 else ""
+def _normalise_chunk(names: pa.Array) -> pa.Array:
+    """Normalise the ASCII names as one run of bytes, and hand the others to `normalise`."""
+    data, offsets = bytes_of(pc.ascii_lower(names))
+    is_kept = IS_ALPHANUMERIC_BYTE[data]
+    kept_before = np.append(np.int32(0), is_kept.cumsum(dtype=np.int32))
+    as_ascii = texts_of(data[is_kept], kept_before[offsets])
+
+    is_other = pc.invert(pc.string_is_ascii(names))
+    others = pa.array(normalise(names.filter(is_other).to_pylist()), pa.string())
+    return pc.replace_with_mask(as_ascii, is_other, others)

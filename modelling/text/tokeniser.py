@@ -1,61 +1,134 @@
-"""Tokens, and the words that count as context."""
+"""The one tokeniser: where words and tokens begin and end.
+
+A **word** is a run of letters and digits with their marks, or one character of a script that is
+written without spaces. Names are compared word by word.
+
+A **token** is a word, several words joined by a hyphen, a full stop or an underscore, or a sign.
+A mention's context is counted in tokens. "U.S.-based" has three words, and the tokens "U.S", ".",
+"-" and "based".
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.text.normaliser import MARKS, UNSPACED
+from modelling.data.ragged import expand
 from modelling.text.stop_words import STOP_WORDS
+from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
 
-_LETTERS = rf"(?:[^\W{UNSPACED}]++|[{MARKS}])++"
-TOKEN = re.compile(rf"{_LETTERS}(?:[-.]{_LETTERS})*+|'s\b|\S|\n")
-"""A word, one character of a script written without spaces, a sign, or a line's end."""
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
-_SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+"""Kana and Chinese characters, which are written without spaces between words."""
+MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
+"""Accents and vowel signs, which belong to their word although they are not letters."""
+_SPACED_WORD = rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++"
+WORD = re.compile(rf"{_SPACED_WORD}|[{UNSPACED}]")
+TOKEN = re.compile(rf"{_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|'s\b|\S|\n")
+SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
+
+_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_WORD_AS_SEPARATOR = re.compile(f"({WORD.pattern})")
+_TOKEN_AS_SEPARATOR = re.compile(f"({TOKEN.pattern})")
+_BYTES = np.arange(256, dtype=np.uint8)
+_SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.uint8(ord(" ")))
+"""For each byte of UTF-8: a space if it is an ASCII sign, and else the byte itself."""
+
+
+def words(text: str) -> list[str]:
+    """Return the words of a text."""
+    return WORD.findall(text)
+
+
+def has_unspaced_script(text: str) -> bool:
+    """Return whether a text has a character of a script that is written without spaces."""
+    return bool(_UNSPACED_CHARACTER.search(text))
 
 
 def is_content(token: str) -> bool:
-    """Not a stop word, a number or a lone sign."""
+    """Return whether a token can say something of a topic: it is no stop word, number or sign."""
     if len(token) == 1:
-        return bool(_IS_UNSPACED(token))
+        return has_unspaced_script(token)
     return token.lower() not in STOP_WORDS and (token.isalpha() or any(map(str.isalpha, token)))
 
 
 def content_words(text: str) -> list[str]:
+    """Return the tokens of a text that can say something of its topic."""
     return [token for token in TOKEN.findall(text) if is_content(token)]
+
+
+def words_of_column(texts: pa.ChunkedArray) -> tuple[Ints, Ints, list[str]]:
+    """Return what `words` gives for each text of a column, many times as fast.
+
+    The result is each word's text, [words]; each word's index among the distinct words, [words];
+    and the distinct words. Arrow splits at ASCII's signs, so Python sees each piece only once.
+    """
+    data, offsets = bytes_of(texts.combine_chunks())
+    split = pc.ascii_split_whitespace(texts_of(_SIGNS_AS_SPACES[data], offsets))
+    text_of_piece = pc.list_parent_indices(split).to_numpy().astype(np.int64)
+    pieces = split.flatten().dictionary_encode()
+
+    found: list[str] = []
+    ends = [0]
+    for piece in pieces.dictionary.to_pylist():
+        found += [piece] if piece and piece.isascii() else words(piece)
+        ends.append(len(found))
+    distinct = pa.array(found, pa.string()).dictionary_encode()
+
+    which = pieces.indices.to_numpy()
+    bounds = np.array(ends)
+    piece, position = expand(bounds[which], bounds[which + 1])
+    word = distinct.indices.to_numpy().astype(np.int64)[position]
+    return text_of_piece[piece], word, distinct.dictionary.to_pylist()
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """The tokens of several texts, as if joined by line ends."""
+    """The tokens, or the words, of several texts that are joined by line ends."""
 
+    text: str
+    """The joined texts, which `start` and `end` point into."""
     words: list[str]
     """The distinct tokens."""
     word: Ints
-    """Each token's place in `words`."""
+    """Each token's index in `words`, [tokens]."""
     start: Ints
+    """Each token's first character, [tokens]."""
     end: Ints
+    """The character after each token's last, [tokens]."""
     text_start: Ints
-    """Where each text begins, in characters, and where one after the last would."""
+    """Where each text begins, and where one after the last would, [texts + 1]."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Tokens":
-        # Splitting keeps the gaps too, so the pieces' lengths give the offsets.
-        pieces = re.split(f"({TOKEN.pattern})", "\n".join(texts))
+        """Split texts into tokens."""
+        return cls._split(texts, _TOKEN_AS_SEPARATOR)
+
+    @classmethod
+    def words_of(cls, texts: Sequence[str]) -> "Tokens":
+        """Split texts into words."""
+        return cls._split(texts, _WORD_AS_SEPARATOR)
+
+    @classmethod
+    def _split(cls, texts: Sequence[str], separator: re.Pattern[str]) -> "Tokens":
+        joined = "\n".join(texts)
+        # The pieces are gaps and tokens in turn, so their lengths give the offsets.
+        pieces = separator.split(joined)
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         tokens = pieces[1::2]
-        place = {word: at for at, word in enumerate(dict.fromkeys(tokens))}
-        word = np.fromiter(map(place.__getitem__, tokens), np.int64, len(tokens))
+        index_of = {word: index for index, word in enumerate(dict.fromkeys(tokens))}
+        word = np.fromiter(map(index_of.__getitem__, tokens), np.int64, len(tokens))
         text_start = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        return cls(list(place), word, ends[:-1:2], ends[1::2], text_start)
+        return cls(joined, list(index_of), word, ends[:-1:2], ends[1::2], text_start)
 
-    def where(self, test: Iterable[bool]) -> np.ndarray:
-        """Spread one answer for each distinct token over all the tokens."""
-        return np.fromiter(test, bool, len(self.words))[self.word]
+    def where(self, test: Callable[[str], bool]) -> np.ndarray:
+        """Return whether each token passes a test, [tokens]. It is run once on each spelling."""
+        return np.fromiter(map(test, self.words), bool, len(self.words))[self.word]
 
     @property
     def ends_sentence(self) -> np.ndarray:
-        return self.where(word in _SENTENCE_ENDS for word in self.words)
+        """Whether each token ends a sentence, [tokens]."""
+        return self.where(SENTENCE_ENDS.__contains__)

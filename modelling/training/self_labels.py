@@ -1,4 +1,4 @@
-"""Training examples from text with no labels.
+"""Training examples from text with no labels, by pseudo-ambiguation.
 
 An alias with only one meaning labels itself. Written over with an ambiguous alias of the same
 entity, it becomes an example of the choice that a linker has to make.
@@ -9,59 +9,84 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from modelling.knowledge.priors import Priors, look_up_priors
 from modelling.knowledge.store import KnowledgeStore
-from modelling.mentions.by_alias import find_mentions
+from modelling.mentions.by_alias import AliasDetector
+from modelling.mentions.config import AliasDetectorConfig
 
-SURE = 0.98
-"""The share of an alias's prior from which it has only one meaning."""
-DISGUISED = 0.75
-"""The share of a document's entities that get an ambiguous alias, where they have one."""
-BATCH = 1024
+UNAMBIGUOUS_SHARE = 0.98
+"""An alias has one meaning if that has this share of its prior. Namesakes may hold the rest."""
+REWRITTEN_SHARE = 0.75
+"""The share of a text's entities that get an ambiguous alias, if they have one. The others stay
+as they are, as evidence for those."""
+TEXTS_AT_ONCE = 1024
+"""Bounds the memory that finding their mentions takes."""
 
 Label = tuple[int, int, str]
-"""A span and its entity."""
+"""A mention's start, its end and its entity."""
 
 
 def self_labelled(
     texts: Sequence[str], knowledge: KnowledgeStore
 ) -> Iterator[tuple[str, list[Label]]]:
-    """Each text as rewritten, with its labels."""
-    disguises, random = _disguises(knowledge), np.random.default_rng(0)
-    for first in range(0, len(texts), BATCH):
-        batch = texts[first : first + BATCH]
-        found = list(zip(batch, find_mentions(batch, knowledge), strict=True))
-        meanings = knowledge.aliases.look_up(text[a:b] for text, spans in found for a, b in spans)
-        sure = {name: entity for name, priors in meanings.items() if (entity := _only(priors))}
-        for text, spans in found:
-            labels = [(a, b, sure[text[a:b]]) for a, b in spans if text[a:b] in sure]
-            aliases = {
-                entity: disguises[entity][random.integers(len(disguises[entity]))]
-                for entity in dict.fromkeys(entity for _, _, entity in labels)
-                if entity in disguises and random.random() < DISGUISED
-            }
-            yield _rewritten(text, labels, aliases)
+    """Yield each text as rewritten, with its labels. The same texts always give the same."""
+    ambiguous_aliases = _ambiguous_aliases(knowledge)
+    random = np.random.default_rng(0)
+    for text, labels in _unambiguous_mentions(texts, knowledge):
+        replacements = {}
+        for entity in dict.fromkeys(entity for _, _, entity in labels):
+            aliases = ambiguous_aliases.get(entity)
+            if aliases and random.random() < REWRITTEN_SHARE:
+                replacements[entity] = aliases[random.integers(len(aliases))]
+        yield _rewritten(text, labels, replacements)
 
 
-def _only(priors: dict[str, float]) -> str | None:
-    best = max(priors, key=priors.__getitem__, default=None)
-    return best if best and priors[best] >= SURE * sum(priors.values()) else None
+def _unambiguous_mentions(
+    texts: Sequence[str], knowledge: KnowledgeStore
+) -> Iterator[tuple[str, list[Label]]]:
+    detector = AliasDetector(AliasDetectorConfig(), knowledge)
+    for first in range(0, len(texts), TEXTS_AT_ONCE):
+        batch = texts[first : first + TEXTS_AT_ONCE]
+        detected = list(zip(batch, detector.detect(batch), strict=True))
+        names = (text[start:end] for text, spans in detected for start, end in spans)
+        priors = look_up_priors(names, knowledge)
+        meaning_of = {name: _only_meaning(of_name) for name, of_name in priors.items()}
+        for text, spans in detected:
+            meanings = ((start, end, meaning_of[text[start:end]]) for start, end in spans)
+            yield text, [(start, end, entity) for start, end, entity in meanings if entity]
 
 
-def _disguises(knowledge: KnowledgeStore) -> dict[str, list[str]]:
-    """Each entity's ambiguous aliases."""
-    table, disguises = knowledge.table("aliases"), defaultdict(list)
-    names = table["alias"].unique().to_pylist() if table else []
-    for alias, priors in knowledge.aliases.look_up(names).items():
-        for entity in () if _only(priors) else priors:
-            disguises[entity].append(alias)
-    return disguises
+def _only_meaning(priors: Priors) -> str | None:
+    """Return a name's entity, or None if it is ambiguous."""
+    likeliest = max(priors, key=priors.__getitem__, default=None)
+    if likeliest and priors[likeliest] >= UNAMBIGUOUS_SHARE * sum(priors.values()):
+        return likeliest
+    return None
 
 
-def _rewritten(text: str, labels: list[Label], aliases: dict[str, str]) -> tuple[str, list[Label]]:
-    pieces, moved, done, shift = [], [], 0, 0
+def _ambiguous_aliases(knowledge: KnowledgeStore) -> dict[str, list[str]]:
+    """Return, by entity, the aliases that it shares with others."""
+    by_entity = defaultdict(list)
+    for aliases in knowledge.scan_aliases():
+        for alias, priors in look_up_priors(aliases, knowledge).items():
+            if not _only_meaning(priors):
+                for entity in priors:
+                    by_entity[entity].append(alias)
+    return by_entity
+
+
+def _rewritten(
+    text: str, labels: list[Label], replacements: dict[str, str]
+) -> tuple[str, list[Label]]:
+    """Return the text with each entity's mentions replaced, and the labels at their new offsets."""
+    pieces = []
+    moved = []
+    copied_to = 0
+    shift = 0
     for start, end, entity in labels:
-        name = aliases.get(entity, text[start:end])
-        pieces += [text[done:start], name]
+        name = replacements.get(entity, text[start:end])
+        pieces += [text[copied_to:start], name]
         moved.append((start + shift, start + shift + len(name), entity))
-        done, shift = end, shift + len(name) - (end - start)
-    return "".join([*pieces, text[done:]]), moved
+        copied_to = end
+        shift += len(name) - (end - start)
+    return "".join([*pieces, text[copied_to:]]), moved

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from modelling.data.arrays import joined, split
-from modelling.linkers.interface import Weights
+from modelling.training.weights import Weights, joined, split
 
 
 def weights_of(module: torch.nn.Module, trained_only: bool = False) -> Weights:

@@ -30,6 +30,9 @@ from tests.projects import ROOT
         ("corpora.train.role=test", 'needs a corpus with role = "train"'),
         ("mapping.api=http://localhost", "only one of api, site, pages and dumps"),
         ("corpora.test.path=$NOT_SET/x", r"corpora.test.path: \$NOT_SET is not set"),
+        ("models.prior.transe.dim=3", "models.prior.transe: no such setting"),
+        ("mentions.kind=regex", "mentions: kind must be one of aliases, ner"),
+        ("candidates.limit=3", "candidates.limit: no such setting"),
         ("schedule=often", "schedule"),
         ("transe", "--set takes section.key=value"),
     ],
@@ -46,7 +49,7 @@ def test_recipes_and_shared_sections_yield_to_what_is_more_specific(project):
     )  # fmt: skip
     transe = loaded.models["kgel"].transe
     assert (transe.loss, transe.gamma, transe.norm, transe.dim) == ("margin", 12, 2, 7)
-    assert (loaded.models["kgel"].epochs, loaded.models["ment-norm"].epochs) == (9, 2)
+    assert [loaded.models[name].linker.epochs for name in ("kgel", "ment-norm")] == [9, 2]
     assert thaw(freeze(loaded)) == loaded
 
 
@@ -77,7 +80,7 @@ def test_examples_plan_without_reading_data_and_ask_for_it_by_name(file, monkeyp
 
 
 def test_planning_and_the_command_line_import_nothing_heavy():
-    script = "import sys, kgel.cli, kgel.plan, kgel.project; print(*sys.modules)"
+    script = "import sys, kgel.cli, kgel.pipeline.plan, kgel.config.loading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"airflow", "duckdb", "numba", "numpy", "pyarrow", "torch"} & set(loaded)
 

@@ -1,20 +1,15 @@
-import itertools
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kgel_common.errors import ModelError
 from modelling.evaluation import metrics
-from modelling.knowledge.edges import Edges
 from modelling.linkers.best import formula
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.model import Best
-from modelling.linkers.best.withholding import Hardship, shuffled, withheld
-from modelling.linkers.interface import TrainingData
+from modelling.linkers.best.withholding import Hardship, withheld
+from modelling.training.data import TrainingData
 from tests.modelling.toy import corpus, knowledge
 
 BY_EDGE = corpus(*["[x|A|E .5 A .5] [y|C|C 1]", "[x|A|A .5 E .5] [y|D|D 1]"] * 20)
@@ -26,7 +21,7 @@ def trained(lesson, seed=1, **settings):
     config = replace(QUICK, **settings)
     fit = Best(config, knowledge(), seed).fit(TrainingData([lesson], []))
     model = Best(config, knowledge(), seed)
-    model.load(fit.weights, fit.facts)
+    model.load(fit.weights, fit.metadata)
     return model
 
 
@@ -51,8 +46,11 @@ def test_title_words_decide_also_between_entities_that_nobody_knows():
 
 def test_a_score_is_the_sum_of_its_evidence_and_probabilities_add_up(model):
     predictions = model.predict(BY_EDGE)
-    np.testing.assert_allclose(sum(predictions.evidence.values()), predictions.score, atol=1e-4)
-    total = np.bincount(predictions.lists.mention, predictions.probability) + predictions.nil
+    np.testing.assert_allclose(sum(predictions.group_scores.values()), predictions.score, atol=1e-4)
+    total = (
+        np.bincount(predictions.lists.mention, predictions.probability)
+        + predictions.nil_probability
+    )
     np.testing.assert_allclose(total, 1)
 
 
@@ -105,31 +103,3 @@ def test_a_withheld_answer_is_nil_and_leaves_no_gap_in_the_priors():
     assert 0 < copy.is_nil.sum() < len(copy)
     assert (np.bincount(copy.lists.mention, copy.is_gold, len(copy)) == ~copy.is_nil).all()
     assert set(np.bincount(copy.lists.mention, copy.lists.prior).round(6)) <= {0, 1}
-
-
-def test_the_control_keeps_who_has_edges():
-    true, dealt = knowledge(), shuffled(knowledge(), ["graph"], 3)
-    has_edges = [(k.edges.degree[k.edges.node] > 0).tolist() for k in (true, dealt)]
-    assert has_edges[0] == has_edges[1]
-    assert true.entities["node"] != dealt.entities["node"]
-
-
-NODES = st.integers(0, 6)
-
-
-@given(
-    st.lists(st.tuples(NODES, NODES)), st.lists(st.tuples(st.integers(0, 2), st.integers(-1, 5)))
-)
-def test_edges_within_groups_are_those_of_a_plain_loop(pairs, items):
-    ends = {
-        end: pa.array([str(p[at]) for p in pairs], pa.string())
-        for at, end in enumerate(("head", "tail"))
-    }
-    edges = Edges(pa.chunked_array([list("012345")]), pa.table(ends | {"relation": ends["head"]}))
-    group, node = np.array(items, np.int64).reshape(-1, 2).T
-    one, other, _ = edges.within(group, node)
-    assert sorted(map(sorted, zip(one, other, strict=True))) == [
-        [i, j]
-        for (i, (g, a)), (j, (h, b)) in itertools.combinations(enumerate(items), 2)
-        if g == h and a != b and ((a, b) in pairs or (b, a) in pairs)
-    ]

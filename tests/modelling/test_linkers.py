@@ -7,8 +7,9 @@ from kgel_common.errors import ModelError
 from modelling.evaluation import metrics
 from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.model import next_rate
-from modelling.linkers.interface import Epoch, TrainingData
-from modelling.model_files import new_model
+from modelling.linkers.prior.config import PriorConfig
+from modelling.training.curve import Epoch
+from modelling.training.data import TrainingData
 from tests.modelling.toy import corpus, knowledge
 
 BY_WORDS = corpus(*["goal pitch [x|A|A .7 B .3]", "castle river [x|B|A .7 B .3]"] * 10)
@@ -23,7 +24,6 @@ def accuracy(model, on):
 @pytest.mark.parametrize(
     ("settings", "lesson", "expected"),
     [
-        ({"kind": "prior"}, BY_WORDS, 0.5),
         ({"kind": "ment-norm", "wiki": False}, BY_WORDS, 1),
         ({"kind": "ment-norm", "wiki": False}, BY_NEIGHBOUR, 0.75),
         ({"kind": "ment-norm"}, BY_NEIGHBOUR, 1),
@@ -34,19 +34,19 @@ def accuracy(model, on):
 )
 def test_each_part_learns_from_its_own_evidence_and_no_other(settings, lesson, expected):
     config = replace(QUICK, **settings)
-    fit = new_model(config, knowledge(), 1, "cpu").fit(TrainingData([lesson], [lesson]))
-    loaded = new_model(config, knowledge(), 1, "cpu")
-    loaded.load(fit.weights, fit.facts)
+    fit = config.create(knowledge(), 1, "cpu").fit(TrainingData([lesson], [lesson]))
+    loaded = config.create(knowledge(), 1, "cpu")
+    loaded.load(fit.weights, fit.metadata)
     assert accuracy(loaded, lesson) == expected
 
 
 def test_odd_mentions_get_an_answer_or_none():
     odd = corpus("", "[😀|A|]", "[x|Z|Y .5 Z .5][x|A|A 0]")
-    chosen = new_model(QUICK, knowledge(), 1, "cpu").predict(odd).entity
+    chosen = QUICK.create(knowledge(), 1, "cpu").predict(odd).entity
     assert chosen.to_pylist() == [None, "Y", "A"]
-    assert len(new_model(QUICK, knowledge(), 1, "cpu").predict(corpus("no mentions"))) == 0
+    assert len(QUICK.create(knowledge(), 1, "cpu").predict(corpus("no mentions"))) == 0
     with pytest.raises(ModelError, match="no training mention"):
-        new_model(QUICK, knowledge(), 1, "cpu").fit(TrainingData([corpus("[x|A|B 1]")], []))
+        QUICK.create(knowledge(), 1, "cpu").fit(TrainingData([corpus("[x|A|B 1]")], []))
 
 
 class Killed(Exception):
@@ -57,9 +57,7 @@ def test_a_seed_fixes_the_weights_even_across_a_kill(tmp_path):
     config, seen = replace(QUICK, epochs=6), []
 
     def fit(seed, **more):
-        return new_model(config, knowledge(), seed, "cpu").fit(
-            TrainingData([BY_NEIGHBOUR], [], **more)
-        )
+        return config.create(knowledge(), seed, "cpu").fit(TrainingData([BY_NEIGHBOUR], [], **more))
 
     def report(epoch, *_):
         seen.append(epoch)
@@ -104,7 +102,7 @@ def test_the_rate_drops_once_and_training_stops():
 def test_metrics_by_hand():
     """One right, one outranked, one whose gold is not listed, and one with no candidates."""
     labelled = corpus("[a|A|A 1] [b|B|A .6 B .4]", "[c|C|A 1] [d|D|]")
-    chosen = new_model(CrfConfig(kind="prior"), knowledge(), 1).predict(labelled)
+    chosen = PriorConfig().create(knowledge(), 1, "cpu").predict(labelled)
     precision, recall = 1 / 3, 1 / 4
     assert metrics.measure(labelled, chosen) == pytest.approx(
         {

@@ -1,14 +1,17 @@
 """Candidates for a name, and finding names in text."""
 
-import pyarrow as pa
+from itertools import accumulate, pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modelling.knowledge.store import KnowledgeStore
-from modelling.mentions.by_alias import find_mentions
-from modelling.text.normaliser import WORD, fold, folded
+from modelling.candidates.config import AliasGeneratorConfig
+from modelling.candidates.interface import MarkedText
+from modelling.knowledge.priors import look_up_priors
+from modelling.mentions.config import AliasDetectorConfig
 from modelling.training.self_labels import self_labelled
+from tests.modelling.toy import store_of
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 
@@ -34,7 +37,7 @@ OTHERS = [
 def knowing(**more):
     names = sorted({entity for _, entity, _ in ALIASES} | set(OTHERS))
     people = {"Michael_Jordan", "Alan_Turing"}
-    return KnowledgeStore.of(
+    return store_of(
         entities=t.ENTITIES.of([{"entity": e, "types": ["PER"] * (e in people)} for e in names]),
         aliases=t.ALIASES.of([dict(zip(t.ALIASES.names, row, strict=True)) for row in ALIASES]),
         **more,
@@ -42,6 +45,19 @@ def knowing(**more):
 
 
 KNOWN = knowing()
+
+
+def find_mentions(texts, knowledge):
+    return AliasDetectorConfig().create(knowledge).detect(texts)
+
+
+def candidates(documents):
+    """Return the candidates of each name of each document, which is a list of names."""
+    texts = []
+    for names in documents:
+        ends = list(accumulate(map(len, names), initial=0))
+        texts.append(MarkedText("".join(names), list(pairwise(ends))))
+    return AliasGeneratorConfig().create(KNOWN).generate(texts)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +73,7 @@ KNOWN = knowing()
     ],
 )
 def test_an_alias_as_spelt_or_else_one_like_it(name, priors):
-    assert KNOWN.aliases.look_up([name])[name] == pytest.approx(priors)
+    assert look_up_priors([name], KNOWN)[name] == pytest.approx(priors)
 
 
 def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
@@ -65,7 +81,7 @@ def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
         ["Jordan", "Michael Jordan", "WHO", "World Health Organization"],
         ["Jordan", "WHO"],
     ]
-    tops = [some[0][0] if some else None for some in KNOWN.aliases.candidates(documents)]
+    tops = [some[0][0] if some else None for some in candidates(documents)]
     assert tops == [*["Michael_Jordan"] * 2, *["World_Health_Organization"] * 2, "Jordan", None]
 
 
@@ -105,7 +121,7 @@ def test_found_mentions_are_apart_and_each_has_a_candidate(pieces):
     [spans] = find_mentions([text], KNOWN)
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
-    assert all(KNOWN.aliases.candidates([[text[start:end] for start, end in spans]]))
+    assert all(candidates([[text[start:end] for start, end in spans]]))
 
 
 def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_label():
@@ -121,15 +137,3 @@ def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_lab
         )
         for name in ("Jordan River", "Jordan")
     }
-
-
-@given(st.lists(st.text() | st.text("aZ0 _-.é")), st.integers(0, 3))
-def test_a_column_folds_as_its_names_do(names, skipped):
-    column = pa.chunked_array([names, names], pa.string())[skipped:]
-    assert fold(column).to_pylist() == folded((names * 2)[skipped:])
-
-
-def test_a_name_folds_as_its_words_do_whatever_character_it_holds():
-    characters = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
-    names = [f"a{character}b" for character in characters]
-    assert folded(names) == ["".join(folded(WORD.findall(name))) for name in names]

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kg.backends.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
+from kg.vectors import Vectors
 from modelling.data.corpus import CandidateLists
 from modelling.encoders.context import Context
 from modelling.linkers.crf.blocks import Prepared
@@ -13,21 +12,7 @@ from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.coreference import share_candidates
 from modelling.linkers.crf.graph_scores import GraphScores
 from modelling.linkers.crf.shortlist import shortlist
-from modelling.text.tokeniser import TOKEN, Tokens, content_words
 from tests.modelling.toy import WORDS, corpus, knowledge
-
-
-def test_accented_and_unspaced_text():
-    assert content_words("The 3 cafés of Jiří's U.S. trip, 東京 हिन्दी") == [
-        "cafés", "Jiří", "U.S", "trip", "東", "京", "हिन्दी",
-    ]  # fmt: skip
-
-
-@given(st.lists(st.text(), max_size=3))
-def test_token_offsets(texts):
-    tokens, joined = Tokens.of(texts), "\n".join(texts)
-    spelt = [joined[start:end] for start, end in zip(tokens.start, tokens.end, strict=True)]
-    assert spelt == [tokens.words[word] for word in tokens.word] == TOKEN.findall(joined)
 
 
 def test_context_counts_survivors_and_stays_in_its_document():
@@ -55,7 +40,7 @@ def test_surroundings_keep_stop_words_and_stay_in_the_sentence():
 def lists_of(text, people):
     lists, found = share_candidates(corpus(*text.split("//")), people), {}
     for mention, entity, prior in zip(lists.mention, lists.entity, lists.prior, strict=True):
-        found.setdefault(int(mention), []).append((lists.names[entity], round(prior, 3)))
+        found.setdefault(int(mention), []).append((lists.entity_ids[entity], round(prior, 3)))
     return found
 
 
@@ -101,7 +86,9 @@ def test_blocks_are_cut_by_document_and_size_and_training_drops_lost_mentions():
 def test_graph_scores_are_standardised_and_silent_where_there_is_no_evidence():
     scores = GraphScores(knowledge(), CpuBackend(), None)
     [square] = scores.among([scores.find(["A", "C", "B", "A"])])
-    raw = PairScorer(knowledge().transe[1], CpuBackend())(np.array([0]), np.array([1]))[0]
+    transe = knowledge().transe
+    vectors = Vectors(transe.take(np.arange(2)), transe.relations, transe.norm, transe.gamma)
+    raw = PairScorer(vectors, CpuBackend())(np.array([0]), np.array([1]))[0]
     z = (raw - scores.mean) / scores.spread
     np.testing.assert_allclose(square, [[0, z, 0, 0], [z, 0, 0, z], [0] * 4, [0, z, 0, 0]])
     [everyone] = scores.among([scores.find(list("ACDE"))])

@@ -12,7 +12,6 @@ from kgel_common.errors import ModelError
 from modelling.data.arrays import with_columns
 from modelling.encoders.int8 import use_int8
 from modelling.evaluation import metrics
-from modelling.linkers.interface import TrainingData
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import Flow, anisotropy
@@ -22,6 +21,7 @@ from modelling.linkers.rsvn.network import Network
 from modelling.linkers.rsvn.record import log_odds, record_of
 from modelling.linkers.rsvn.textrank import keywords
 from modelling.linkers.rsvn.training import Trainer
+from modelling.training.data import TrainingData
 from tests.modelling.toy import corpus, knowledge
 
 TINY = RsvnConfig(
@@ -176,7 +176,7 @@ def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
     config = replace(TINY, **settings)
     fit = Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
     model = Rsvn(config, knowledge(), 1, "cpu")
-    model.load(fit.weights, fit.facts)
+    model.load(fit.weights, fit.metadata)
     predictions = model.predict(BOTH)
     assert predictions.entity.to_pylist()[:3] == ["B", None, None]
     assert predictions.nil_type.to_pylist()[:2] == [None, "place"]

@@ -57,7 +57,7 @@ def test_entity_vectors_start_at_the_mean_and_learn_from_link_contexts():
     mean = words.rows[words.find(["goal", "pitch"])].sum(0)
     assert names.to_pylist() == ["Goal", "Castle"]
     np.testing.assert_allclose(means[0], mean / np.linalg.norm(mean), atol=1e-6)
-    wicket = words.rows[words.index["wicket"]]
+    wicket = words.take(words.find(["wicket"]))[0]
     with_links, without = (trained(c, learning_rate=0.1)[1][0] @ wicket for c in (links, []))
     assert with_links > without + 0.1
 
@@ -82,5 +82,5 @@ def test_type_words():
     words = knowledge().words
     base = words.rows[:2]
     blended = type_words.reinforce(base.copy(), phrases, words, TypeWordConfig(share=0.25, words=1))
-    expected = 0.75 * base[0] + 0.25 * words.rows[words.index["river"]]
+    expected = 0.75 * base[0] + 0.25 * words.take(words.find(["river"]))[0]
     np.testing.assert_allclose(blended, [expected / np.linalg.norm(expected), base[1]], atol=1e-6)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from modelling.data.arrays import lists
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import KnowledgeStore
+from modelling.knowledge.arrow_store import ArrowStore
 from warehouse.schema import tables as t
 
 WORDS = ["goal", "wicket", "castle", "pitch", "river", "the"]
@@ -39,6 +39,10 @@ def corpus(*texts):
     return Corpus(t.DOCUMENTS.of(documents), t.MENTIONS.of(mentions), t.CANDIDATES.of(candidates))
 
 
+def store_of(**tables):
+    return ArrowStore(tables)
+
+
 def knowledge():
     """Entities A to H. A, C and D share triples, and only they and E have TransE vectors."""
     random = np.random.default_rng(0)
@@ -47,7 +51,7 @@ def knowledge():
         rows = random.standard_normal((len(names), 6)).astype(np.float32)
         return pa.table({key: list(names), "vector": lists(rows)})
 
-    return KnowledgeStore.of(
+    return store_of(
         entities=t.ENTITIES.of(
             [{"entity": e, "node": e, "types": ["PER"] * (e == "H")} for e in "ABCDEFGH"]
         ),

@@ -1,36 +1,36 @@
-"""What kgel.toml can say.
+"""What kgel.toml can say. Each field's docstring is its line in the manual.
 
 Every `Path` here is a source, which a stage's key follows by content. A field with
 `compare=False` changes how a stage runs but not what it makes.
 """
 
 from kgel.config.settings.fields import WIKI_NAME
-from kgel.config.settings.models import (
-    AnyModel,
-    BestModel,
-    CrfModel,
-    EntityVectors,
-    Model,
-    RsvnModel,
-    TransE,
-    VectorFile,
-    WordVectors,
-)
-from kgel.config.settings.project import (
-    Alerts,
-    Annotate,
-    Checks,
-    Embedding,
-    Lookup,
-    Project,
-    Promotion,
-    Timeouts,
-)
+from kgel.config.settings.models import Model
+from kgel.config.settings.operations import Alerts, Annotate, Checks, Promotion, Timeouts
+from kgel.config.settings.project import Embedding, Lookup, Project
 from kgel.config.settings.sources import Corpus, Dump, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
+from kgel.config.settings.vectors import EntityVectors, TransE, VectorFile, WordVectors
 
 __all__ = [
-    "WIKI_NAME", "Alerts", "Annotate", "AnyModel", "BestModel", "Checks", "Corpus", "CrfModel",
-    "Dump", "Embedding", "EntityVectors", "Graph", "KnowledgeBase", "Lookup", "Mapping", "Model",
-    "Project", "Promotion", "RsvnModel", "Timeouts", "TransE", "VectorFile", "Wiki", "Wikidata",
+    "WIKI_NAME",
+    "Alerts",
+    "Annotate",
+    "Checks",
+    "Corpus",
+    "Dump",
+    "Embedding",
+    "EntityVectors",
+    "Graph",
+    "KnowledgeBase",
+    "Lookup",
+    "Mapping",
+    "Model",
+    "Project",
+    "Promotion",
+    "Timeouts",
+    "TransE",
+    "VectorFile",
+    "Wiki",
+    "Wikidata",
     "WordVectors",
-]  # fmt: skip
+]

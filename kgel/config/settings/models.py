@@ -1,116 +1,77 @@
-"""The vectors and the linkers that a project makes."""
+"""A model of a project: a linker's settings, and those that only a project has.
 
-from dataclasses import dataclass, field, make_dataclass
-from functools import reduce
-from operator import or_
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+In kgel.toml both stand in one table, `[models.NAME]`.
+"""
 
-from pydantic import BeforeValidator
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any
 
-from kg.config import RECIPES, TransEConfig
-from kgel.config.settings.fields import Encoder, OptionalSource
-from kgel_common.errors import require, require_positive
-from modelling.encoders.config import EntityVectorConfig, TypeWordConfig
-from modelling.linkers.best.config import BestConfig
+from pydantic import BeforeValidator, SerializerFunctionWrapHandler, ValidationInfo, WrapSerializer
+
+from kgel.config.settings.components import dump_component, parse_component
+from kgel.config.settings.vectors import EntityVectors, TransE
+from kgel_common.errors import require
+from modelling.components import config_class
+from modelling.encoders.config import TypeWordConfig
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.registry import LINKERS
-from modelling.linkers.rsvn.config import RsvnConfig
+from modelling.needs import Need
 
-
-def _norm(value: Any) -> Any:
-    return {"l1": 1, "l2": 2, "1": 1, "2": 2}.get(str(value).lower(), value)
-
-
-@dataclass(frozen=True)
-class TransE(TransEConfig):
-    norm: Annotated[Literal[1, 2], BeforeValidator(_norm)] = TransEConfig.norm
-    recipe: str = field(default="default", compare=False)
-    """A named set of these settings, which any that are given here override."""
-    sources: tuple[str, ...] | None = None
-    """The sources of triples to train on. Left out, all of them."""
-    pretrained: OptionalSource = None
-    """A folder of vectors in DGL-KE's or OpenKE's layout, to use in place of training."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(self.recipe in RECIPES, f"recipe must be one of {', '.join(RECIPES)}")
+SEED_LIMIT = 2**31
+"""A seed is stored as a 32-bit integer."""
+TABLES_OF_NEED: dict[Need, tuple[str, ...]] = {
+    "transe": ("transe",),
+    "entity_vectors": ("entity_vectors", "type_words"),
+}
+"""The fields of `Model` that only a kind of linker with this need takes."""
 
 
 @dataclass(frozen=True)
-class VectorFile:
-    path: OptionalSource = None
-    """word2vec's or GloVe's text, word2vec's `.bin`, or a `.npy`. Left out, kgel makes its own."""
-    keys: OptionalSource = None
-    """For a `.npy`, the file that names its rows, such as mulrel-nel's `dict.word`."""
+class Model:
+    """`[models.NAME]`: one model to train, score and offer for promotion."""
 
-
-@dataclass(frozen=True)
-class WordVectors(VectorFile):
-    encoder: Encoder | None = None
-    """With no `path`: a Hugging Face model, or a folder with one, to encode the words with."""
-    dim: int = 300
-    """With neither: the most dimensions."""
-
-    def __post_init__(self) -> None:
-        require_positive(self, "dim")
-        require(not (self.path and self.encoder), "give only one of path and encoder")
-
-
-@dataclass(frozen=True)
-class EntityVectors(EntityVectorConfig, VectorFile):
-    pass
-
-
-@dataclass(frozen=True)
-class AnyModel(LinkerConfig):
+    linker: LinkerConfig
     seeds: tuple[int, ...] = (1,)
-    """The model is trained once with each. The first is the one that links."""
+    """The model is trained once with each seed. The first gives the one that links."""
     swept: dict[str, Any] = field(default_factory=dict)  # Filled in from the model's `sweep`.
+    transe: TransE | None = None
+    """Changes to `[transe]` for this model alone, if its kind uses TransE."""
+    entity_vectors: EntityVectors | None = None
+    """Changes to `[entity_vectors]` for this model alone, if its kind uses entity vectors."""
+    type_words: TypeWordConfig | None = None
+    """Blend this model's entity vectors with type words (FGS2EE). `{}` takes the defaults."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        distinct = len(set(self.seeds)) == len(self.seeds) > 0
-        require(distinct, "seeds must be a list of different numbers")
-        require(all(0 <= seed < 2**31 for seed in self.seeds), "seeds must be from 0 to 2^31")
+        are_distinct = len(set(self.seeds)) == len(self.seeds) > 0
+        require(are_distinct, "seeds must be a list of different numbers")
+        require(all(0 <= seed < SEED_LIMIT for seed in self.seeds), "seeds must be from 0 to 2^31")
 
 
-@dataclass(frozen=True)
-class CrfModel(AnyModel, CrfConfig):
-    kind: Literal["prior", "ment-norm", "rel-norm", "kgel"] = "kgel"
-    transe: TransE = field(default_factory=TransE)
-    """Changes to `[transe]` for this model alone."""
-    entity_vectors: EntityVectors = field(default_factory=EntityVectors)
-    """Changes to `[entity_vectors]` for this model alone."""
-    type_words: TypeWordConfig | None = None
-    """Blend the entity vectors with type words (FGS2EE). `{}` takes the defaults."""
+def keys_of(kind: str) -> set[str]:
+    """Return the keys that the table of a model of this kind takes."""
+    return _model_keys(kind) | {field.name for field in fields(config_class(LINKERS, kind))}
 
 
-@dataclass(frozen=True)
-class BestModel(AnyModel, BestConfig):
-    kind: Literal["best"] = "best"
-    transe: TransE = field(default_factory=TransE)
-    """Changes to `[transe]` for this model alone."""
+def _model_keys(kind: str) -> set[str]:
+    """Return the fields of `Model` that a kind takes, by what it needs with default settings."""
+    defaults = config_class(LINKERS, kind)()
+    needs = defaults.needs | defaults.optional_needs
+    return {"seeds", "swept"}.union(*(TABLES_OF_NEED.get(need, ()) for need in needs))
 
 
-@dataclass(frozen=True)
-class RsvnModel(AnyModel, RsvnConfig):
-    kind: Literal["rsvn"] = "rsvn"
-    encoder: Encoder = RsvnConfig.encoder
+def _from_table(table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    """Gather the linker's own keys of a model's table into the field `linker`."""
+    require(str(table["kind"]) in LINKERS, f"kind must be one of {', '.join(LINKERS)}")
+    model_keys = _model_keys(table["kind"])
+    of_linker = {key: value for key, value in table.items() if key not in model_keys}
+    of_model = {key: value for key, value in table.items() if key in model_keys}
+    return of_model | {"linker": parse_component(LINKERS, of_linker, info)}
 
 
-def _in_a_project(config: type[LinkerConfig]) -> type:
-    for model in (CrfModel, BestModel, RsvnModel):
-        if issubclass(model, config):
-            return model
-    kind = "kind", config.__annotations__["kind"]
-    return make_dataclass("Model", [kind], bases=(AnyModel, config), frozen=True)
+def _to_table(model: Model, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    model_keys = _model_keys(model.linker.kind)
+    of_model = {key: value for key, value in dump(model).items() if key in model_keys}
+    return dump_component(model.linker) | of_model
 
 
-MODELS = list(map(_in_a_project, LINKERS))
-"""Each linker's settings, with those that only a project has."""
-
-if TYPE_CHECKING:
-    Model = AnyModel
-else:
-    Model = reduce(or_, MODELS)
+ModelTable = Annotated[Model, BeforeValidator(_from_table), WrapSerializer(_to_table)]

@@ -13,6 +13,8 @@ from kgel_common.errors import require, require_positive
 
 @dataclass(frozen=True)
 class Corpus:
+    """`[corpora.NAME]`: documents to train or to score on."""
+
     path: Source
     """CoNLL, JSON, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
     role: Literal["train", "unlabelled", "validation", "test"] = field(
@@ -26,7 +28,7 @@ class Corpus:
     member: str | None = None
     """The folder of one WNED set, where `path` holds several."""
     keep_nil: bool | None = None
-    """Train and score on NIL mentions too. Left out, only in CCKS's format."""
+    """Train and score on NIL mentions too. Left out, that is done only for CCKS's format."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class KnowledgeBaseTables:
 
 @dataclass(frozen=True)
 class KnowledgeBase:
+    """`[knowledge_base]`: the files that list the entities and their names."""
+
     entities: OptionalSource = None
     """Entity records: `entity`, and any of `name`, `aliases`, `description`, `types`, `qid`."""
     aliases: OptionalSource = None
@@ -50,11 +54,13 @@ class KnowledgeBase:
     type_names: OptionalSource = None
     """A table of each NIL `type` and its `name` in the texts' language, for RSVN."""
     tables: KnowledgeBaseTables = field(default_factory=KnowledgeBaseTables)
-    """For each of these four, [how to read it](data.md#table-settings)."""
+    """For each of the files above, [how to read it](data.md#table-settings)."""
 
 
 @dataclass(frozen=True)
 class Mapping:
+    """`[mapping]`: where to learn each title's article and Wikidata item."""
+
     file: OptionalSource = None
     """Known pairs of `title` and `qid`. Only other titles are crawled."""
     table: TableOptions = field(default_factory=TableOptions)
@@ -83,21 +89,25 @@ class Mapping:
 
     @property
     def url(self) -> str | None:
+        """The address of the live wiki, if the source is one."""
         return self.api or self.site
 
     @property
     def has_source(self) -> bool:
+        """Whether there is anything to map titles with."""
         return bool(self.file or self.pages or self.dumps or self.url)
 
 
 @dataclass(frozen=True)
 class Dump:
+    """Which dump of a wiki to download."""
+
     name: str | None = None
     """The wiki whose dump is to be downloaded, such as `simplewiki`."""
     date: Annotated[str, BeforeValidator(str)] = "latest"
-    """As YYYYMMDD. `latest` is the newest complete dump, which is looked for once a day."""
+    """The dump's date, as YYYYMMDD. `latest` is the newest complete one, looked for once a day."""
     server: str = "https://dumps.wikimedia.org"
-    """Or a mirror."""
+    """Where to download from: Wikimedia's server, or a mirror of it."""
     contact: str | None = field(default=None, compare=False)
     """Your email address or web page, which Wikimedia requires. Left out, `$KGEL_CONTACT`."""
     wait_hours: float = field(default=12, compare=False)
@@ -106,12 +116,14 @@ class Dump:
 
 @dataclass(frozen=True)
 class Wiki(Dump):
+    """`[wiki]`: a wiki whose articles are the knowledge base, and whose links are the labels."""
+
     dumps: OptionalSource = None
     """In place of a download: an XML dump, or a folder of its parts and any SQL dumps."""
     held_out: float = 0.05
     """The share of the articles that is held out for validation, and again for the test."""
     most_held_out: int = 1000
-    """The most articles in each of those."""
+    """The most articles in the validation corpus, and in the test corpus."""
     most_training: int = 10_000
     """The most articles in the training corpus. All but the held-out give priors and edges."""
 
@@ -127,16 +139,18 @@ class Wiki(Dump):
 
 @dataclass(frozen=True)
 class Wikidata:
+    """`[wikidata]`: where to get the entities' triples, classes and names."""
+
     dump: OptionalSource = None
     """Wikidata's JSON dump or truthy N-Triples, or a folder of parts of either."""
     api: str | None = None
-    """Or the URL of its api.php, which is asked only for the knowledge base's items."""
+    """In place of `dump`, the URL of Wikidata's api.php. Only the entities' items are asked for."""
     language: str | None = None
-    """Of the labels and aliases. Left out, that of `wiki.name`, or else `mapping.language`."""
+    """The language of the labels and aliases. Left out, the wiki's, or else `mapping.language`."""
     refresh_days: float = 30
     """The API is asked anew once in each period of this length."""
     contact: str | None = field(default=None, compare=False)
-    """Left out, `wiki.contact`, `mapping.contact` or `$KGEL_CONTACT`."""
+    """Your contact for the API. Left out, `wiki.contact`, `mapping.contact` or `$KGEL_CONTACT`."""
 
     def __post_init__(self) -> None:
         require_positive(self, "refresh_days")
@@ -145,6 +159,8 @@ class Wikidata:
 
 @dataclass(frozen=True)
 class Graph:
+    """`[graph]`: the sources of triples."""
+
     sources: dict[Name, Source] = field(default_factory=dict)
     """By name: a table of triples, RDF, or a folder in OpenKE's or DGL-KE's layout."""
     tables: dict[Name, TableOptions] = field(default_factory=dict)

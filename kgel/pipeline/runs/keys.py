@@ -15,7 +15,6 @@ from etl.io.files import visible_files
 from kgel.pipeline.stage import Stage
 from kgel.progress import lines
 from kgel.secrets import masked_urls
-from modelling.linkers.registry import LINKERS, UNTRAINED
 from warehouse.store.files import digest, file_hash
 
 PACKAGES = ("kgel", "etl", "kg", "kgel_common", "modelling", "warehouse")
@@ -74,7 +73,9 @@ def key_parts(
     stage: Stage, artifacts: Mapping[str, str], sources: Mapping[str, Files], run_started: str
 ) -> dict[str, Any]:
     """What the key hashes, by name, so that two keys' difference can be told."""
-    parts: dict[str, Any] = {"code": _code_hash(stage.module)}
+    parts: dict[str, Any] = {
+        "code": [_code_hash(name.partition(":")[0]) for name in (stage.module, *stage.components)]
+    }
     parts |= {f"input {name}": ids for name, ids in stage.arguments(artifacts).items()}
     for name, value in _flatten(stage.settings, ""):
         if isinstance(value, Path):
@@ -103,10 +104,7 @@ def _flatten(value: Any, name: str) -> Iterator[tuple[str, Any]]:
 
 @cache
 def _imports() -> grimp.ImportGraph:
-    graph = grimp.build_graph(*PACKAGES, cache_dir=None)
-    for name in (*LINKERS.values(), UNTRAINED):  # These are imported by name.
-        graph.add_import(importer="modelling.model_files", imported=name.partition(":")[0])
-    return graph
+    return grimp.build_graph(*PACKAGES, cache_dir=None)
 
 
 @cache

@@ -14,13 +14,13 @@ from etl.io.files import visible_files
 from kgel.config.loading import freeze, thaw
 from kgel.config.settings import Project
 from kgel.errors import ProjectError, is_retryable, one_line
+from kgel.pipeline.dags import Dag
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import failures, keys, machine
 from kgel.pipeline.runs.alerts import Event
 from kgel.pipeline.runs.builder import Builder
 from kgel.pipeline.runs.inheritance import as_input, inherit
 from kgel.pipeline.runs.parts import split
-from kgel.pipeline.dags import Dag
 from kgel.pipeline.stage import Stage
 from kgel.progress import lines
 from kgel.secrets import masked, unmasked

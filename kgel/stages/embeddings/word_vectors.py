@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from kgel.stages.artifact_io import knowledge_of
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
@@ -19,8 +21,9 @@ MOST_ENTITIES = 200_000
 def build(
     job: Job, entities: Artifact, training: list[Artifact], encoder: str | Path | None, dim: int
 ) -> None:
-    known = knowledge_of([entities]).entities
-    sample = known.take(list(range(0, len(known), len(known) // MOST_ENTITIES + 1)))
+    store = knowledge_of([entities])
+    rows_read = np.arange(0, store.entity_count, store.entity_count // MOST_ENTITIES + 1)
+    sample = store.entities(rows_read, "name", "description")
     described = [f"{row['name']} {row['description'] or ''}" for row in sample.to_pylist()]
     taught = [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
     if encoder:

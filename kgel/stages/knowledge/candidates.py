@@ -1,23 +1,31 @@
-"""A corpus in terms of entities: resolved labels, and candidates for every mention."""
+"""Put a corpus in terms of entities: resolved labels, and candidates for every mention."""
 
-from etl.knowledge.resolver import resolve
-from kgel.candidates import candidates_for
-from kgel.stages.artifact_io import knowledge_of, share_held_out, write_corpus
+from kgel.stages.artifact_io import (
+    corpus_in,
+    knowledge_of,
+    resolved_corpus,
+    share_held_out,
+    write_corpus,
+)
 from kgel.stages.job import Job
-from modelling.data.arrays import with_columns
-from modelling.data.corpus import Corpus
+from modelling.candidates.lists import with_candidates
+from modelling.components import ComponentConfig
 from warehouse.schema import interim
-from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
 
 def build(
-    job: Job, corpus: Artifact, knowledge: list[Artifact], resolver: Artifact, dataset: str
+    job: Job,
+    corpus: Artifact,
+    knowledge: list[Artifact],
+    resolver: Artifact,
+    dataset: str,
+    generator: ComponentConfig,
 ) -> None:
-    redirects, mentions = resolver.read(interim.REDIRECTS), corpus.read(t.MENTIONS)
-    lists = candidates_for(mentions, corpus.read(t.CANDIDATES), redirects, knowledge_of(knowledge))
-    mentions = with_columns(mentions, gold=resolve(mentions["gold"], redirects))
-    write_corpus(job.out, Corpus(corpus.read(t.DOCUMENTS), mentions, lists), dataset)
+    """Write the corpus. The `generator` gives candidates to the mentions that came with none."""
+    resolved = resolved_corpus(corpus_in(corpus), resolver.read(interim.REDIRECTS))
+    complete = with_candidates(resolved, generator.create(knowledge_of(knowledge)))
+    write_corpus(job.out, complete, dataset)
     share_held_out(job.out, corpus)
-    listed = len(lists["mention_id"].unique())
-    job.notes["mentions_without_candidates"] = len(mentions) - listed
+    with_any = len(complete.candidates["mention_id"].unique())
+    job.notes["mentions_without_candidates"] = len(complete) - with_any

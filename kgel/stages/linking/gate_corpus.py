@@ -1,14 +1,13 @@
 """Gather the labelled mentions on which promotion compares a new model with the default."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.corpora.documents import Document, Mention, as_tables
-from etl.knowledge.resolver import resolve
-from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of
+from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of, resolved_corpus
 from kgel.stages.job import Job
 from modelling.data.arrays import with_columns
 from modelling.data.corpus import Corpus
@@ -33,29 +32,31 @@ def build(
     default: Artifact | None,
     on_held_out: bool,
 ) -> None:
-    """Each corpus is a `dataset` named by its number. Only a corpus's own lists are kept.
+    """Write each corpus as a `dataset` named by its number, with only its own candidates.
 
     Of a corpus with held-out documents, those are taken; or, without `on_held_out`, a sample of
     the others.
     """
     redirects = resolver.read(interim.REDIRECTS)
-    corpora = [_resolved(_part(one, on_held_out), redirects) for one in labelled]
-    for artifact in unlabelled:
-        texts = _part(artifact, on_held_out).documents["text"].to_pylist()
+    corpora = [resolved_corpus(_sample(corpus, on_held_out), redirects) for corpus in labelled]
+    for corpus in unlabelled:
+        texts = _sample(corpus, on_held_out).documents["text"].to_pylist()
         corpora.append(_self_labelled(texts, knowledge_of(knowledge), default))
 
-    def numbered(part: str) -> Iterator[pa.Table]:
-        for number, corpus in enumerate(corpora):
-            rows = getattr(corpus, part)
-            yield with_columns(rows, dataset=pa.repeat(str(number), len(rows)))
-
-    for table in (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES):
-        job.out.stream(table, numbered(table.name))
+    job.out.stream(t.DOCUMENTS, _numbered(corpus.documents for corpus in corpora))
+    job.out.stream(t.MENTIONS, _numbered(corpus.mentions for corpus in corpora))
+    job.out.stream(t.CANDIDATES, _numbered(corpus.candidates for corpus in corpora))
     job.notes["mentions"] = sum(map(len, corpora))
-    job.notes["listed_mentions"] = sum(pc.sum(c.mentions["listed"]).as_py() or 0 for c in corpora)
+    listed = (pc.sum(corpus.mentions["listed"], min_count=0).as_py() for corpus in corpora)
+    job.notes["listed_mentions"] = sum(listed)
 
 
-def _part(artifact: Artifact, on_held_out: bool) -> Corpus:
+def _numbered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    for number, table in enumerate(tables):
+        yield with_columns(table, dataset=pa.repeat(str(number), len(table)))
+
+
+def _sample(artifact: Artifact, on_held_out: bool) -> Corpus:
     corpus = corpus_in(artifact)
     is_held_out = held_out_of(artifact, corpus.documents)
     if not is_held_out.any():
@@ -66,29 +67,33 @@ def _part(artifact: Artifact, on_held_out: bool) -> Corpus:
     return corpus.of_documents(~is_held_out & (np.arange(len(is_held_out)) % step == 0))
 
 
-def _resolved(corpus: Corpus, redirects: pa.Table) -> Corpus:
-    mentions = with_columns(corpus.mentions, gold=resolve(corpus.mentions["gold"], redirects))
-    candidates = with_columns(
-        corpus.candidates, entity=resolve(corpus.candidates["entity"], redirects)
-    )
-    return Corpus(corpus.documents, mentions, candidates)
-
-
 def _self_labelled(texts: list[str], new: KnowledgeStore, default: Artifact | None) -> Corpus:
     """Label texts by the default's knowledge base, since a spoilt one would agree with itself.
 
     The new one labels them only if the default's finds nothing in them.
     """
-    trusted = knowledge_of([default]) if default else new
-    old_entities = trusted.entities["entity"]
-    removed = old_entities.filter(pc.invert(pc.is_in(old_entities, new.entities["entity"])))
-    is_meant = len(removed) <= MAX_REMOVED * len(old_entities)
-    left_out = set(removed.to_pylist()) if is_meant else set()
-    documents = [
-        Document(
-            str(at), text, 1, [Mention(*label) for label in labels if label[2] not in left_out]
-        )
-        for at, (text, labels) in enumerate(self_labelled(texts, trusted))
-    ]
-    corpus = Corpus(*as_tables(documents))
-    return _self_labelled(texts, new, None) if default and not len(corpus) else corpus
+    if default:
+        trusted = knowledge_of([default])
+        corpus = _labelled_by(trusted, texts, left_out=_removed_on_purpose(trusted, new))
+        if len(corpus):
+            return corpus
+    return _labelled_by(new, texts, left_out=set())
+
+
+def _removed_on_purpose(old: KnowledgeStore, new: KnowledgeStore) -> set[str]:
+    """Return the entities that the new knowledge base lacks, unless they are too many."""
+    removed: set[str] = set()
+    for batch in old.scan_entities("entity"):
+        is_gone = new.find_entities(batch["entity"].to_pylist()) < 0
+        removed.update(batch["entity"].filter(is_gone).to_pylist())
+    return removed if len(removed) <= MAX_REMOVED * old.entity_count else set()
+
+
+def _labelled_by(knowledge: KnowledgeStore, texts: list[str], left_out: set[str]) -> Corpus:
+    documents = []
+    for number, (text, labels) in enumerate(self_labelled(texts, knowledge)):
+        mentions = [
+            Mention(start, end, gold) for start, end, gold in labels if gold not in left_out
+        ]
+        documents.append(Document(str(number), text, 1, mentions))
+    return Corpus(*as_tables(documents))

@@ -6,27 +6,42 @@ import pyarrow.compute as pc
 from kgel.stages.artifact_io import BASE, knowledge_of
 from kgel.stages.job import Job
 from modelling.data.arrays import lists
+from modelling.encoders.config import EntityVectorConfig
+from modelling.knowledge.store import KnowledgeStore
+from modelling.knowledge.vector_table import VectorTable
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, package: Artifact, knowledge: list[Artifact]) -> None:
-    """`knowledge` is the stages that hold it, or another package."""
+    """Write the package with the base tables of `knowledge`: some stages, or another package."""
+    base_files = {table.file for table in BASE}
     for artifact in knowledge:
-        job.out.share(artifact, *(table.file for table in BASE if table.file in artifact.files))
-    job.out.share(
-        package, *package.files.keys() - {table.file for table in (*BASE, t.ENTITY_VECTORS)}
-    )
-    old, entities = knowledge_of([package]), knowledge_of(knowledge).entities
-    added = entities.filter(~pc.field("entity").isin(old.entities["entity"]))
-    job.notes["entities_added"] = len(added)
-    if (vectors := old.table(t.ENTITY_VECTORS.name)) is None:
-        return
+        job.out.share(artifact, *base_files & artifact.files.keys())
+    job.out.share(package, *package.files.keys() - base_files - {t.ENTITY_VECTORS.file})
 
-    from modelling.encoders.config import EntityVectorConfig
+    old = knowledge_of([package])
+    added = _added_entities(old, knowledge_of(knowledge))
+    job.notes["entities_added"] = len(added)
+    if old.has("entity_vectors"):
+        vectors = package.read(t.ENTITY_VECTORS)
+        job.out.write(t.ENTITY_VECTORS, _with_vectors_for(added, vectors, old.words))
+
+
+def _added_entities(old: KnowledgeStore, new: KnowledgeStore) -> pa.Table:
+    """Return the id, name and description of each entity that only `new` has."""
+    batches = [
+        batch.filter(old.find_entities(batch["entity"].to_pylist()) < 0)
+        for batch in new.scan_entities("entity", "name", "description")
+    ]
+    return pa.concat_tables(batches)
+
+
+def _with_vectors_for(entities: pa.Table, vectors: pa.Table, words: VectorTable) -> pa.Table:
+    """Return `vectors`, and for each of the `entities` that they lack, the mean of its words."""
     from modelling.encoders.entity_vectors import train_entity_vectors
 
-    lacking = added.filter(~pc.field("entity").isin(vectors["entity"]))
-    names, rows = train_entity_vectors(lacking, [], old.words, EntityVectorConfig(epochs=0), "cpu")
-    more = pa.table([names, lists(rows)], t.ENTITY_VECTORS.names).cast(vectors.schema)
-    job.out.write(t.ENTITY_VECTORS, pa.concat_tables([vectors, more]))
+    lacking = entities.filter(~pc.field("entity").isin(vectors["entity"]))
+    ids, rows = train_entity_vectors(lacking, [], words, EntityVectorConfig(epochs=0), "cpu")
+    added = pa.table([ids, lists(rows)], t.ENTITY_VECTORS.names).cast(vectors.schema)
+    return pa.concat_tables([vectors, added])

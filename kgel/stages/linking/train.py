@@ -1,6 +1,7 @@
 """Train a linker. The artifact holds its weights, and no knowledge."""
 
 from dataclasses import asdict
+from statistics import fmean
 
 from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of
 from kgel.stages.job import Job
@@ -8,7 +9,8 @@ from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import TrainingData
+from modelling.linkers.interface import LinkerModel
+from modelling.training.data import TrainingData
 from warehouse.schema import interim
 from warehouse.store.artifacts import Artifact
 
@@ -21,17 +23,22 @@ def build(
     config: LinkerConfig,
     seed: int,
 ) -> None:
+    """Fit the linker that `config` names, and write it with its learning curve."""
     job.device = pick_device(job.wanted_device)
-    model = model_files.new_model(config, knowledge_of(knowledge), seed, job.device)
-    taught = [_without_held_out(artifact) for artifact in training]
-    checked = [corpus_in(artifact) for artifact in validation]
-    fit = model.fit(TrainingData(taught, checked, job.work / "checkpoint.npz", report=job.report))
+    linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.device)
+    data = TrainingData(
+        training=[_without_held_out(artifact) for artifact in training],
+        validation=[corpus_in(artifact) for artifact in validation],
+        checkpoint=job.work / "checkpoint.npz",
+        report=job.report,
+    )
+    result = linker.fit(data)
 
-    model_files.save(job.out.path, config, seed, fit)
-    job.out.write(interim.CURVE, interim.CURVE.of([asdict(epoch) for epoch in fit.curve]))
-    job.notes |= fit.notes
-    if fit.curve:
-        job.notes["epoch_seconds"] = sum(epoch.seconds for epoch in fit.curve) / len(fit.curve)
+    model_files.save(job.out.path, config, seed, result)
+    job.out.write(interim.CURVE, interim.CURVE.of([asdict(epoch) for epoch in result.curve]))
+    job.notes |= result.notes
+    if result.curve:
+        job.notes["epoch_seconds"] = fmean(epoch.seconds for epoch in result.curve)
 
 
 def _without_held_out(artifact: Artifact) -> Corpus:

@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import expand, offsets_of, search
-from modelling.text.normaliser import UNSPACED
+from modelling.data.indices import search
+from modelling.data.ragged import expand, offsets_of
+from modelling.text.normaliser import normalise
+from modelling.text.tokeniser import UNSPACED
 
 SIGNS = "!-/:-@[-`{-\u00bf\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20"
 """Unicode's own classes would take longer to compile than a short text takes to link."""
@@ -56,3 +58,9 @@ def _words(texts: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     spaced = pc.replace_substring_regex(pc.replace_substring(spaced, ".", ""), f"[{SIGNS}]", " ")
     split = pc.ascii_split_whitespace(spaced).combine_chunks()
     return pc.list_parent_indices(split).to_numpy().astype(np.int64), split.flatten()
+
+
+def capitals(names: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`Bank of New York` as `bny`."""
+    kept = ("".join(filter(str.isupper, name)) for name in names.to_pylist())
+    return pa.chunked_array([normalise(kept)], pa.string())

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow.compute as pc
 
-from modelling.data.arrays import maxima
+from modelling.data.ragged import maxima
 from modelling.linkers.best import local
 from modelling.linkers.best.coherence import Coherence
 from modelling.linkers.best.coreference import Coreference

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from kgel_common.arrays import Floats
-from modelling.data.arrays import dots, search, unit
+from modelling.data.indices import search
+from modelling.data.vectors import dots, unit
 from modelling.linkers.best.local import Measures, centred
 from modelling.linkers.best.reading import Reading
 

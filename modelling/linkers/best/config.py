@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kgel_common.errors import require, require_positive
-from modelling.linkers.config import LinkerConfig, Need
+from modelling.linkers.config import LinkerConfig
+from modelling.needs import Need
 
 Evidence = Literal[
     "name", "title", "description", "kind", "coreference", "coherence", "graph", "transe"
@@ -13,6 +14,8 @@ Evidence = Literal[
 
 @dataclass(frozen=True)
 class BestConfig(LinkerConfig):
+    implementation = "modelling.linkers.best.model:Best"
+
     kind: Literal["best"] = "best"
     without: tuple[Evidence, ...] = ()
     """Kinds of evidence to leave out. Without `graph`, `transe` goes too."""
@@ -36,4 +39,8 @@ class BestConfig(LinkerConfig):
 
     @property
     def needs(self) -> set[Need]:
-        return {"words", "triples", "transe"}
+        return {"words"}
+
+    @property
+    def optional_needs(self) -> set[Need]:
+        return {"triples", "transe"}

@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from modelling.data.arrays import expand, places
+from modelling.data.arrays import places
+from modelling.data.ragged import expand
+from modelling.linkers.best.bags import capitals
 from modelling.linkers.best.local import LEAST_PRIOR, Measures
 from modelling.linkers.best.reading import Reading
-from modelling.text.normaliser import capitals, fold
+from modelling.text.normaliser import normalise_column
 
 
 class Coreference:
@@ -18,13 +20,13 @@ class Coreference:
         self.one, self.other = one[order[at] != one], order[at[order[at] != one]]
 
         names, last_words = (
-            fold(reading.spelt),
+            normalise_column(reading.spelt),
             pc.replace_substring_regex(reading.spelt, "^.* ", ""),
         )
         own = places(names, names)[senses.mention[self.one]]
         surname, initials = (
             places(form, names)[senses.mention[self.other]] == own
-            for form in (fold(last_words), capitals(reading.spelt))
+            for form in (normalise_column(last_words), capitals(reading.spelt))
         )
         self.is_short = surname | initials
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import maxima
+from modelling.data.ragged import maxima
 
 Array = Any
 Parameters = Mapping[str, Array]

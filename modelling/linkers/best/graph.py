@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from modelling.data.arrays import dots, expand, unit
+from modelling.data.ragged import expand
+from modelling.data.vectors import dots, unit
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best.local import Measures, centred
 from modelling.linkers.best.reading import Reading
@@ -16,27 +17,29 @@ class Graph:
     def __init__(self, reading: Reading, knowledge: KnowledgeStore, share: float) -> None:
         """Only a `share` of the edges is used, drawn anew for each block."""
         self.corpus, self.block, self.name = reading.corpus, reading.block, reading.name
-        self.profile, senses, edges = reading.profiles.of_candidate, reading.senses, knowledge.edges
+        self.profile, senses = reading.profiles.of_candidate, reading.senses
         self.sense = senses.of_candidate
-        node = edges.node[reading.profiles.rows[senses.profile]]
-        one, other, edge = edges.within(senses.block, node)
+        rows = reading.profiles.rows[senses.profile]
+        node, degree = knowledge.nodes(rows), knowledge.degrees(rows)
+        shared = knowledge.shared_edges(rows, senses.block)
+        one, other, edge = shared.first, shared.second, shared.edge
         usable = senses.name[one] != senses.name[other]
-        self.vectors = knowledge.graph_vectors(reading.profiles.rows)
+        self.vectors = knowledge.transe.directions(knowledge.transe.find(reading.profiles.rows))
         """TransE's, for each profile."""
-        is_known = edges.degree[node] > 0
+        is_known = degree > 0
         if share < 1:
             self.vectors *= _drawn(reading.profiles.rows, share**0.5)[:, None]
             block, whole = senses.block << 32, share**0.25
             is_known &= _drawn(block | node + 1, whole)
             usable &= is_known[one] & is_known[other] & _drawn(block[one] | edge, whole**2)
-        one, other, edge = one[usable], other[usable], np.tile(edge[usable], 2)
+        one, other = one[usable], other[usable]
         self.one, self.other = one, other = np.append(one, other), np.append(other, one)
         self.is_known = is_known[senses.of_candidate]
-        obscurity = np.log2(2 + edges.degree[node] / 8) ** -2
+        obscurity = np.log2(2 + degree / 8) ** -2
         self.weights = {
             "any": np.ones(len(one)),
             "specific": 3 * obscurity[one] * obscurity[other],
-            "rare": edges.rarity[edge],
+            "rare": np.tile(shared.rarity[usable], 2),
         }
         evenly = 1 / np.bincount(senses.name)[senses.name]
         self.possible = np.log1p(self.support("any", evenly))

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import unit
+from modelling.data.vectors import unit
 from modelling.linkers.best.formula import wanted_kind
 from modelling.linkers.best.local import Measures
 from modelling.linkers.best.reading import Reading
-from modelling.linkers.interface import Weights
+from modelling.training.weights import Weights
 
 TOPICS = 12
 SIGNS = "\n(),-."

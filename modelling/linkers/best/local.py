@@ -8,10 +8,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import dots, maxima, places, ranks
+from modelling.data.arrays import places
 from modelling.data.corpus import CandidateLists
+from modelling.data.ragged import maxima, ranks
+from modelling.data.vectors import dots
+from modelling.linkers.best.bags import capitals
 from modelling.linkers.best.reading import RAREST, Reading
-from modelling.text.normaliser import capitals, fold
+from modelling.text.normaliser import normalise_column
 
 Measures = dict[str, np.ndarray]
 """By `kind.measure`, a number for each candidate."""
@@ -35,7 +38,9 @@ def from_prior(lists: CandidateLists) -> Measures:
 
 def from_name(reading: Reading) -> Measures:
     mention, profile = reading.corpus.lists.mention, reading.profiles.of_candidate
-    spelt, whole, short = map(fold, (reading.spelt, reading.titles, reading.short_titles))
+    spelt, whole, short = map(
+        normalise_column, (reading.spelt, reading.titles, reading.short_titles)
+    )
     initials = capitals(reading.short_titles)
     same = {
         name: places(titles, spelt)[profile] == places(spelt, spelt)[mention]

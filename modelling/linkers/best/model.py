@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import joined, places, softmax, split
+from modelling.data.arrays import places
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.ragged import softmax
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best import formula
@@ -19,33 +20,29 @@ from modelling.linkers.best.formula import Evidence
 from modelling.linkers.best.graph import Graph
 from modelling.linkers.best.kind import from_kind, topics
 from modelling.linkers.best.reading import RAREST, Reading
-from modelling.linkers.best.withholding import HARDSHIPS, shuffled, withheld
-from modelling.linkers.interface import (
-    Epoch,
-    Facts,
-    TrainingData,
-    TrainingResult,
-    Weights,
-    describe,
-)
+from modelling.linkers.best.withholding import HARDSHIPS, withheld
+from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.text.privacy import MIN_TEXTS
+from modelling.training.curve import Epoch, describe
+from modelling.training.data import TrainingData
+from modelling.training.weights import Weights, joined, split
 
 FOLDS = 3
 
 
-class Best:
+class Best(LinkerModel):
+    config: BestConfig
+
     def __init__(
         self, config: BestConfig, knowledge: KnowledgeStore, seed: int, device: str = "cpu"
     ) -> None:
         """It is small, so it runs on the CPU whatever the device."""
         self.config, self.seed = config, seed
-        self.knowledge = (
-            shuffled(knowledge, config.shuffled, seed) if config.shuffled else knowledge
-        )
+        self.knowledge = knowledge.shuffled(config.shuffled, seed) if config.shuffled else knowledge
         self.networks: dict[str, Weights] = {}
         self.rarity: dict[str, float] = {}
 
-    def load(self, weights: Weights, facts: Facts) -> None:
+    def load(self, weights: Weights, facts: Metadata) -> None:
         self.networks, self.rarity = split(weights), facts["rarity"]
 
     def predict(self, corpus: Corpus) -> Predictions:
@@ -59,7 +56,7 @@ class Best:
         fold: Ints | int = 0,
     ) -> Case:
         """In training: with only a `share` of the graph's edges, and each fold's own kinds."""
-        self.knowledge.read_ahead("nodes", "edges", "words")
+        self.knowledge.prefetch(["transe", "triples", "words"])
         reading = Reading(corpus, self.knowledge, self.rarity)
         share = 0.0 if "graph" in self.config.without else share
         fits = from_kind(reading, kinds or [self.networks["kind"]], fold)
@@ -81,7 +78,7 @@ class Best:
             kind: terms[:, kinds == kind].sum(axis=1) for kind in dict.fromkeys(kinds.tolist())
         }
         score = terms.sum(axis=1, dtype=np.float64)
-        return Predictions(lists, score, belief * (1 - nil[lists.mention]), nil, evidence=parts)
+        return Predictions(lists, score, belief * (1 - nil[lists.mention]), nil, group_scores=parts)
 
     def fit(self, lesson: TrainingData) -> TrainingResult:
         from modelling.linkers.best import training

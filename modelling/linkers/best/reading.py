@@ -10,12 +10,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import expand, offsets_of, unit
 from modelling.data.corpus import Corpus
+from modelling.data.ragged import expand, offsets_of
+from modelling.data.vectors import unit
 from modelling.encoders.context import Context
+from modelling.knowledge.descriptions import describe_candidates
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best.bags import Bags, numbered_words
-from modelling.text.normaliser import STEM, fold, folded, unqualified
+from modelling.text.normaliser import STEM_LENGTH, normalise, normalise_column, unqualified
 from modelling.text.tokeniser import is_content
 
 BLOCK = 100
@@ -57,7 +59,7 @@ class Reading:
     ) -> None:
         """`weights` say how rare each term is."""
         self.corpus, self.context, self.words = corpus, Context(corpus), knowledge.words
-        self.profiles = profiles = knowledge.profiles(corpus)
+        self.profiles = profiles = describe_candidates(corpus, knowledge)
         self.block = _blocks(corpus.document)
         """Each mention's."""
         self.spelt, self.titles = corpus.mentions["mention"], profiles.names
@@ -68,7 +70,9 @@ class Reading:
         spellings, (*found, in_tokens) = numbered_words(*texts, tokens)
 
         words = spellings.to_pylist()
-        terms = pa.array([word[:STEM] for word in folded(words)], pa.string()).dictionary_encode()
+        terms = pa.array(
+            [word[:STEM_LENGTH] for word in normalise(words)], pa.string()
+        ).dictionary_encode()
         counts = [is_content(word) or word.isdigit() or word.isupper() for word in words]
         self._term_of = np.where(counts, terms.indices.to_numpy(), -1).astype(np.int64)
         self.terms: list[str] = terms.dictionary.to_pylist()
@@ -103,7 +107,9 @@ class Reading:
     @cached_property
     def name(self) -> Ints:
         """A number for each mention, shared by those of its block that are spelt alike."""
-        spelling = pc.dictionary_encode(fold(self.spelt).combine_chunks()).indices.to_numpy()
+        spelling = pc.dictionary_encode(
+            normalise_column(self.spelt).combine_chunks()
+        ).indices.to_numpy()
         return np.unique(self.block << 32 | spelling, return_inverse=True)[1]
 
     @cached_property

@@ -1,15 +1,14 @@
 """Copies of a corpus with evidence withheld, so that the model learns to do without it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import expand, ranks, with_columns
+from modelling.data.arrays import with_columns
 from modelling.data.corpus import Corpus
-from modelling.knowledge.store import KnowledgeStore
+from modelling.data.ragged import expand, ranks
 
 
 @dataclass(frozen=True)
@@ -90,17 +89,3 @@ def _with_bystanders(
     kept = np.unique(mention << 32 | corpus.lists.entity[row], return_index=True)[1]
     kept = kept[np.lexsort((place[kept], mention[kept]))]
     return mention[kept], row[kept]
-
-
-def shuffled(knowledge: KnowledgeStore, kinds: Collection[str], seed: int) -> KnowledgeStore:
-    """A control: the same entities have descriptions or edges, but each has another's."""
-    entities, random = knowledge.entities, np.random.default_rng(seed)
-    having = {
-        "description": ("description", np.array(entities["description"].is_valid())),
-        "graph": ("node", knowledge.edges.degree[knowledge.edges.node[:-1]] > 0),
-    }
-    for column, has in (having[kind] for kind in kinds):
-        order = np.arange(len(entities))
-        order[has] = random.permutation(order[has])
-        entities = with_columns(entities, **{column: entities[column].take(order)})
-    return knowledge.replacing(entities=entities)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import offsets_of, owners
-from modelling.data.corpus import Corpus, runs
+from modelling.data.corpus import Corpus
+from modelling.data.ragged import offsets_of, owners, runs
 from modelling.encoders.context import Context
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf.config import CrfConfig
@@ -70,14 +71,16 @@ class Prepared:
         training: bool = False,
     ) -> None:
         self.corpus, self.config, self.graph = corpus, config, graph
+        ids = corpus.lists.entity_ids
+        people = set(compress(ids, knowledge.are_people(knowledge.find_entities(ids))))
         self.lists = lists = (
-            share_candidates(corpus, knowledge.people) if config.coreference else corpus.lists
+            share_candidates(corpus, people) if config.coreference else corpus.lists
         )
         context, side = Context(corpus), config.window // 2
         self.words = context.content(knowledge.words, side)
         self.surroundings = context.surroundings(knowledge.mention_words)
-        self.row = knowledge.entity_vectors.find(lists.names)
-        self.node = graph.find(lists.names) if graph else None
+        self.row = knowledge.entity_vectors.find(lists.entity_ids)
+        self.node = graph.find(lists.entity_ids) if graph else None
 
         nearby = knowledge.words.means(self.words[:, side - side // 2 : side + side // 2])
         gold = corpus.gold if training else None

@@ -1,17 +1,20 @@
 """Settings of the KGEL paper's linkers. The defaults are the paper's, except for the schedule."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from kgel_common.errors import require, require_positive
-from modelling.linkers.config import LinkerConfig, Need
+from modelling.linkers.config import LinkerConfig
+from modelling.needs import Need
 
 Related = Literal["none", "fixed", "vari", "vari-diff", "nn"]
 
 
 @dataclass(frozen=True)
 class CrfConfig(LinkerConfig):
-    kind: Literal["prior", "ment-norm", "rel-norm", "kgel"] = "kgel"
+    implementation = "modelling.linkers.crf.model:Crf"
+
+    kind: Literal["ment-norm", "rel-norm", "kgel"] = "kgel"
     local: bool = True
     """Use the local model: attention over the words around the mention."""
     wiki: bool = True
@@ -87,4 +90,17 @@ class CrfConfig(LinkerConfig):
             "transe": self.kind == "kgel",
             "triples": self.related != "none",
         }
-        return {need for need, is_wanted in wanted.items() if is_wanted and self.is_trained}
+        return {need for need, is_wanted in wanted.items() if is_wanted}
+
+    @property
+    def optional_needs(self) -> set[Need]:
+        return {"mention_words"}
+
+    @property
+    def triple_sources(self) -> dict[str, tuple[str, ...]]:
+        return {"related_sources": self.related_sources or ()}
+
+    def with_default_sources(self, sources: tuple[str, ...] | None) -> Self:
+        if "triples" in self.needs and self.related_sources is None:
+            return replace(self, related_sources=sources)
+        return self

@@ -6,7 +6,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from modelling.data.corpus import CandidateLists, Corpus, runs
+from modelling.data.corpus import CandidateLists, Corpus
+from modelling.data.ragged import runs
 
 LONGEST_NAME = 12
 """A mention of more words than this is not taken for a person's name."""
@@ -29,7 +30,7 @@ def share_candidates(corpus: Corpus, people: Container[str]) -> CandidateLists:
         wholes: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for mention in document:
             first, words = offsets[mention], words_of[texts[mention]]
-            if first < offsets[mention + 1] and lists.names[entity[first]] in people:
+            if first < offsets[mention + 1] and lists.entity_ids[entity[first]] in people:
                 for part in _parts(words):
                     wholes[part].append(mention)
 
@@ -49,7 +50,7 @@ def share_candidates(corpus: Corpus, people: Container[str]) -> CandidateLists:
     mentions, entities, priors = map(np.array, zip(*replaced, strict=True))
     own = lists.take(~np.isin(lists.mention, mentions))
     merged = CandidateLists(
-        lists.names,
+        lists.entity_ids,
         np.append(own.mention, mentions),
         np.append(own.entity, entities),
         np.append(own.prior, priors),

@@ -4,6 +4,7 @@ import numpy as np
 
 from kg.backends.interface import Backend
 from kg.pairs import PairScorer
+from kg.vectors import Vectors
 from kgel_common.arrays import Floats, Ints
 from modelling.knowledge.store import KnowledgeStore
 
@@ -20,7 +21,9 @@ class GraphScores:
     def __init__(
         self, knowledge: KnowledgeStore, backend: Backend, shuffle_seed: int | None
     ) -> None:
-        self.row_of, vectors = knowledge.transe
+        self.knowledge, transe = knowledge, knowledge.transe
+        nodes = transe.take(np.arange(len(transe)))
+        vectors = Vectors(nodes, transe.relations, transe.norm, transe.gamma)
         self.scorer, count = PairScorer(vectors, backend), len(vectors.entities)
         self.stand_in = np.arange(count)
         if shuffle_seed is not None:
@@ -34,7 +37,7 @@ class GraphScores:
 
     def find(self, entities: list[str]) -> Ints:
         """Each entity's node, or -1."""
-        rows = np.array([self.row_of.get(entity, -1) for entity in entities], np.int64)
+        rows = self.knowledge.transe.find(self.knowledge.find_entities(entities))
         return np.append(self.stand_in, -1)[rows]
 
     def among(self, groups: list[Ints]) -> list[Floats]:

@@ -12,24 +12,18 @@ from kg.backends import open_backend
 from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
-from modelling.data.arrays import joined, softmax, split
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.ragged import softmax
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf.blocks import Block, Prepared
 from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.graph_scores import GraphScores
 from modelling.linkers.crf.network import Network
-from modelling.linkers.interface import (
-    Epoch,
-    Facts,
-    TrainingData,
-    TrainingResult,
-    Weights,
-    best_epoch,
-    describe,
-)
+from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
+from modelling.training.curve import Epoch, best_epoch, describe
+from modelling.training.data import TrainingData
 from modelling.training.torch_state import (
     moments_of,
     one_thread,
@@ -37,6 +31,7 @@ from modelling.training.torch_state import (
     put_weights,
     weights_of,
 )
+from modelling.training.weights import Weights, joined, split
 
 AVERAGED = 20
 """How many points of an epoch its weights are averaged over."""
@@ -44,7 +39,9 @@ TEMPERATURES = np.geomspace(0.1, 10, 21)
 """In margins."""
 
 
-class Crf:
+class Crf(LinkerModel):
+    config: CrfConfig
+
     def __init__(
         self, config: CrfConfig, knowledge: KnowledgeStore, seed: int, device: str
     ) -> None:
@@ -63,7 +60,7 @@ class Crf:
             torch.manual_seed(seed)
             self.network = Network(config, knowledge).to(self.device)
 
-    def load(self, weights: Weights, facts: Facts) -> None:
+    def load(self, weights: Weights, facts: Metadata) -> None:
         put_weights(self.network, weights)
         self.temperature = facts.get("temperature", self.temperature)
 

@@ -12,6 +12,7 @@ from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf import formula, fused
 from modelling.linkers.crf.blocks import Block
 from modelling.linkers.crf.config import CrfConfig
+from modelling.linkers.crf.related import neighbour_means
 
 FINAL_HIDDEN = 100
 GLOBAL_HIDDEN = 8
@@ -124,7 +125,7 @@ class Network(nn.Module):
         self.config, dim = config, knowledge.words.dim
         frozen = {"words": knowledge.words.rows, "entities": knowledge.entity_vectors.rows}
         if "triples" in config.needs:
-            frozen["neighbours"] = knowledge.neighbour_means(config.related_sources)
+            frozen["neighbours"] = neighbour_means(knowledge, config.related_sources)
         for name, rows in frozen.items():
             self.register_buffer(name, torch.from_numpy(rows), persistent=False)
 

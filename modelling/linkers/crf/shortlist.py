@@ -3,8 +3,8 @@
 import numpy as np
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import ranks
 from modelling.data.corpus import CandidateLists
+from modelling.data.ragged import ranks
 from modelling.linkers.crf.config import CrfConfig
 
 AT_ONCE = 512

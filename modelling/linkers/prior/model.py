@@ -4,39 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelling.data.arrays import maxima
 from modelling.data.corpus import CandidateLists, Corpus
 from modelling.data.predictions import Predictions
-from modelling.knowledge.store import KnowledgeStore
-from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import Facts, TrainingData, TrainingResult, Weights
+from modelling.data.ragged import maxima
+from modelling.knowledge.name_statistics import nil_statistics
+from modelling.knowledge.priors import look_up_priors
+from modelling.linkers.interface import LinkerModel
 
 
-class Prior:
-    def __init__(
-        self, config: LinkerConfig, knowledge: KnowledgeStore, seed: int, device: str
-    ) -> None:
-        self.knowledge = knowledge
-
-    def fit(self, lesson: TrainingData) -> TrainingResult:
-        return TrainingResult(weights={}, curve=[], best_epoch=None)
-
-    def load(self, weights: Weights, facts: Facts) -> None:
-        """It has none."""
+class Prior(LinkerModel):
+    """Picks the candidate with the highest prior, and reads no context."""
 
     def predict(self, corpus: Corpus) -> Predictions:
-        """Where the training corpora label NIL, that is one more meaning of a name."""
-        lists, names = corpus.lists, corpus.mentions["mention"]
-        nil, types = self.knowledge.usage.nil_of(names)
-        if types:
-            lists = self._by_aliases(lists, names.to_pylist())
-        probability = lists.shares * (1 - nil[lists.mention])
-        return Predictions(lists, lists.prior, probability, nil, nil_types=types)
+        """Score by the prior. If the training corpora label NIL, that is one more meaning."""
+        lists = corpus.lists
+        names = corpus.mentions["mention"].to_pylist()
+        nil_probability, nil_types = nil_statistics(names, self.knowledge)
+        if nil_types:
+            lists = self._with_learnt_priors(lists, names)
+        probability = lists.shares * (1 - nil_probability[lists.mention])
+        return Predictions(lists, lists.prior, probability, nil_probability, nil_types=nil_types)
 
-    def _by_aliases(self, lists: CandidateLists, names: list[str]) -> CandidateLists:
-        """A list of equal priors, as CCKS's format has them, takes those of the alias table."""
-        known = self.knowledge.aliases.look_up(names)
+    def _with_learnt_priors(self, lists: CandidateLists, names: list[str]) -> CandidateLists:
+        """Give each list of equal priors, as CCKS's format has them, those of the alias table."""
+        priors = look_up_priors(names, self.knowledge)
         pairs = zip(lists.mention.tolist(), lists.entity.tolist(), strict=True)
-        learnt = np.array([known[names[at]].get(lists.names[entity], 0) for at, entity in pairs])
-        top, bottom = (maxima(x, lists.mention, len(names)) for x in (lists.prior, -lists.prior))
-        return replace(lists, prior=np.where((top == -bottom)[lists.mention], learnt, lists.prior))
+        learnt = [priors[names[m]].get(lists.entity_ids[entity], 0) for m, entity in pairs]
+        highest = maxima(lists.prior, lists.mention, len(names))
+        lowest = -maxima(-lists.prior, lists.mention, len(names))
+        is_flat = (highest == lowest)[lists.mention]
+        return replace(lists, prior=np.where(is_flat, learnt, lists.prior))

@@ -1,9 +1,10 @@
 """RSVN's settings. The defaults are the paper's, where it gives them."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from kgel_common.errors import require, require_positive
+from modelling.components import PretrainedModel
 from modelling.linkers.config import LinkerConfig
 
 TINY = "tiny"
@@ -11,8 +12,12 @@ TINY = "tiny"
 
 @dataclass(frozen=True)
 class RsvnConfig(LinkerConfig):
+    implementation = "modelling.linkers.rsvn.model:Rsvn"
+    predicts_on_gpu = True
+    is_for_short_texts = True
+
     kind: Literal["rsvn"] = "rsvn"
-    encoder: Any = "hfl/chinese-roberta-wwm-ext"
+    encoder: PretrainedModel = "hfl/chinese-roberta-wwm-ext"
     """A Hugging Face model, or a folder with one. `tiny` is a toy that is built on the spot."""
     layers: int | None = None
     """Keep only this many of its layers, from the bottom."""

@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from modelling.encoders.huggingface import load_encoder, transformers
 from modelling.linkers.rsvn.config import TINY, RsvnConfig
-from modelling.text.normaliser import WORD
 from modelling.text.privacy import shareable_words
+from modelling.text.tokeniser import WORD
 
 Encoder = Any
 """A model of the transformers library."""

@@ -13,20 +13,12 @@ from tokenizers import Tokenizer
 from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
-from modelling.data.arrays import joined, maxima, split
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.ragged import maxima
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
-from modelling.linkers.interface import (
-    Epoch,
-    Facts,
-    TrainingData,
-    TrainingResult,
-    Weights,
-    best_epoch,
-    describe,
-)
+from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import anisotropy
@@ -35,7 +27,10 @@ from modelling.linkers.rsvn.network import Network
 from modelling.linkers.rsvn.record import log_odds, record_of
 from modelling.linkers.rsvn.tasks import Tasks
 from modelling.linkers.rsvn.training import Example, Trainer, batches, pace
+from modelling.training.curve import Epoch, best_epoch, describe
+from modelling.training.data import TrainingData
 from modelling.training.torch_state import moments_of, put_moments, put_weights, weights_of
+from modelling.training.weights import Weights, joined, split
 
 SAMPLE = 256
 """Inputs that start the flow, and that anisotropy is measured on."""
@@ -52,14 +47,16 @@ class _Progress:
     best: Weights = field(default_factory=dict)
 
 
-class Rsvn:
+class Rsvn(LinkerModel):
+    config: RsvnConfig
+
     def __init__(
         self, config: RsvnConfig, knowledge: KnowledgeStore, seed: int, device: str
     ) -> None:
         self.config, self.knowledge, self.seed = config, knowledge, seed
         self.device = torch.device(pick_device(device))
 
-    def load(self, weights: Weights, facts: Facts) -> None:
+    def load(self, weights: Weights, facts: Metadata) -> None:
         self._assemble(facts, encoders.from_settings(facts["encoder"]))
         put_weights(self.networks, weights)
         self.networks.eval()
@@ -124,11 +121,10 @@ class Rsvn:
         links = any(corpus.is_gold.any() for corpus in training)
         if not links and len(types) < 2:
             raise ModelError("no training mention has its entity among its candidates, or a type")
-        named = self.knowledge.table("type_names")
-        names = dict(zip(*named.to_pydict().values(), strict=True)) if named else {}
-        labels = " ".join(names.get(name, name) for name in types)
+        labels = " ".join(self.knowledge.type_names(types))
         texts = (text.as_py() for corpus in training for text in corpus.documents["text"])
-        columns = [self.knowledge.entities[name] for name in ("name", "description")]
+        scans = (self.knowledge.scan_entities(name) for name in ("name", "description"))
+        columns = (batch.column(0) for scan in scans for batch in scan)
         described = (text.as_py() or "" for column in columns for text in column)
         torch.manual_seed(self.seed)
         tokenizer, encoder = encoders.pretrained(self.config, texts, described)
@@ -138,7 +134,7 @@ class Rsvn:
         facts["record"] = record_of(training) if self.config.name_prior else {}
         self._assemble(facts, encoder)
 
-    def _assemble(self, facts: Facts, encoder: encoders.Encoder) -> None:
+    def _assemble(self, facts: Metadata, encoder: encoders.Encoder) -> None:
         self.facts, config = facts, self.config
         longest = getattr(encoder.config, "max_position_embeddings", config.max_length + 2) - 2
         self.reader = Reader(Tokenizer.from_str(facts["tokenizer"]), config, longest)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from modelling.data.arrays import ranks
 from modelling.data.corpus import Corpus
+from modelling.data.ragged import ranks
+from modelling.knowledge.descriptions import describe_candidates
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.rsvn.inputs import Ids, Input, Reader
 from modelling.linkers.rsvn.textrank import keywords
@@ -50,7 +51,7 @@ class Tasks:
     @cached_property
     def _descriptions(self) -> tuple[list[Ids], list[int]]:
         """The distinct candidates' tokens, and each candidate's place among them."""
-        known, count = self.knowledge.profiles(self.corpus), self.reader.config.keywords
+        known, count = describe_candidates(self.corpus, self.knowledge), self.reader.config.keywords
         columns = known.names.to_pylist(), pc.fill_null(known.descriptions, "").to_pylist()
         texts = [
             "; ".join(filter(None, [name, *(keywords(text, count) if count else ()), text]))

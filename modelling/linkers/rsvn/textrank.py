@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 
-from modelling.text.normaliser import UNSPACED
-from modelling.text.tokeniser import content_words
+from modelling.text.tokeniser import UNSPACED, content_words
 
 WINDOW = 4
 DAMPING = 0.85

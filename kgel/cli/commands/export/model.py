@@ -6,14 +6,14 @@ from pathlib import Path
 from kgel.cli.commands.outputs import replacing_files
 from kgel.config.location import Location
 from kgel.model_lookup import model_folder
-from modelling.model_files import CARD, FACTS, WEIGHTS
+from modelling.model_files import CARD, METADATA, WEIGHTS
 from warehouse.store.artifacts import MANIFEST
 
 
 def export_model(location: Location, name: str | None, out: Path) -> None:
     """Copy the named model, or else the default, into the folder `out`."""
     source = model_folder(location, name)
-    with replacing_files(out, ("*.parquet", CARD, WEIGHTS, FACTS)) as draft:
+    with replacing_files(out, ("*.parquet", CARD, WEIGHTS, METADATA)) as draft:
         for file in source.glob("[!.]*"):
             if file.name != MANIFEST:
                 shutil.copyfile(file, draft / file.name)

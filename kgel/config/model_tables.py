@@ -1,0 +1,87 @@
+"""Fill in each model's table of kgel.toml: its kind, the shared settings, recipes and sweeps."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kg.config import RECIPES
+from kgel.config.location import merged, nested, split_key
+from kgel.config.settings.models import keys_of
+from kgel.errors import ProjectError
+from modelling.linkers.registry import LINKERS
+
+Table = dict[str, Any]
+MAX_SWEPT_MODELS = 500
+"""Each model is three tasks, and a larger sweep is more likely a slip than a plan."""
+INHERITED_TABLES = ("transe", "entity_vectors")
+"""The project's tables that a model may change for itself alone."""
+
+
+def model_tables(document: Table, file: Path) -> dict[str, Table]:
+    """Return, by name, the whole table of each model that the project's `document` asks for."""
+    shared = document.get("linker", {})
+    models = document.get("models", {})
+    if not isinstance(shared, dict) or not isinstance(models, dict):
+        raise ProjectError(f"{file}: `linker` and `models` must be tables")
+    shared = merged({name: document.get(name, {}) for name in INHERITED_TABLES}, shared)
+
+    tables: dict[str, Table] = {}
+    for name, table in models.items():
+        place = f"{file}: models.{name}"
+        whole = _with_shared(name, table, shared, place)
+        for swept_name, swept in _sweep(name, whole, place):
+            if swept_name != name and swept_name in {*models, *tables}:
+                raise ProjectError(f"{file}: two models are named {swept_name}")
+            tables[swept_name] = swept
+    return tables
+
+
+def with_recipe(transe: Any) -> Any:
+    """Return a `[transe]` table with its recipe's settings, where it gives none of its own."""
+    recipe = str(transe.get("recipe")) if isinstance(transe, dict) else ""
+    return merged(RECIPES.get(recipe, {}), transe)
+
+
+def _with_shared(name: str, table: Any, shared: Table, place: str) -> Table:
+    """Return a model's table over the shared settings, less those that only other kinds take."""
+    if not isinstance(table, dict):
+        raise ProjectError(f"{place} must be a table")
+    table = {"kind": name if name in LINKERS else shared.get("kind")} | table
+    if str(table["kind"]) not in LINKERS:
+        raise ProjectError(f"{place} needs a `kind`: one of {', '.join(LINKERS)}")
+    # A key that no kind takes stays, so that it is reported.
+    of_others = set().union(*map(keys_of, LINKERS)) - keys_of(table["kind"])
+    return merged({key: value for key, value in shared.items() if key not in of_others}, table)
+
+
+def _sweep(name: str, table: Table, place: str) -> Iterator[tuple[str, Table]]:
+    """Yield a named model for each combination of the values in `sweep`; or, with none, itself."""
+    axes = dict(_leaves(table.get("sweep", {}), []))
+    if not all(key and isinstance(values, list) and values for key, values in axes.items()):
+        raise ProjectError(f"{place}.sweep must give a list of values for each setting")
+    if math.prod(map(len, axes.values())) > MAX_SWEPT_MODELS:
+        raise ProjectError(f"{place}.sweep makes more than {MAX_SWEPT_MODELS} models")
+
+    for values in itertools.product(*axes.values()):
+        swept_name = name
+        model = {key: value for key, value in table.items() if key != "sweep"}
+        for key, value in zip(axes, values, strict=True):
+            spelt = re.sub(r"[^a-z0-9.-]+", "-", str(value).lower()).strip("-")
+            swept_name += f"_{key[-1]}-{spelt}"
+            model = merged(model, nested(list(key), value))
+        model["swept"] = dict(zip(map(".".join, axes), values, strict=True))
+        if "transe" in model:
+            model["transe"] = with_recipe(model["transe"])
+        yield swept_name, model
+
+
+def _leaves(value: Any, key: list[str]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield each value within nested tables, with the whole key that leads to it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, key + split_key(name))
+    else:
+        yield tuple(key), value

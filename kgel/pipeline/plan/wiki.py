@@ -1,0 +1,125 @@
+"""The stages that read a wiki's dumps, and Wikidata."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kgel.config.settings import Dump, Project, Wiki, Wikidata
+from kgel.pipeline.plan.helpers import narrowed
+from kgel.pipeline.stage import Stage
+from warehouse.schema import tables as t
+
+DAYS_BETWEEN_LOOKS = 1
+"""How often the server is asked whether it has a newer dump. Wikimedia makes two a month."""
+
+
+def wiki_stages(project: Project, wiki: Wiki) -> Iterator[Stage]:
+    """Yield the stages that make a knowledge base, corpora and a graph out of a wiki's dump."""
+    download = "download" if wiki.name else None
+    if download:
+        yield Stage(
+            kind="download",
+            name=download,
+            dag="graph",
+            doc=f"Download the dump of {wiki.name}, and check it.",
+            settings={"dump": narrowed(wiki, Dump)},
+            views=(t.DUMPS,),
+            refresh_days=DAYS_BETWEEN_LOOKS if wiki.date == "latest" else None,
+        )
+    yield Stage(
+        kind="pages",
+        name="pages",
+        dag="graph",
+        doc="Read the XML dump as plain text with links.",
+        inputs={"download": download},
+        settings={"dumps": wiki.dumps},
+        has_parts=True,
+    )
+    yield Stage(
+        kind="wiki_mappings",
+        name="mappings",
+        dag="graph",
+        doc="Map each title to its article and Wikidata item.",
+        inputs={"download": download, "pages": "pages"},
+        settings={"dumps": wiki.dumps},
+        views=(t.MAPPINGS,),
+    )
+    yield Stage(
+        kind="wiki_links",
+        name="page_links",
+        dag="graph",
+        doc="Hold pages out, and resolve every link to an entity.",
+        inputs={"pages": "pages", "mappings": "mappings"},
+        settings={
+            "held_out": wiki.held_out,
+            "most_held_out": wiki.most_held_out,
+            "most_training": wiki.most_training,
+        },
+        views=(t.ROLES,),
+    )
+    yield Stage(
+        kind="wiki_base",
+        name="knowledge_base",
+        dag="graph",
+        doc="Describe the articles, and count their names.",
+        inputs={"pages": "pages", "mappings": "mappings", "links": "page_links"},
+    )
+    for name, role in project.wiki_corpora.items():
+        yield Stage(
+            kind="wiki_corpus",
+            name=f"corpus_{name}",
+            dag="graph",
+            doc=f"Label the {role} pages by their links.",
+            inputs={"pages": "pages", "links": "page_links"},
+            settings={"role": role},
+            dataset=name,
+        )
+    yield Stage(
+        kind="wiki_graph",
+        name="import_links",
+        dag="graph",
+        doc="Take the page links as triples.",
+        inputs={"links": "page_links"},
+    )
+
+
+def wikidata_stages(project: Project, wikidata: Wikidata) -> Iterator[Stage]:
+    """Yield the stages that read Wikidata, and keep what it says of the entities."""
+    wiki = project.wiki
+    language = wikidata.language or _language_of(wiki) or project.mapping.language
+    with_qids = ["knowledge_base", "mappings"] if project.has_mappings else ["knowledge_base"]
+    if wikidata.dump:
+        yield Stage(
+            kind="wikidata_dump",
+            name="wikidata",
+            dag="graph",
+            doc="Read Wikidata's dump into Parquet.",
+            settings={"dump": wikidata.dump, "language": language},
+            has_parts=True,
+        )
+    else:
+        contact = wikidata.contact or (wiki.contact if wiki else None) or project.mapping.contact
+        yield Stage(
+            kind="wikidata_api",
+            name="wikidata",
+            dag="graph",
+            doc="Ask Wikidata's API for the mapped items.",
+            inputs={"sources": with_qids},
+            settings={"wikidata": replace(wikidata, contact=contact), "language": language},
+            refresh_days=wikidata.refresh_days,
+        )
+    yield Stage(
+        kind="wikidata_graph",
+        name="import_wikidata",
+        dag="graph",
+        doc="Keep the mapped items' triples, classes and names.",
+        inputs={"read": "wikidata", "sources": with_qids},
+        settings={"keep": project.graph.keep},
+    )
+
+
+def _language_of(wiki: Wiki | None) -> str | None:
+    """Return the language code in a wiki's name: `zh-yue` for `zh_yuewiki`."""
+    if not wiki or not wiki.name:
+        return None
+    code = wiki.name.rpartition("wik")[0].replace("_", "-")
+    return "en" if code == "simple" else code

@@ -1,0 +1,1 @@
+"""Candidate generation: which entities a mention might mean. `registry` names the generators."""

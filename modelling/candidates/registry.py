@@ -1,0 +1,7 @@
+"""The one place that names each kind of candidate generator."""
+
+from modelling.components import Registry
+
+GENERATORS: Registry = {
+    "aliases": "modelling.candidates.config:AliasGeneratorConfig"  # The default.
+}

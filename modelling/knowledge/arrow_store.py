@@ -1,0 +1,249 @@
+"""A knowledge store that reads each table into memory when it is first needed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from kgel_common.arrays import Ints
+from kgel_common.errors import ModelError
+from modelling.data.arrays import matrix, nullable, places, with_columns
+from modelling.data.indices import take_or
+from modelling.data.ragged import expand
+from modelling.knowledge.edges import EdgeIndex
+from modelling.knowledge.name_index import NameIndex
+from modelling.knowledge.store import SCAN_ROWS, KnowledgeStore, NameCounts, SharedEdges, Spelling
+from modelling.knowledge.vector_table import TransEVectors, VectorTable
+from modelling.needs import Need
+from modelling.text.normaliser import Texts, normalise_column, unqualified
+
+PERSON_TYPES = ("per", "person", "human", "q5")
+"""In lower case, the types that mark a person. Q5 is Wikidata's class of humans."""
+TABLE_OF_NEED: dict[Need, str] = {
+    "names": "aliases",
+    "words": "word_vectors",
+    "mention_words": "mention_word_vectors",
+    "entity_vectors": "entity_vectors",
+    "transe": "node_vectors",
+    "triples": "triples",
+}
+_PROPERTY_OF_NEED = {"names": "_name_index", "triples": "_edge_index"}
+"""The property that loads a part, where it does not have the part's own name."""
+
+
+class ArrowStore(KnowledgeStore):
+    """A store over tables as the warehouse declares them: each in memory, or a Parquet file."""
+
+    def __init__(self, tables: Mapping[str, pa.Table | Path]) -> None:
+        self._tables = tables
+        self._adjacency: dict[tuple[str, ...] | None, sparse.csr_array] = {}
+
+    def has(self, need: Need) -> bool:
+        return TABLE_OF_NEED[need] in self._tables
+
+    def prefetch(self, needs: Collection[Need]) -> None:
+        properties = [_PROPERTY_OF_NEED.get(need, need) for need in needs if self.has(need)]
+        missing = [name for name in properties if name not in vars(self)]
+        if missing:
+            _ = self._entities  # Most parts need it, and it is to be read only once.
+            with ThreadPoolExecutor() as pool:  # Arrow and numpy let go of the interpreter's lock.
+                list(pool.map(partial(getattr, self), missing))
+
+    def shuffled(self, parts: Sequence[Literal["description", "graph"]], seed: int) -> "ArrowStore":
+        entities = self._entities
+        random = np.random.default_rng(seed)
+        for part in parts:
+            if part == "description":
+                column = "description"
+                has_one = np.array(entities["description"].is_valid())
+            else:
+                column = "node"
+                has_one = self.degrees(np.arange(len(entities))) > 0
+            order = np.arange(len(entities))
+            order[has_one] = random.permutation(order[has_one])
+            entities = with_columns(entities, **{column: entities[column].take(order)})
+        return ArrowStore({**self._tables, "entities": entities})
+
+    def _read(self, name: str) -> pa.Table:
+        if name not in self._tables:
+            raise ModelError(f"the model has no {name}: its settings must list them in `needs`")
+        table = self._tables[name]
+        return pq.ParquetFile(table).read() if isinstance(table, Path) else table
+
+    def _read_or_empty(self, name: str, *columns: str) -> pa.Table:
+        """Return a table that a knowledge base may lack."""
+        if name in self._tables:
+            return self._read(name)
+        return pa.table({column: pa.array([], pa.string()) for column in columns})
+
+    # Entities
+
+    @property
+    def entity_count(self) -> int:
+        return len(self._entities)
+
+    def find_entities(self, ids: Iterable[str | None]) -> Ints:
+        row_of = self._row_of_entity
+        return np.array([row_of.get(entity, -1) for entity in ids], np.int64)
+
+    def find_qids(self, qids: Texts) -> Ints:
+        return places(qids, self._entities["qid"])
+
+    def entities(self, rows: Ints, *columns: str) -> pa.Table:
+        return self._entities.select(columns).take(nullable(rows))
+
+    def are_people(self, rows: Ints) -> np.ndarray:
+        return take_or(self._is_person, rows, False)
+
+    def redirects(self, titles: Texts) -> pa.Table:
+        if not len(titles):
+            return self._redirects.slice(0, 0)
+        return self._redirects.filter(pc.is_in(self._redirects["title"], titles.unique()))
+
+    @cached_property
+    def _entities(self) -> pa.Table:
+        entities = self._read("entities")
+        with_spaces = pc.replace_substring(entities["entity"], "_", " ")
+        return with_columns(entities, name=pc.coalesce(entities["name"], with_spaces))
+
+    @cached_property
+    def _row_of_entity(self) -> dict[str | None, int]:
+        return {entity: row for row, entity in enumerate(self._entities["entity"].to_pylist())}
+
+    @cached_property
+    def _is_person(self) -> np.ndarray:
+        types = self._entities["types"].combine_chunks()
+        is_person_type = pc.is_in(pc.utf8_lower(types.flatten()), pa.array(PERSON_TYPES))
+        is_person = np.zeros(len(types), bool)
+        is_person[pc.list_parent_indices(types).filter(is_person_type).to_numpy()] = True
+        return is_person
+
+    @cached_property
+    def _redirects(self) -> pa.Table:
+        return self._read_or_empty("redirects", "title", "entity")
+
+    # Names
+
+    def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
+        return self._name_index.spellings(keys)
+
+    def next_keys(self, keys: Sequence[str]) -> list[str]:
+        return self._name_index.next_keys(keys)
+
+    def people_named(self, keys: Sequence[str]) -> list[list[str]]:
+        return [list(self._people_by_surname.get(key, ())) for key in keys]
+
+    def name_counts(self, names: Sequence[str]) -> list[NameCounts | None]:
+        return [self._counts_by_name.get(name) for name in names]
+
+    def type_names(self, types: Sequence[str]) -> list[str]:
+        table = self._read_or_empty("type_names", "type", "name").to_pydict()
+        name_of = dict(zip(table["type"], table["name"], strict=True))
+        return [name_of.get(label, label) for label in types]
+
+    def scan_aliases(self) -> Iterator[list[str]]:
+        aliases = self._read("aliases")["alias"].unique()
+        for start in range(0, len(aliases), SCAN_ROWS):
+            yield aliases.slice(start, SCAN_ROWS).to_pylist()
+
+    @cached_property
+    def _name_index(self) -> NameIndex:
+        return NameIndex(self._read("aliases"), self._entities)
+
+    @cached_property
+    def _people_by_surname(self) -> dict[str, list[str]]:
+        people = self._entities.select(["entity", "name"]).filter(self._is_person)
+        surnames = pc.replace_substring_regex(unqualified(people["name"]), r"^.* ", "")
+        keys = normalise_column(surnames).to_pylist()
+        by_surname = defaultdict(list)
+        for key, entity in zip(keys, people["entity"].to_pylist(), strict=True):
+            by_surname[key].append(entity)
+        return by_surname
+
+    @cached_property
+    def _counts_by_name(self) -> dict[str, NameCounts]:
+        table = self._read_or_empty("usage", "name", *NameCounts._fields).to_pydict()
+        counts = map(NameCounts, *(table[column] for column in NameCounts._fields))
+        return dict(zip(table["name"], counts, strict=True))
+
+    # Edges
+
+    def nodes(self, rows: Ints) -> Ints:
+        return take_or(self._edge_index.node, rows, -1)
+
+    def degrees(self, rows: Ints) -> Ints:
+        return take_or(self._edge_index.degree, self.nodes(rows), 0)
+
+    def shared_edges(self, rows: Ints, group: Ints) -> SharedEdges:
+        return self._edge_index.shared(self.nodes(rows), group)
+
+    def triples(self, edges: Ints) -> tuple[Ints, pa.Table]:
+        return self._edge_index.triples(edges)
+
+    def neighbours(self, rows: Ints, sources: Sequence[str] | None = None) -> tuple[Ints, Ints]:
+        chosen = None if sources is None else tuple(sources)
+        if chosen not in self._adjacency:
+            self._adjacency[chosen] = self._adjacency_in(chosen)
+        adjacency = self._adjacency[chosen]
+        node = self.nodes(rows)
+        start = take_or(adjacency.indptr[:-1], node, 0)
+        stop = take_or(adjacency.indptr[1:], node, 0)
+        owner, position = expand(start, stop)
+        return owner, adjacency.indices[position].astype(np.int64)
+
+    @cached_property
+    def _edge_index(self) -> EdgeIndex:
+        return EdgeIndex(self._entities["node"], self._read_triples())
+
+    def _read_triples(self) -> pa.Table:
+        return self._read_or_empty("triples", "head", "relation", "tail", "source")
+
+    def _adjacency_in(self, sources: tuple[str, ...] | None) -> sparse.csr_array:
+        """Return which nodes share a triple of these sources, [entities, entities]."""
+        triples = self._read_triples()
+        if sources is not None:
+            triples = triples.filter(pc.is_in(triples["source"], pa.array(sources, pa.string())))
+        head = places(triples["head"], self._entities["node"])
+        tail = places(triples["tail"], self._entities["node"])
+        usable = (head >= 0) & (tail >= 0) & (head != tail)
+        cells = (np.ones(usable.sum(), bool), (head[usable], tail[usable]))
+        one_way = sparse.csr_array(cells, shape=(self.entity_count, self.entity_count))
+        return one_way + one_way.T
+
+    # Vectors
+
+    @cached_property
+    def words(self) -> VectorTable:
+        return VectorTable.of(self._read("word_vectors"))
+
+    @cached_property
+    def mention_words(self) -> VectorTable:
+        if not self.has("mention_words"):
+            return self.words
+        return VectorTable.of(self._read("mention_word_vectors"), normalise=False)
+
+    @cached_property
+    def entity_vectors(self) -> VectorTable:
+        return VectorTable.of(self._read("entity_vectors"))
+
+    @cached_property
+    def transe(self) -> TransEVectors:
+        if not self.has("transe"):
+            return TransEVectors.empty(self.entity_count)
+        nodes = self._read("node_vectors")
+        [settings] = self._read("embeddings").to_pylist()
+        return TransEVectors(
+            row_of_entity=places(self._entities["node"], nodes["node"]),
+            nodes=matrix(nodes["vector"]),
+            relations=matrix(self._read("relation_vectors")["vector"]),
+            norm=settings["norm"],
+            gamma=settings["gamma"],
+        )

@@ -1,0 +1,46 @@
+"""The names and descriptions of a corpus's candidates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kgel_common.arrays import Ints
+from modelling.data.arrays import places
+from modelling.data.corpus import Corpus
+from modelling.data.indices import pair_keys
+from modelling.knowledge.store import KnowledgeStore
+
+
+@dataclass(frozen=True)
+class CandidateEntities:
+    """A corpus's distinct candidates. An entity given with two descriptions counts twice."""
+
+    names: pa.ChunkedArray
+    """[entities]"""
+    descriptions: pa.ChunkedArray
+    """[entities]. Null for one that has none."""
+    rows: Ints
+    """Each one's row in the knowledge store, or -1, [entities]."""
+    of_candidate: Ints
+    """Each candidate's index among these, [candidates]."""
+
+
+def describe_candidates(corpus: Corpus, knowledge: KnowledgeStore) -> CandidateEntities:
+    """Look up a corpus's candidates. A description that came with one replaces the store's."""
+    lists = corpus.lists
+    given = corpus.candidates["description"]
+    keys = pair_keys(lists.entity, places(given, given))
+    _, first, of_candidate = np.unique(keys, return_index=True, return_inverse=True)
+    entity = lists.entity[first]
+
+    rows = knowledge.find_entities(lists.entity_ids)[entity]
+    stored = knowledge.entities(rows, "name", "description")
+    ids = pa.array(lists.entity_ids, pa.string()).take(entity)
+    return CandidateEntities(
+        names=pc.coalesce(stored["name"], pc.replace_substring(ids, "_", " ")),
+        descriptions=pc.coalesce(given.take(first), stored["description"]),
+        rows=rows,
+        of_candidate=of_candidate,
+    )

@@ -1,0 +1,50 @@
+"""The prior: how likely each entity is, given a name alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from modelling.knowledge.store import KnowledgeStore, Spelling
+from modelling.text.normaliser import normalise
+
+OWN_NAME_PRIOR = 0.01
+"""Shared by the entities that go by a name whose aliases list only others, so that they are
+candidates but never the likeliest."""
+
+Priors = dict[str, float]
+"""By entity, its prior."""
+
+
+def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str, Priors]:
+    """Return the priors of each distinct name.
+
+    They are those of the alias as spelt; or else the mean of the aliases that normalise like it;
+    or else equal among the people of that surname. Entities of that very name join them.
+    """
+    distinct = list(dict.fromkeys(names))
+    keys = [key or name for name, key in zip(distinct, normalise(distinct), strict=True)]
+    priors = {}
+    unknown = {}
+    for name, key, spellings in zip(distinct, keys, knowledge.spellings(keys), strict=True):
+        priors[name] = _priors_among(name, spellings)
+        if not spellings:
+            unknown[name] = key
+    for name, people in zip(unknown, knowledge.people_named([*unknown.values()]), strict=True):
+        priors[name] = _shared_evenly(1.0, people)
+    return priors
+
+
+def _priors_among(name: str, spellings: list[Spelling]) -> Priors:
+    aliases = {spelling.name for spelling in spellings if spelling.prior is not None}
+    chosen = {name} if name in aliases else aliases
+    priors: Priors = defaultdict(float)
+    namesakes = []
+    for alias, entity, prior in spellings:
+        if prior is None:
+            namesakes.append(entity)
+        elif alias in chosen:
+            priors[entity] += prior / len(chosen)
+    return _shared_evenly(OWN_NAME_PRIOR if priors else 1.0, namesakes) | priors
+
+
+def _shared_evenly(total: float, entities: list[str]) -> Priors:
+    return {entity: total / len(entities) for entity in entities}

@@ -1,0 +1,22 @@
+"""What a linker is given to train on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from modelling.data.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """The labelled corpora of a training, and where it reports to. No test set is among them."""
+
+    training: Sequence[Corpus]
+    validation: Sequence[Corpus]
+    """For early stopping and calibration. There may be none."""
+    checkpoint: Path | None = None
+    """A file that outlives a kill, for a linker that can resume."""
+    checkpoint_seconds: float = 0.0
+    """The least time between two checkpoints. 0 leaves it to the linker."""
+    report: Callable[[int, int, str], None] = lambda done, total, detail: None
+    """Shows progress."""

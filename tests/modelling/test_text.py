@@ -1,0 +1,57 @@
+"""The tokeniser, the normaliser and short forms."""
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modelling.text import short_forms as forms
+from modelling.text.normaliser import normalise, normalise_column
+from modelling.text.tokeniser import TOKEN, Tokens, content_words, words, words_of_column
+
+TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301"))
+
+
+def test_accented_and_unspaced_text():
+    found = content_words("The 3 cafés of Jiří's U.S. trip, 東京 हिन्दी")
+    assert found == ["cafés", "Jiří", "U.S", "trip", "東", "京", "हिन्दी"]
+
+
+@given(TEXTS)
+def test_token_offsets_point_at_the_tokens(texts):
+    tokens = Tokens.of(texts)
+    spelt = [tokens.text[start:end] for start, end in zip(tokens.start, tokens.end, strict=True)]
+    assert spelt == [tokens.words[word] for word in tokens.word] == TOKEN.findall("\n".join(texts))
+
+
+@given(TEXTS, st.integers(0, 3))
+def test_a_column_splits_as_its_texts_do(texts, skipped):
+    text, word, distinct = words_of_column(pa.chunked_array([texts, texts], pa.string())[skipped:])
+    expected = [(n, w) for n, one in enumerate((texts * 2)[skipped:]) for w in words(one)]
+    assert [(n, distinct[w]) for n, w in zip(text, word, strict=True)] == expected
+
+
+@given(TEXTS, st.integers(0, 3))
+def test_a_column_normalises_as_its_names_do(names, skipped):
+    column = pa.chunked_array([names, names], pa.string())[skipped:]
+    assert normalise_column(column).to_pylist() == normalise((names * 2)[skipped:])
+
+
+def test_a_name_normalises_as_its_words_do_whatever_character_it_holds():
+    characters = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
+    names = [f"a{character}b" for character in characters]
+    assert normalise(names) == ["".join(normalise(words(name))) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("name", "shortenings", "expected"),
+    [
+        ("Bank of New York", forms.usual_shortenings(is_person=False), {"bny"}),
+        ("Thomas Müller", forms.usual_shortenings(is_person=True), {"thomas", "muller"}),
+        ("V. van Gogh", [forms.any_part], {"van", "gogh", "vvan", "vangogh"}),
+        ("Paris", [forms.initials, forms.last_word], set()),
+        ("A " * 20, [forms.any_part], set()),
+    ],
+)
+def test_short_forms(name, shortenings, expected):
+    assert forms.short_forms(name, shortenings) == expected
