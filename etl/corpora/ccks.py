@@ -8,7 +8,8 @@ from typing import Any
 from etl.corpora import jsonl
 from etl.corpora.documents import Document
 from etl.errors import InputError
-from etl.io.files import filled, json_objects, parse_object
+from etl.io.files import filled
+from etl.io.json_objects import json_objects, parse_object
 from etl.io.read_log import ReadLog
 
 Label = tuple[str | None, list[str] | None]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
-from etl.io.files import json_objects
+from etl.io.json_objects import json_objects
 from etl.io.read_log import ReadLog
 
 MOST_CANDIDATES = 10_000

@@ -10,16 +10,8 @@ from typing import Any
 from etl.corpora import ccks, jsonl
 from etl.corpora.documents import LONGEST_TEXT, Document
 from etl.errors import DocumentError
-from etl.io.files import (
-    array_items,
-    checked_object,
-    is_filled,
-    is_json,
-    lines,
-    parse_object,
-    plain_name,
-    visible_files,
-)
+from etl.io.files import is_filled, lines, plain_name, visible_files
+from etl.io.json_objects import array_items, checked_object, is_json, parse_object
 
 MOST_MENTIONS = 200_000
 """In one document."""

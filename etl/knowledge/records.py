@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from etl.io.file_types import JSON, require_format
-from etl.io.files import first_line, is_json, json_objects
+from etl.io.files import first_line
+from etl.io.json_objects import is_json, json_objects
 from etl.io.read_log import ReadLog
 from etl.io.tables.header import shown
 from etl.io.tables.options import NO_OPTIONS, TableOptions

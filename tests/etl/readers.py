@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from etl.corpora import ccks
 from etl.corpora.documents import as_tables
-from etl.corpora.formats import read_corpus
 from etl.corpora.link_requests import read_requests
+from etl.corpora.reader import read_corpus
 from etl.io.files import lines
 from etl.io.read_log import ReadLog
 from etl.knowledge.aliases import read_aliases

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from etl.corpora import ccks
-from etl.corpora.formats import read_corpus
+from etl.corpora.reader import read_corpus
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
 from etl.knowledge.records import read_records, read_type_names

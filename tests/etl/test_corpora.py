@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from etl.corpora.formats import read_corpus
+from etl.corpora.reader import read_corpus
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
 

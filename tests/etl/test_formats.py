@@ -7,9 +7,10 @@ import os
 import pyarrow as pa
 import pytest
 
-from etl.corpora.formats import read_corpus
+from etl.corpora.reader import read_corpus
 from etl.errors import InputError
-from etl.io.files import array_items, decoded
+from etl.io.files import decoded
+from etl.io.json_objects import array_items
 from etl.io.read_log import ReadLog
 from etl.io.tables.options import TableOptions
 from etl.knowledge.aliases import read_aliases

@@ -5,8 +5,8 @@ import hashlib
 import pyarrow as pa
 
 from etl.corpora.documents import as_tables
-from etl.corpora.formats import read_corpus
 from etl.corpora.link_requests import read_unlabelled
+from etl.corpora.reader import read_corpus
 from etl.knowledge.titles import respell
 from kgel.config.settings import Corpus
 from kgel.stages.job import Job
