@@ -1,1 +1,1 @@
-"""Outside formats in, Arrow tables out."""
+"""Read outside formats and sources into Arrow tables."""

@@ -1,4 +1,4 @@
-"""Faults in what comes from outside. Only the passing kind is worth a retry."""
+"""Errors in what comes from outside. Only a `TransientError` is worth a retry."""
 
 
 class InputError(Exception):
@@ -10,4 +10,4 @@ class TransientError(Exception):
 
 
 class DocumentError(InputError, ValueError):
-    """A document that was sent to be linked is not as it should be."""
+    """A document that was sent to be linked is malformed."""

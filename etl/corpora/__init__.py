@@ -1,1 +1,1 @@
-"""Labelled corpora and their candidate lists."""
+"""Read labelled corpora, their candidate lists, and documents that are sent to be linked."""

@@ -1,37 +1,56 @@
-"""The one place that names the corpus formats."""
+"""The registry of corpus formats.
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
-from pathlib import Path
+To add a format:
 
-from etl.corpora import ccks, conll, deep_ed, jsonl, wned
-from etl.corpora.documents import Document
+1. Write a module in this folder that defines `FORMAT = CorpusFormat(...)`. `protocol.py` explains
+   the fields, and `conll.py` is a short one to copy.
+2. Add a line for it to `FORMATS`.
+
+The format is then detected wherever a corpus is read, messages offer it, and
+`tests/etl/test_corpus_formats.py` tests it on its own `example`.
+"""
+
+from importlib import import_module
+
+from etl.corpora.protocol import CorpusFormat, CorpusSource
 from etl.errors import InputError
-from etl.io.file_types import JSON, require_format
-from etl.io.files import filled, first_line, plain_name
-from etl.io.json_objects import is_json
-from etl.io.read_log import ReadLog
+from etl.io.file_types import require_format
+from etl.io.files import first_filled_line
 
-A_CORPUS = (
-    "CoNLL (-DOCSTART-), JSON lines, a JSON array or deep-ed's CSV, in UTF-8. "
-    "For WNED's XML, name the folder that holds it and RawText"
-)
-FIRST_OBJECT_WITHIN = 20
-"""Lines. In an indented JSON array, CCKS's `mention_data` is among the first object's few keys."""
+FORMATS = [
+    "etl.corpora.wned:FORMAT",
+    "etl.corpora.conll:FORMAT",
+    "etl.corpora.deep_ed:FORMAT",
+    "etl.corpora.ccks:FORMAT",
+    "etl.corpora.jsonl:FORMAT",
+]
+"""A source is read by the first of these that recognises it.
+
+WNED takes any folder and `jsonl` any JSON, so another format of either kind goes above them.
+"""
 
 
-def _reader(path: Path, member: str | None) -> Callable[[Path, ReadLog], Iterator[Document]]:
-    """Each format shows itself in its first line."""
-    if path.is_dir() or plain_name(path).endswith((".tar", ".tgz", ".zip")):
-        return partial(wned.read, member=member)
-    require_format(path, (JSON,), A_CORPUS)
-    number, line = first_line(path)
-    if line.startswith("-DOCSTART-"):
-        return conll.read
-    if "\tCANDIDATES\t" in line:
-        return deep_ed.read
-    if not line or is_json(line, path):
-        opening = islice(filled(path), FIRST_OBJECT_WITHIN if line.lstrip()[:1] == "[" else 1)
-        return ccks.read if any('"mention_data"' in text for _, text in opening) else jsonl.read
-    raise InputError(f"{path}, line {number}: expected {A_CORPUS}")
+def load_format(entry: str) -> CorpusFormat:
+    """Return the format that an entry of `FORMATS` names."""
+    module, name = entry.split(":")
+    return getattr(import_module(module), name)
+
+
+def detect_format(source: CorpusSource) -> CorpusFormat:
+    """Return the format of a corpus, or raise an `InputError` that lists those that kgel takes."""
+    formats = [load_format(entry) for entry in FORMATS]
+    for corpus_format in formats:
+        if source.file_type in corpus_format.file_types and corpus_format.recognises(source):
+            return corpus_format
+    expected = _describe(formats)
+    file_types = {file_type for corpus_format in formats for file_type in corpus_format.file_types}
+    require_format(source.path, file_types, expected)
+    number, _ = first_filled_line(source.path)
+    raise InputError(f"{source.path}, line {number}: expected {expected}")
+
+
+def _describe(formats: list[CorpusFormat]) -> str:
+    """Return the formats as a message offers them."""
+    names = sorted({corpus_format.name for corpus_format in formats if not corpus_format.hint})
+    hints = [corpus_format.hint for corpus_format in formats if corpus_format.hint]
+    return ". ".join([f"{', '.join(names[:-1])} or {names[-1]}, in UTF-8", *hints])

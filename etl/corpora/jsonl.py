@@ -2,106 +2,148 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from etl.corpora.documents import LONGEST_TEXT, Candidates, Document, Mention
-from etl.io.json_objects import json_objects
+from etl.corpora.documents import MAX_PRIOR, MAX_TEXT_LENGTH, Candidates, Document, Mention
+from etl.corpora.protocol import CorpusFormat, CorpusSource
+from etl.io.json_objects import holds_json, read_objects
 from etl.io.read_log import ReadLog
 
-MOST_CANDIDATES = 10_000
-_NUMBERS = int, float
+MAX_CANDIDATES = 10_000
+"""For one mention. A linker's memory grows with the longest list."""
+_NUMBER_TYPES = int, float
 _DECIMAL = re.compile(r"(?:[0-9]*\.)?[0-9]+(?:[eE]-?[0-9]+)?").fullmatch
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,12})(\.0)?").fullmatch
 
 
-def read(path: Path, read_log: ReadLog) -> Iterator[Document]:
+def recognises(source: CorpusSource) -> bool:
+    """Return whether a file is JSON. An empty one counts, as JSON lines with no documents."""
+    return not source.first_line or holds_json(source.path)
+
+
+def read(source: CorpusSource, read_log: ReadLog) -> Iterator[Document]:
     """Yield the documents of JSON lines or of a JSON array."""
-    for number, position, value in json_objects(path, read_log):
+    for line, position, value in read_objects(source.path, read_log):
         if value.get("id") is None:
             value["id"] = position
         try:
-            document = parse_document(value, number)
-            if not all("entity" in mention for mention in value.get("mentions") or []):
-                raise ValueError("a mention has no gold `entity`; write null for NIL")
-            for mention, given in zip(document.mentions, value.get("mentions") or [], strict=True):
-                if mention.gold is None and given.get("nil_type"):
-                    mention.nil_types = str(given["nil_type"]).split("|")
+            yield _labelled_document(value, line)
         except ValueError as error:
-            read_log.reject(path, number, str(error))
-        else:
-            yield document
+            read_log.reject(source.path, line, str(error))
 
 
-def parse_document(value: dict[str, Any], line: int) -> Document:
-    """A `ValueError` says what is wrong. With no `id`, the line's number is the id."""
-    text, mentions = value.get("text"), value.get("mentions") or []
-    if not isinstance(text, str):
-        raise ValueError("the document has no `text`, or it is not a string")
-    if len(text) > LONGEST_TEXT:
-        raise ValueError(f"the text is over {LONGEST_TEXT:,} characters long")
-    if not isinstance(mentions, list):
-        raise ValueError("`mentions` is not a list")
-    document = Document(str(line if value.get("id") is None else value["id"]), text, line)
-    for number, mention in enumerate(mentions, 1):
-        try:
-            document.mentions.append(_mention(mention, text))
-        except ValueError as error:
-            raise ValueError(f"mention {number}: {error}") from None
-    if sum(mention.end - mention.start for mention in document.mentions) > LONGEST_TEXT:
-        raise ValueError(f"the mentions are over {LONGEST_TEXT:,} characters long in all")
+def _labelled_document(value: dict[str, Any], line: int) -> Document:
+    """Parse a document whose every mention must say its entity, or that it is NIL."""
+    document = parse_document(value, line)
+    for mention, item in zip(document.mentions, value.get("mentions") or [], strict=True):
+        if "entity" not in item:
+            raise ValueError("a mention has no gold `entity`; write null for NIL")
+        if mention.gold is None and item.get("nil_type"):
+            mention.nil_types = str(item["nil_type"]).split("|")
     return document
 
 
-def _mention(value: Any, text: str) -> Mention:
-    if not isinstance(value, dict):
+def parse_document(value: dict[str, Any], line: int) -> Document:
+    """Return the document in a JSON object, or raise a `ValueError` that says what is wrong.
+
+    With no `id`, the line's number is the id.
+    """
+    text = value.get("text")
+    items = value.get("mentions") or []
+    if not isinstance(text, str):
+        raise ValueError("the document has no `text`, or it is not a string")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise ValueError(f"the text is over {MAX_TEXT_LENGTH:,} characters long")
+    if not isinstance(items, list):
+        raise ValueError("`mentions` is not a list")
+    doc_id = line if value.get("id") is None else value["id"]
+    document = Document(str(doc_id), text, line)
+    for number, item in enumerate(items, 1):
+        try:
+            document.mentions.append(_parse_mention(item, text))
+        except ValueError as error:
+            raise ValueError(f"mention {number}: {error}") from None
+    if sum(mention.end - mention.start for mention in document.mentions) > MAX_TEXT_LENGTH:
+        raise ValueError(f"the mentions are over {MAX_TEXT_LENGTH:,} characters long in all")
+    return document
+
+
+def _parse_mention(item: Any, text: str) -> Mention:
+    if not isinstance(item, dict):
         raise ValueError("expected an object with `start` and `end`")
-    start, end, gold = whole_number(value, "start"), whole_number(value, "end"), value.get("entity")
+    start = whole_number(item, "start")
+    end = whole_number(item, "end")
     if not 0 <= start < end <= len(text):
         raise ValueError(
             f"offsets {start} to {end} are not a span of the text's {len(text)} characters"
         )
-    listed = value.get("candidates")
-    return Mention(
-        start,
-        end,
-        None if gold is None else entity_name(gold),
-        *(() if listed is None else _candidates(listed)),
-    )
+    entity = item.get("entity")
+    mention = Mention(start, end, None if entity is None else entity_name(entity))
+    if item.get("candidates") is not None:
+        mention.candidates, mention.descriptions = _parse_candidates(item["candidates"])
+    return mention
 
 
-def whole_number(mention: dict[str, Any], name: str) -> int:
-    """Tables that were turned into JSON write 5 as 5.0 or "5"."""
-    if type(value := mention.get(name)) is int:
+def whole_number(item: dict[str, Any], key: str) -> int:
+    """Return the integer under `key`. Tables that were turned into JSON write 5 as 5.0 or "5"."""
+    value = item.get(key)
+    if type(value) is int:
         return value
-    if not (whole := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(mention.get(name)))):
-        raise ValueError(f"`{name}` must be a whole number, not {mention.get(name)!r}")
-    return int(whole[1])
+    number = _WHOLE_NUMBER(str(value))
+    if not number:
+        raise ValueError(f"`{key}` must be a whole number, not {value!r}")
+    return int(number[1])
 
 
 def entity_name(value: Any) -> str:
+    """Return a JSON string or integer as an entity's title or id, or raise a `ValueError`."""
     if type(value) not in (str, int) or not str(value).strip():
         raise ValueError(f"{value!r} is not an entity's title or id")
     return str(value)
 
 
-def _candidates(listed: Any) -> tuple[Candidates, dict[str, str]]:
-    """With no priors, the order of the list stands in: the prior falls as one over the rank."""
-    if not isinstance(listed, list):
+def _parse_candidates(items: Any) -> tuple[Candidates, dict[str, str]]:
+    """Return a mention's candidates, and by title the descriptions that they came with."""
+    if not isinstance(items, list):
         raise ValueError("`candidates` is not a list")
-    if len(listed) > MOST_CANDIDATES:
-        raise ValueError(f"it has over {MOST_CANDIDATES:,} candidates")
-    objects = [item if isinstance(item, dict) else {"entity": item} for item in listed]
-    priors: list[Any] = [item.get("prior") for item in objects]
-    if all(prior is None for prior in priors):
-        total = sum(1 / rank for rank in range(1, len(priors) + 1))
-        priors = [1 / rank / total for rank in range(1, len(priors) + 1)]
-    priors = [float(p) if isinstance(p, str) and _DECIMAL(p) else p for p in priors]
-    for prior in priors:
-        if isinstance(prior, bool) or not isinstance(prior, _NUMBERS) or not 0 <= prior <= 1.001:
-            raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")
-    names = [entity_name(item.get("entity")) for item in objects]
-    described = zip(names, objects, strict=True)
-    descriptions = {name: text for name, item in described if (text := item.get("description"))}
+    if len(items) > MAX_CANDIDATES:
+        raise ValueError(f"it has over {MAX_CANDIDATES:,} candidates")
+    objects = [item if isinstance(item, dict) else {"entity": item} for item in items]
+    priors = _parse_priors([item.get("prior") for item in objects])
+    titles = [entity_name(item.get("entity")) for item in objects]
+    descriptions = {
+        title: item["description"]
+        for title, item in zip(titles, objects, strict=True)
+        if item.get("description")
+    }
     if not all(isinstance(text, str) for text in descriptions.values()):
         raise ValueError("a candidate's `description` is not text")
-    return list(zip(names, map(float, priors), strict=True)), descriptions
+    return list(zip(titles, priors, strict=True)), descriptions
+
+
+def _parse_priors(values: list[Any]) -> list[float]:
+    """Return a list's priors. If none is given, they fall as one over the rank, and sum to 1."""
+    if all(value is None for value in values):
+        weights = [1 / rank for rank in range(1, len(values) + 1)]
+        total = sum(weights)
+        return [weight / total for weight in weights]
+    priors = []
+    for value in values:
+        prior = float(value) if isinstance(value, str) and _DECIMAL(value) else value
+        is_number = isinstance(prior, _NUMBER_TYPES) and not isinstance(prior, bool)
+        if not is_number or not 0 <= prior <= MAX_PRIOR:
+            raise ValueError(f"give each candidate a prior from 0 to 1, or none; found {prior!r}")
+        priors.append(float(prior))
+    return priors
+
+
+FORMAT = CorpusFormat(
+    name="JSON lines, a JSON array",
+    recognises=recognises,
+    read=read,
+    example={
+        "corpus.jsonl": (
+            '{"text": "In Cork.", "mentions": [{"start": 3, "end": 7, "entity": "Cork_(city)"}]}\n'
+        )
+    },
+)

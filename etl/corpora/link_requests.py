@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from etl.corpora import ccks, jsonl
-from etl.corpora.documents import LONGEST_TEXT, Document
+from etl.corpora.documents import MAX_TEXT_LENGTH, Document
 from etl.errors import DocumentError
+from etl.io.file_types import PDF_SIGNATURE
 from etl.io.files import is_filled, lines, plain_name, visible_files
-from etl.io.json_objects import array_items, checked_object, is_json, parse_object
+from etl.io.json_objects import bad_item, has_json_suffix, opens_json, parse_array, parse_object
+from etl.io.read_log import MAX_REASON_LENGTH
+from etl.io.read_log import BadLine as BadLine
 
-MOST_MENTIONS = 200_000
-"""In one document."""
+MAX_MENTIONS = 200_000
+"""In one document, whose mentions are all linked together."""
 _OPENS_ARRAY = re.compile(r"\[\s*(?:[{\]]|$)").match
 _SURROGATE = re.compile("[\ud800-\udfff]").search
-
-Lines = Iterable[tuple[int, str]]
-"""Each line of a text, after its number."""
 
 
 @dataclass(frozen=True)
@@ -27,34 +27,28 @@ class Request:
     """A document to be linked: as it was given, and as it was understood."""
 
     given: dict[str, Any]
+    """The JSON object that was sent. The reply repeats its keys."""
     document: Document
     is_plain_text: bool = False
     """Whether it is a whole file of text, whose `id` is the file's name."""
 
     @classmethod
-    def of(cls, given: Any, place: str, line: int = 1) -> "Request":
-        """Check a text or an object. A `DocumentError` begins with `place`."""
+    def of(cls, value: Any, place: str, line: int = 1) -> "Request":
+        """Return the request in a text or an object. A `DocumentError` begins with `place`."""
         try:
-            return _parsed({"text": given} if isinstance(given, str) else given, line)
+            return _parse_request({"text": value} if isinstance(value, str) else value, line)
         except ValueError as error:
-            raise DocumentError(f"{place}: {error!s:.500}") from None
+            raise DocumentError(f"{place}: {_reason(error)}") from None
 
     @property
     def is_ccks(self) -> bool:
-        return "mention_data" in self.given
+        """Whether it is in CCKS's format, and so is answered in that."""
+        return ccks.MENTIONS_KEY in self.given
 
     @property
     def has_spans(self) -> bool:
-        """An empty list says that there are no mentions. No list asks for them to be found."""
+        """Whether it lists its mentions, even as an empty list. If not, they are to be found."""
         return self.is_ccks or self.given.get("mentions") is not None
-
-
-@dataclass(frozen=True)
-class BadLine:
-    """A line that holds no usable document."""
-
-    line: int
-    reason: str
 
 
 def read_requests(path: Path, name: str, by_line: bool = False) -> Iterator[Request]:
@@ -65,11 +59,11 @@ def read_requests(path: Path, name: str, by_line: bool = False) -> Iterator[Requ
 def requests_in(
     text: Iterable[str], place: str, name: str, by_line: bool = False, path: Path | None = None
 ) -> Iterator[Request]:
-    """As `read_requests`, for lines of text. `place` is what an error calls them."""
-    for found in parse_requests(text, place, name, by_line, path):
-        if isinstance(found, BadLine):
-            raise DocumentError(f"{place}, line {found.line}: {found.reason}")
-        yield found
+    """Yield the documents that `parse_requests` finds, and raise at the first bad one."""
+    for request in parse_requests(text, place, name, by_line, path):
+        if isinstance(request, BadLine):
+            raise DocumentError(f"{place}, line {request.line}: {request.reason}")
+        yield request
 
 
 def parse_requests(
@@ -77,90 +71,112 @@ def parse_requests(
 ) -> Iterator[Request | BadLine]:
     """Yield each document in lines of text, or else why it is unusable, and go on to the next.
 
-    A `.txt` file is never JSON. Line ends stay, so that offsets fit the file.
+    `place` is what an error calls the text. Plain text is one document with the id `name`, or with
+    `by_line` one on each line. If it comes from a file, the suffix of `path` counts: a `.txt` file
+    is never JSON. Line ends stay, so that offsets fit the file.
     """
-    rest = iter(text)
-    opening: list[str] = []
-
-    is_named_json = is_json("", path)
-
-    def next_filled() -> str:
-        for line in rest:
-            opening.append(line)
-            if is_filled(line) if is_named_json else line.strip():
-                return line.strip()
-        return ""
-
-    first = next_filled()
+    suffixed_name = plain_name(path) if path else ""
+    is_named_json = path is not None and has_json_suffix(path)
+    stream = _Lookahead(text, skips_fences=is_named_json)
+    first = stream.next_filled()
     # A whole array with more lines after it is a bad line of JSON lines.
-    is_array = _OPENS_ARRAY(first) and not (first.endswith("]") and next_filled())
-    numbered = enumerate(chain(opening, rest), 1)
+    is_array = _OPENS_ARRAY(first) and not (first.endswith("]") and stream.next_filled())
+    is_indented_object = first == "{" and suffixed_name.endswith(".json")
+    is_json = is_named_json or opens_json(first) or not first
 
-    is_text = path is not None and plain_name(path).endswith(".txt")
-    if first.startswith("%PDF-"):
+    if first.startswith(PDF_SIGNATURE):
         yield BadLine(1, "it is a PDF, which kgel does not read; save its text as UTF-8")
-    elif is_text or (first and not is_json(first, path)):
-        yield from _text_lines(numbered, name) if by_line else _whole_text(numbered, name)
-    elif is_array or (first == "{" and path and plain_name(path).endswith(".json")):
-        yield from _whole_json(numbered, place)
+    elif suffixed_name.endswith(".txt") or not is_json:
+        parse_text = _from_text_lines if by_line else _from_whole_text
+        yield from parse_text(stream.all_lines(), name)
+    elif is_array or is_indented_object:
+        yield from _from_json_array(stream.all_lines(), place)
     else:
-        yield from _json_lines(numbered)
+        yield from _from_json_lines(stream.all_lines())
 
 
 def read_unlabelled(path: Path) -> Iterator[Document]:
-    """The texts in a file or a folder. Each one's id is its file and line."""
+    """Yield the texts in a file or a folder. Each one's id is its file and line."""
     for name, file in visible_files(path).items():
         for request in read_requests(file, name):
             document = request.document
             yield Document(f"{name}:{document.line}", document.text, document.line)
 
 
-def _whole_text(numbered: Lines, name: str) -> Iterator[Request | BadLine]:
+class _Lookahead:
+    """Lines whose first few can be looked at and still be read, since a pipe cannot seek."""
+
+    def __init__(self, text: Iterable[str], skips_fences: bool) -> None:
+        self.seen: list[str] = []
+        self.rest = iter(text)
+        self.skips_fences = skips_fences
+
+    def next_filled(self) -> str:
+        """Return the next line that is not blank, stripped, or "" at the end."""
+        for line in self.rest:
+            self.seen.append(line)
+            if line.strip() and (not self.skips_fences or is_filled(line)):
+                return line.strip()
+        return ""
+
+    def all_lines(self) -> Iterator[str]:
+        """Return every line, from the first."""
+        return chain(self.seen, self.rest)
+
+
+def _from_whole_text(text: Iterable[str], name: str) -> Iterator[Request | BadLine]:
+    """Yield plain text as one document, or else its first bad line."""
     parts = []
-    size = 0
-    for number, line in numbered:
-        size += len(line)
+    length = 0
+    for number, line in enumerate(text, 1):
+        length += len(line)
         try:
             _require_text(line)
-            if size > LONGEST_TEXT:
-                raise ValueError(f"the text is over {LONGEST_TEXT:,} characters long")
+            if length > MAX_TEXT_LENGTH:
+                raise ValueError(f"the text is over {MAX_TEXT_LENGTH:,} characters long")
         except ValueError as error:
             yield BadLine(number, str(error))
             return
         parts.append(line)
-    yield _parsed({"id": name, "text": "".join(parts)}, 1, is_plain_text=True)
+    yield _parse_request({"id": name, "text": "".join(parts)}, 1, is_plain_text=True)
 
 
-def _text_lines(numbered: Lines, name: str) -> Iterator[Request | BadLine]:
-    for number, line in numbered:
+def _from_text_lines(text: Iterable[str], name: str) -> Iterator[Request | BadLine]:
+    """Yield a document for each line of plain text that is not blank."""
+    for number, line in enumerate(text, 1):
         try:
             _require_text(line)
             if line.strip():
-                yield _parsed({"id": f"{name}:{number}", "text": line.rstrip("\r\n")}, number)
+                value = {"id": f"{name}:{number}", "text": line.rstrip("\r\n")}
+                yield _parse_request(value, number)
         except ValueError as error:
             yield BadLine(number, str(error))
 
 
-def _json_lines(numbered: Lines) -> Iterator[Request | BadLine]:
-    for number, line in numbered:
+def _from_json_lines(text: Iterable[str]) -> Iterator[Request | BadLine]:
+    for number, line in enumerate(text, 1):
         try:
             _require_text(line)
             if is_filled(line):
-                yield _parsed(parse_object(line), number)
+                yield _parse_request(parse_object(line), number)
         except ValueError as error:
-            yield BadLine(number, f"{error!s:.500}")
+            yield BadLine(number, _reason(error))
 
 
-def _whole_json(numbered: Lines, place: str) -> Iterator[Request | BadLine]:
-    """Read an array, or one object of many lines. A document's `line` is its place in the array."""
-    text = "".join(line if is_filled(line) else "\n" for _, line in numbered)
-    if text.lstrip().startswith("{"):
-        text = f"[{text}]"
-    for position, (line, item) in enumerate(array_items(text, place), 1):
+def _from_json_array(text: Iterable[str], place: str) -> Iterator[Request | BadLine]:
+    """Yield the documents of an array. Each one's `line` is its position in the array."""
+    for record in parse_array(text, place, check_encoding=True):
+        if isinstance(record, BadLine):
+            yield record
+            continue
         try:
-            yield _parsed(checked_object(item), position)
+            yield _parse_request(record.value, record.position)
         except ValueError as error:
-            yield BadLine(line, f"item {position}: {error!s:.500}")
+            yield bad_item(record.line, record.position, _reason(error))
+
+
+def _reason(error: ValueError) -> str:
+    return str(error)[:MAX_REASON_LENGTH]
 
 
 def _require_text(line: str) -> None:
@@ -171,14 +187,14 @@ def _require_text(line: str) -> None:
         raise ValueError("not UTF-8; save the file as UTF-8")
 
 
-def _parsed(given: Any, line: int, is_plain_text: bool = False) -> Request:
-    """Check a document. A `ValueError` says what is wrong with it."""
-    if not isinstance(given, dict):
+def _parse_request(value: Any, line: int, is_plain_text: bool = False) -> Request:
+    """Return the request in a JSON object, or raise a `ValueError` that says what is wrong."""
+    if not isinstance(value, dict):
         raise ValueError("expected a string, or an object with `text`")
-    parse = ccks.parse_document if "mention_data" in given else jsonl.parse_document
-    document = parse(given, line)
+    parse = ccks.parse_document if ccks.MENTIONS_KEY in value else jsonl.parse_document
+    document = parse(value, line)
     if not document.text.isascii() and _SURROGATE(document.text):
         raise ValueError("the text holds half of a surrogate pair")
-    if len(document.mentions) > MOST_MENTIONS:
-        raise ValueError(f"the document has over {MOST_MENTIONS:,} mentions")
-    return Request(given, document, is_plain_text)
+    if len(document.mentions) > MAX_MENTIONS:
+        raise ValueError(f"the document has over {MAX_MENTIONS:,} mentions")
+    return Request(value, document, is_plain_text)

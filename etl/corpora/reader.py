@@ -1,12 +1,14 @@
-"""Read a labelled corpus."""
+"""Read a labelled corpus, in whichever format it is."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from etl.corpora import ccks, deep_ed
-from etl.corpora.documents import LONGEST_TEXT, Document
-from etl.corpora.formats import _reader
+from etl.corpora.deep_ed import attach_candidates
+from etl.corpora.documents import MAX_TEXT_LENGTH, Document
+from etl.corpora.formats import detect_format
+from etl.corpora.protocol import CorpusSource
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
 
@@ -19,31 +21,47 @@ def read_corpus(
     member: str | None = None,
     keep_nil: bool | None = None,
 ) -> list[Document]:
-    """The documents whose ids match the pattern `select`, with the lists in `candidates`.
+    """Return the documents whose ids match the pattern `select`.
 
-    Unless `keep_nil` says otherwise, NIL mentions are kept in CCKS's format and left out of others.
+    `candidates` is deep-ed's CSV with their candidate lists. `member` is the folder of one corpus,
+    where `path` holds several. With no `keep_nil`, the format says whether NIL mentions are kept.
     """
-    read = _reader(path, member)
-    keep_nil = read is ccks.read if keep_nil is None else keep_nil
-    documents: dict[str, Document] = {}
-    for document in read(path, read_log):
-        if len(document.text) > LONGEST_TEXT:
-            raise InputError(f"{path}: {document.id!r} is over {LONGEST_TEXT:,} characters long")
-        if (first := documents.setdefault(document.id, document)) is not document:
-            reason = f"the document id {document.id!r} was used on line {first.line}"
-            read_log.reject(path, document.line, reason)
-    chosen = [document for name, document in documents.items() if fnmatchcase(name, select)]
-    for document in chosen:
+    source = CorpusSource(path, member)
+    corpus_format = detect_format(source)
+    if keep_nil is None:
+        keep_nil = corpus_format.keeps_nil
+    by_id = _index_by_id(corpus_format.read(source, read_log), path, read_log)
+    selected = [document for doc_id, document in by_id.items() if fnmatchcase(doc_id, select)]
+    for document in selected:
         linked = [mention for mention in document.mentions if mention.gold is not None]
         read_log.notes["nil_mentions"] += len(document.mentions) - len(linked)
         if not keep_nil:
             document.mentions = linked
     if candidates:
-        linked_only = [replace(d, mentions=[m for m in d.mentions if m.gold]) for d in chosen]
-        deep_ed.attach(linked_only, candidates, set(documents), read_log)
+        attach_candidates(map(_without_nil, selected), candidates, set(by_id), read_log)
     read_log.check()
-    if not any(document.mentions for document in chosen):
+    if not any(document.mentions for document in selected):
         which = "" if select == "*" else f" in documents whose ids match {select!r}"
         hint = "" if read_log.notes["nil_mentions"] else '; plain text takes role = "unlabelled"'
         raise InputError(f"{path} has no linked mentions{which}{hint}")
-    return chosen
+    return selected
+
+
+def _index_by_id(
+    documents: Iterable[Document], path: Path, read_log: ReadLog
+) -> dict[str, Document]:
+    """Return documents by their ids. A second one with the same id is rejected."""
+    by_id: dict[str, Document] = {}
+    for document in documents:
+        if len(document.text) > MAX_TEXT_LENGTH:
+            raise InputError(f"{path}: {document.id!r} is over {MAX_TEXT_LENGTH:,} characters long")
+        first = by_id.setdefault(document.id, document)
+        if first is not document:
+            reason = f"the document id {document.id!r} was used on line {first.line}"
+            read_log.reject(path, document.line, reason)
+    return by_id
+
+
+def _without_nil(document: Document) -> Document:
+    """Return a copy of a document that shares its linked mentions, and has no others."""
+    return replace(document, mentions=[mention for mention in document.mentions if mention.gold])

@@ -10,12 +10,15 @@ from pathlib import Path
 from etl.errors import InputError
 from etl.io.files import ZIP_ERRORS
 
-MOST_BYTES = 4 << 30
-MOST_FILES = 200_000
+MAX_UNPACKED_GB = 4
+MAX_FILES = 200_000
+"""A small archive can hold enough bytes, or enough files, to fill a disk."""
 _ERRORS = *ZIP_ERRORS, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, IndexError
+"""What the libraries raise for a damaged archive."""
 
 
 def unpack(path: Path, folder: Path) -> None:
+    """Extract a tar or a zip into `folder`. One that is damaged or too large is an `InputError`."""
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as zipped:
@@ -30,11 +33,13 @@ def unpack(path: Path, folder: Path) -> None:
         raise InputError(f"{path} cannot be unpacked as a whole tar or zip: {cause}") from None
 
 
-def _check_size(path: Path, sizes: Iterable[int]) -> None:
-    total = 0
-    for count, size in enumerate(sizes, 1):
-        if (total := total + size) > MOST_BYTES or count > MOST_FILES:
+def _check_size(path: Path, member_sizes: Iterable[int]) -> None:
+    """Refuse an archive at the first member that takes it past a limit."""
+    total_bytes = 0
+    for count, size in enumerate(member_sizes, 1):
+        total_bytes += size
+        if total_bytes > MAX_UNPACKED_GB * 2**30 or count > MAX_FILES:
             raise InputError(
-                f"{path} holds over {MOST_BYTES >> 30} GB or {MOST_FILES:,} files; "
+                f"{path} holds over {MAX_UNPACKED_GB} GB or {MAX_FILES:,} files; "
                 "unpack it and name the folder"
             )

@@ -5,8 +5,9 @@ from collections.abc import Container
 from pathlib import Path
 
 from etl.errors import InputError
-from etl.io.files import UTF16_BOMS, open_bytes, plain_name
+from etl.io.files import encoding_of, open_bytes, plain_name
 
+# A format is known by what a message calls it. These are the ones that some reader takes.
 XLSX = "an Excel workbook"
 PARQUET = "Parquet"
 TURTLE = "RDF in Turtle"
@@ -17,11 +18,12 @@ RDF_XML = "RDF/XML (such as OWL or SKOS)"
 JSON = "JSON"
 OPENING_BYTES = 4096
 """Enough to get past the comments at the top of a text file."""
+PDF_SIGNATURE = "%PDF-"
+"""How a PDF begins. Its first line is ASCII, so it can pass for text."""
 
-_ZIP = b"PK\x03\x04"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_ZIP_SIGNATURE = b"PK\x03\x04"
 _SIGNATURES = {
-    b"%PDF-": "a PDF",
+    PDF_SIGNATURE.encode(): "a PDF",
     b"PAR1\x15": PARQUET,
     b"ARROW1": "Arrow (Feather)",
     b"SQLite format 3": "an SQLite database",
@@ -31,8 +33,9 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "an image",
     b"\xff\xfe\0\0": "UTF-32 text",
     b"\0\0\xfe\xff": "UTF-32 text",
-    _OLD_OFFICE: "an old Office file (.xls or .doc), or one with a password",
+    b"\xd0\xcf\x11\xe0": "an old Office file (.xls or .doc), or one with a password",
 }
+"""The first bytes of each binary format."""
 _ZIP_SUFFIXES = {
     ".xlsx": XLSX,
     ".xlsm": XLSX,
@@ -43,6 +46,7 @@ _ZIP_SUFFIXES = {
     ".odt": "an OpenDocument text (.odt)",
     ".pptx": "a PowerPoint file (.pptx)",
 }
+"""The formats that are zips inside, and so share one signature."""
 _SUFFIXES = {
     ".parquet": PARQUET,
     ".nt": N_TRIPLES,
@@ -61,6 +65,9 @@ _SUFFIXES = {
     ".dot": "a Graphviz graph",
     ".pkl": "a Python pickle",
 }
+"""The formats that are told by a file's name."""
+_UTF16_WITHOUT_BOM = r"(?s)\n\0|\0\n|\0.?\0.?\0"
+"""Read as UTF-8, UTF-16 has a NUL beside each line break and each ASCII letter."""
 _COMMENTS = r"(?:\s*+[#!].*+)*+\s*+"
 _RDF_NODE = r"(?:<[^\s<>]*+>|_:\S++)"
 _OPENINGS = {
@@ -78,20 +85,24 @@ _OPENINGS = {
 
 
 def format_of(path: Path) -> str | None:
-    """Name the file's format. None stands for any other text, such as a table or a list."""
+    """Return the name of a file's format, or None for other text, such as a table or a list."""
     with open_bytes(path) as stream:
         opening = stream.read(OPENING_BYTES)
     suffix = Path(plain_name(path)).suffix
-    if opening.startswith(_ZIP):
+    if opening.startswith(_ZIP_SIGNATURE):
         return _ZIP_SUFFIXES.get(suffix, "a zip archive")
     for signature, name in _SIGNATURES.items():
         if opening.startswith(signature):
             return name
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
-    text = opening.decode("utf-16" if opening.startswith(UTF16_BOMS) else "utf-8-sig", "replace")
-    # Read as UTF-8, UTF-16 has a NUL beside each line break and each ASCII letter.
-    if re.search(r"(?s)\n\0|\0\n|\0.?\0.?\0", text):
+    return _text_format(opening)
+
+
+def _text_format(opening: bytes) -> str | None:
+    """Return the name of the text format that begins with these bytes, if it has one."""
+    text = opening.decode(encoding_of(opening), "replace")
+    if re.search(_UTF16_WITHOUT_BOM, text):
         return "UTF-16 text with no byte order mark (BOM), or binary data"
     for name, pattern in _OPENINGS.items():
         if re.match(f"{_COMMENTS}(?:{pattern})", text):
@@ -99,12 +110,12 @@ def format_of(path: Path) -> str | None:
     return None
 
 
-def require_format(path: Path, accepted: Container[str], expected: str) -> str | None:
+def require_format(path: Path, accepted: Container[str | None], expected: str) -> str | None:
     """Return `format_of(path)`, or refuse a named format that is not among the `accepted`.
 
     `expected` tells the user what to give in its place.
     """
-    found = format_of(path)
-    if found is not None and found not in accepted:
-        raise InputError(f"{path} is {found}, which kgel does not read here. Give {expected}")
-    return found
+    file_format = format_of(path)
+    if file_format is not None and file_format not in accepted:
+        raise InputError(f"{path} is {file_format}, which kgel does not read here. Give {expected}")
+    return file_format

@@ -1,4 +1,4 @@
-"""Opening source files, which may be compressed with gzip, bzip2, xz or zstd."""
+"""Open a source file as bytes or as lines of text. It may be in gzip, bzip2, xz or zstd."""
 
 import codecs
 import io
@@ -13,28 +13,33 @@ from xopen import xopen
 
 from etl.errors import InputError
 
-LONGEST_LINE = 1 << 26
-"""Characters."""
+MAX_LINE_LENGTH = 1 << 26
+"""Characters, or bytes. Without a limit, a file with no line ends would be read whole."""
+BUFFER_BYTES = 1 << 20
+"""Read at a time, so that the cost of each call to the decompressor is negligible."""
+MAX_EXCERPT_BYTES = 60
+"""How much of too long a line its message shows."""
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-FENCE = r"^```\w*$"
-"""Markdown's, which comes along when rows are copied from a page or a chat."""
+"""The suffixes of the files that are decompressed as they are read."""
+MARKDOWN_FENCE = r"^```\w*$"
+"""A line that comes along when rows are copied from a page or a chat."""
 UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-"""A spreadsheet's "Unicode text" begins with one of these."""
+"""A spreadsheet's "Unicode text" begins with one of these byte order marks."""
 ZIP_ERRORS = zipfile.BadZipFile, RuntimeError, ValueError
-"""For damage, a password, an unknown compression or a bad name."""
+"""What `zipfile` raises for damage, a password, an unknown compression or a bad name."""
 
 Source = Path | zipfile.Path
 """A file on disk, or one inside a zip."""
 
 
 def plain_name(path: Source) -> str:
-    """The name in lower case, without a compression suffix."""
+    """Return a file's name in lower case, without a compression suffix."""
     name = Path(path.name.lower())
     return name.stem if name.suffix in COMPRESSED else name.name
 
 
 def visible_files(path: Path) -> dict[str, Path]:
-    """A file, or a folder's files by their names within it. Hidden ones are left out."""
+    """Return a file, or a folder's files, by their names within it. Hidden ones are left out."""
     if not path.is_dir():
         return {path.name: path}
     names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
@@ -43,22 +48,6 @@ def visible_files(path: Path) -> dict[str, Path]:
         for name in names
         if not any(part.startswith(".") for part in name.parts)
     }
-
-
-class _Decompressed(io.RawIOBase):
-    """Names the file in a read's error, whichever library's error it was."""
-
-    def __init__(self, stream: IO[bytes], path: Source) -> None:
-        self.stream, self.path = stream, path
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return int(self.stream.readinto(buffer))  # type: ignore[attr-defined]
-        except Exception as error:
-            raise InputError(f"{self.path} is damaged or cut off: {error}") from None
 
 
 @contextmanager
@@ -70,15 +59,19 @@ def open_bytes(path: Source) -> Iterator[IO[bytes]]:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read: {cause}") from None
     with stream:
-        yield io.BufferedReader(_Decompressed(stream, path), 1 << 20)
+        yield io.BufferedReader(_NamedStream(stream, path), BUFFER_BYTES)
 
 
 def whole_lines(stream: IO[bytes], size: int, path: Source) -> bytes:
-    """`size` bytes, and the rest of the line."""
-    block, rest = stream.read(size), stream.readline(LONGEST_LINE)
-    if len(rest) == LONGEST_LINE:
-        start = (block.rpartition(b"\n")[2][:60] + rest[:60])[:60]
-        raise InputError(f"{path}: the line that begins {start!r} is over {LONGEST_LINE:,} bytes")
+    """Read `size` bytes, and then the rest of the line in which they end."""
+    block = stream.read(size)
+    rest = stream.readline(MAX_LINE_LENGTH)
+    if len(rest) == MAX_LINE_LENGTH:
+        line = block.rpartition(b"\n")[2] + rest[:MAX_EXCERPT_BYTES]
+        raise InputError(
+            f"{path}: the line that begins {line[:MAX_EXCERPT_BYTES]!r} is over "
+            f"{MAX_LINE_LENGTH:,} bytes"
+        )
     return block + rest
 
 
@@ -88,17 +81,74 @@ def lines(path: Source, newline: str | None = None) -> Iterator[str]:
         yield from decoded(stream, str(path), newline)
 
 
-def as_text(
-    stream: IO[bytes], newline: str | None = None, errors: str = "strict"
-) -> io.TextIOWrapper:
-    """Open bytes as text: UTF-16 if they begin with its byte order mark (BOM), and else UTF-8."""
+def encoding_of(opening: bytes) -> str:
+    """Return the encoding of text that begins so: UTF-16 after its byte order mark, else UTF-8."""
+    return "utf-16" if opening.startswith(UTF16_BOMS) else "utf-8-sig"
+
+
+def decoded(
+    stream: IO[bytes], name: str, newline: str | None = None, errors: str = "strict"
+) -> Iterator[str]:
+    """Yield the lines of a stream of UTF-8, or of UTF-16 with its byte order mark.
+
+    `name` is what an error calls the stream. `newline` and `errors` are as in `open`.
+    """
     start = stream.read(len(codecs.BOM_UTF16))
-    encoding = "utf-16" if start in UTF16_BOMS else "utf-8-sig"
-    whole = io.BufferedReader(_Rejoined(start, stream))
-    return io.TextIOWrapper(whole, encoding, errors, newline)
+    whole_stream = io.BufferedReader(_RewoundStream(start, stream))
+    text = io.TextIOWrapper(whole_stream, encoding_of(start), errors, newline)
+    number = 1
+    try:
+        while line := text.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
+                raise InputError(f"{name}, line {number}: over {MAX_LINE_LENGTH:,} characters long")
+            yield line
+            number += 1
+    except UnicodeDecodeError as error:
+        # Text is decoded a block at a time, so the bad byte may be some lines further on.
+        number += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        encoding = "UTF-16" if text.encoding == "utf-16" else "UTF-8"
+        raise InputError(f"{name}, line {number}: not {encoding}; save the file as UTF-8") from None
 
 
-class _Rejoined(io.RawIOBase):
+def numbered_lines(path: Source) -> Iterator[tuple[int, str]]:
+    """Yield each line's number, from 1, and its text without its end."""
+    return enumerate((line.removesuffix("\n") for line in lines(path)), 1)
+
+
+def is_filled(line: str) -> bool:
+    """Return whether a line is neither blank nor a Markdown fence."""
+    text = line.strip()
+    return bool(text) and not (text[0] == "`" and re.match(MARKDOWN_FENCE, text))
+
+
+def filled_lines(path: Source) -> Iterator[tuple[int, str]]:
+    """Yield the number and the text of each line that is neither blank nor a Markdown fence."""
+    return ((number, line) for number, line in numbered_lines(path) if is_filled(line))
+
+
+def first_filled_line(path: Source) -> tuple[int, str]:
+    """Return the number and the text of the first filled line, or else an empty line 1."""
+    return next(filled_lines(path), (1, ""))
+
+
+class _NamedStream(io.RawIOBase):
+    """A stream whose failed reads name its file, whichever decompressor failed."""
+
+    def __init__(self, stream: IO[bytes], path: Source) -> None:
+        self.stream = stream
+        self.path = path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self.stream.readinto(buffer))  # type: ignore[attr-defined]
+        except Exception as error:
+            raise InputError(f"{self.path} is damaged or cut off: {error}") from None
+
+
+class _RewoundStream(io.RawIOBase):
     """A stream with its first bytes put back, since a pipe cannot seek."""
 
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
@@ -113,42 +163,3 @@ class _Rejoined(io.RawIOBase):
         data = self.start.read(len(buffer)) or self.read_rest(len(buffer))
         buffer[: len(data)] = data
         return len(data)
-
-
-def decoded(
-    stream: IO[bytes], name: str, newline: str | None = None, errors: str = "strict"
-) -> Iterator[str]:
-    """Yield a stream's lines, decoded as by `as_text`. `newline` and `errors` are as in `open`."""
-    text = as_text(stream, newline, errors)
-    number = 1
-    try:
-        while line := text.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
-                raise InputError(f"{name}, line {number}: over {LONGEST_LINE:,} characters long")
-            yield line
-            number += 1
-    except UnicodeDecodeError as error:
-        number += error.object[: error.start].decode(error.encoding, "replace").count("\n")
-        encoding = "UTF-16" if text.encoding == "utf-16" else "UTF-8"
-        raise InputError(f"{name}, line {number}: not {encoding}; save the file as UTF-8") from None
-
-
-def numbered(path: Source) -> Iterator[tuple[int, str]]:
-    """Each line's number, from 1, and its text without its end."""
-    return enumerate((line.removesuffix("\n") for line in lines(path)), 1)
-
-
-def is_filled(line: str) -> bool:
-    """Neither blank nor a fence."""
-    text = line.strip()
-    return bool(text) and not (text[0] == "`" and re.match(FENCE, text))
-
-
-def filled(path: Source) -> Iterator[tuple[int, str]]:
-    """Yield what `numbered` does, without blank lines and fences."""
-    return ((number, line) for number, line in numbered(path) if is_filled(line))
-
-
-def first_line(path: Source) -> tuple[int, str]:
-    """Return the number and text of the first filled line, or an empty line 1."""
-    return next(filled(path), (1, ""))

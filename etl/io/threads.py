@@ -10,20 +10,20 @@ U = TypeVar("U")
 
 
 def in_threads(function: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
-    """`map`, with no more items under way than there are threads."""
+    """Yield `function` of each item, in order. Items are drawn only as threads come free."""
     with ThreadPoolExecutor(threads) as pool:
-        waiting: deque[Future[U]] = deque()
+        pending: deque[Future[U]] = deque()
         for item in items:
-            waiting.append(pool.submit(function, item))
-            if len(waiting) > threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def ahead(read: Callable[[], bytes]) -> Iterator[bytes]:
-    """Blocks until an empty one. The next is read while the caller works on the last."""
+    """Yield blocks from `read` until an empty one, reading the next while the caller works."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(read)
-        while block := coming.result():
-            coming = pool.submit(read)
+        next_block = pool.submit(read)
+        while block := next_block.result():
+            next_block = pool.submit(read)
             yield block

@@ -10,13 +10,13 @@ class TableOptions:
     """The settings of one table. A table with a header that kgel knows needs none."""
 
     columns: dict[str, str | int] = field(default_factory=dict)
-    """By field, its heading, JSON key or column number from 1. `""` leaves the field unread."""
+    """Maps each field to its heading, JSON key or column number from 1, or to `""` to skip it."""
     header: bool | None = None
-    """Whether the table has a header. Left out, a first row that could be one is refused."""
+    """Whether the table has a header. If unset, a first row that could be one is refused."""
     separator: str | None = None
-    """The character between cells. Left out, a tab, semicolon, comma, bar or space."""
+    """The character between cells. If unset, kgel tries tab, semicolon, comma, bar and space."""
     quoted: bool | None = None
-    """`true` for CSV's quoting, `false` if quotes are text. Left out, as the separator implies."""
+    """Whether quotes are CSV's (`true`) or text (`false`). If unset, the separator decides."""
     sheet: str | None = None
     """The sheet to read, in a workbook that has several."""
 
@@ -35,14 +35,17 @@ class TableOptions:
     @property
     def numbers(self) -> dict[str, int]:
         """The fields whose columns are given by number."""
-        return {name: given for name, given in self.columns.items() if isinstance(given, int)}
+        return {name: column for name, column in self.columns.items() if isinstance(column, int)}
 
     @property
     def headings(self) -> dict[str, str]:
         """The fields whose columns are given by heading."""
         return {
-            name: given for name, given in self.columns.items() if given and isinstance(given, str)
+            name: column
+            for name, column in self.columns.items()
+            if column and isinstance(column, str)
         }
 
 
 NO_OPTIONS = TableOptions()
+"""The options of a table about which the user has said nothing."""

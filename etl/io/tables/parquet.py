@@ -1,4 +1,4 @@
-"""Read a Parquet file's fields as text."""
+"""Read the fields of a Parquet file as text."""
 
 from collections.abc import Iterator
 
@@ -9,43 +9,51 @@ import pyarrow.parquet as pq
 
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
-from etl.io.tables import delimited
-from etl.io.tables.columns import _assemble, _layout_by_header, _refined, _warn_of_unread
+from etl.io.tables.columns import (
+    layout_by_header,
+    refine_layout,
+    table_of_fields,
+    warn_of_unread_columns,
+)
 from etl.io.tables.schema import TableFile, trimmed
 
+BATCH_ROWS = 1 << 17
+"""Read at a time, which bounds the memory that a file takes."""
 
-def _from_parquet(file: TableFile, read_log: ReadLog) -> Iterator[pa.Table]:
+
+def read_fields(file: TableFile, read_log: ReadLog) -> Iterator[pa.Table]:
+    """Yield batches with a text column for each field, and the row's number as `line`."""
     try:
         parquet = pq.ParquetFile(file.path)
-        layout = _layout_by_header(parquet.schema_arrow.names, None, file)
-        done = 0
-        for batch in parquet.iter_batches(delimited.BATCH_LINES):
-            if not done:
-                layout = _refined(layout, _as_rows(batch), file) if file.refine else layout
-                _warn_of_unread(layout, file)
-            cells = {name: _as_text(batch.column(at)) for name, at in layout.columns.items()}
+        layout = layout_by_header(parquet.schema_arrow.names, None, file)
+        rows_read = 0
+        for batch in parquet.iter_batches(BATCH_ROWS):
+            if not rows_read:
+                if file.refine:
+                    layout = refine_layout(layout, _as_rows(batch), file)
+                warn_of_unread_columns(layout, file)
+            cells = {name: _as_text(batch[column]) for name, column in layout.columns.items()}
             read_log.count(file.path, len(batch))
-            yield _assemble(cells, file, np.arange(len(batch)) + done + 1)
-            done += len(batch)
+            yield table_of_fields(cells, np.arange(len(batch)) + rows_read + 1, file)
+            rows_read += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.path} cannot be read as Parquet: {error}") from None
 
 
 def _as_rows(batch: pa.RecordBatch) -> pa.ChunkedArray:
-    """Return a batch as a list of cells for each row. Nested and binary values are left out."""
-    columns = [
-        _as_text(column)
-        if not (pa.types.is_nested(column.type) or "binary" in str(column.type))
-        else pa.nulls(len(batch), pa.string())
-        for column in batch.columns
-    ]
-    by_row = np.arange(len(batch) * len(columns)).reshape(len(columns), -1).T.ravel()
-    cells = pa.concat_arrays(columns).take(by_row)
+    """Return a batch as a list of cells for each row. Nested and binary values are null."""
+    columns = []
+    for column in batch.columns:
+        is_opaque = pa.types.is_nested(column.type) or "binary" in str(column.type)
+        columns.append(pa.nulls(len(batch), pa.string()) if is_opaque else _as_text(column))
+    row_major = np.arange(len(batch) * len(columns)).reshape(len(columns), -1).T.ravel()
+    cells = pa.concat_arrays(columns).take(row_major)
     rows = pa.FixedSizeListArray.from_arrays(cells, len(columns))
     return pa.chunked_array([rows.cast(pa.list_(pa.string()))])
 
 
 def _as_text(column: pa.Array) -> pa.Array:
+    """Return a column as trimmed text. A list's items are joined by bars."""
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
         return trimmed(pc.binary_join(column.cast(pa.list_(pa.string())), "|"))
     return trimmed(column.cast(pa.string()))

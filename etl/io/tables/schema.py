@@ -11,41 +11,49 @@ import pyarrow.compute as pc
 from etl.errors import InputError
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 
-MOST_COLUMNS = 16_384
+MAX_COLUMNS = 16_384
 """As many as a sheet of Excel has."""
 
 
-def squeezed(heading: str) -> str:
+def heading_key(heading: str) -> str:
     """Return a heading without its case, spaces and punctuation, which is how headings compare."""
     return re.sub(r"[\W_]", "", heading.lower())
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """A column that a reader wants. `pattern`, `repeats` and `known` tell a row from a header."""
+    """A column that a reader wants.
+
+    `pattern`, `repeats` and `known_values` serve to tell a first row from a header.
+    """
 
     name: str
-    also: str = ""
-    """Other headings for it, with spaces between."""
-    needed: bool = True
-    """The file must have this column."""
+    synonyms: str = ""
+    """Other headings for it, as `heading_key` spells them, with spaces between."""
+    required: bool = True
+    """Whether the file must have this column."""
     may_be_empty: bool = False
+    """Whether a row may leave it empty and not be rejected."""
     pattern: str | None = None
     """A regular expression that its values often match, and that no heading does."""
     repeats: bool = False
     """Whether rows often share a value, as they do a type or a relation."""
-    known: Container[str] = ()
+    known_values: Container[str] = ()
     """Values that another file has shown it to take."""
 
     @property
     def headings(self) -> list[str]:
-        """The headings that it has unless the user gives one, squeezed."""
-        return [self.name, *self.also.split()]
+        """The keys of the headings that it may have, unless the user gives one."""
+        return [self.name, *self.synonyms.split()]
 
 
-def optional(name: str, also: str = "", pattern: str | None = None, repeats: bool = False) -> Field:
+def optional(
+    name: str, synonyms: str = "", pattern: str | None = None, repeats: bool = False
+) -> Field:
     """Return a field whose column may be absent, and whose cells may be empty."""
-    return Field(name, also, needed=False, may_be_empty=True, pattern=pattern, repeats=repeats)
+    return Field(
+        name, synonyms, required=False, may_be_empty=True, pattern=pattern, repeats=repeats
+    )
 
 
 @dataclass(frozen=True)
@@ -77,30 +85,30 @@ class TableFile:
 
     def __post_init__(self) -> None:
         names = [field.name for field in self.fields]
-        for name, given in self.options.columns.items():
+        for name, column in self.options.columns.items():
             if name not in names:
                 raise InputError(
                     f"{self.setting}.columns: {self.path} has no field {name!r}; "
                     f"the keys are {', '.join(names)}"
                 )
-            if given == "" and name in self.needed:
+            if column == "" and name in self.required:
                 raise InputError(f"{self.setting}.columns: {self.path} needs the field {name!r}")
-        if self.options.numbers and not self.options.numbers.keys() >= set(self.needed):
+        if self.options.numbers and not self.options.numbers.keys() >= set(self.required):
             raise InputError(
-                f"{self.setting}.columns must give a number to each of {', '.join(self.needed)}"
+                f"{self.setting}.columns must give a number to each of {', '.join(self.required)}"
             )
 
     @property
-    def needed(self) -> list[str]:
+    def required(self) -> list[str]:
         """The names of the fields that the file must have."""
-        return [field.name for field in self.fields if field.needed]
+        return [field.name for field in self.fields if field.required]
 
 
-def column_of(rows: pa.ChunkedArray, at: int) -> pa.ChunkedArray:
+def column_of(rows: pa.ChunkedArray, column: int) -> pa.ChunkedArray:
     """Return one column of `rows`, trimmed. It is null where a cell is empty or a row too short."""
-    if pc.all(pc.greater(pc.list_value_length(rows), at)).as_py():
-        return trimmed(pc.list_element(rows, at))
-    padded = pc.list_slice(rows, at, at + 1, return_fixed_size_list=True)
+    if pc.all(pc.greater(pc.list_value_length(rows), column)).as_py():
+        return trimmed(pc.list_element(rows, column))
+    padded = pc.list_slice(rows, column, column + 1, return_fixed_size_list=True)
     return trimmed(pc.list_element(padded, 0))
 
 

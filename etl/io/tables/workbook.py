@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePosixPath
+from string import ascii_uppercase
 from typing import Any
 
 import pyarrow as pa
@@ -18,18 +19,20 @@ from etl.io.files import ZIP_ERRORS, open_bytes
 from etl.io.tables.header import shown
 from etl.io.tables.schema import TableFile
 
-MOST_BYTES = 1 << 30
-"""Of a workbook, packed or unpacked, which is read whole."""
-MOST_CELLS = 50_000_000
+MAX_BYTES = 1 << 30
+"""The largest workbook, packed or unpacked, since it is read whole."""
+MAX_CELLS = 50_000_000
 """From A1 to a sheet's last row and column. Calamine takes 32 bytes for each, even if empty."""
 BLOCK_BYTES = 1 << 20
-"""Read at a time, since one read of MOST_BYTES would reserve them all."""
+"""Read at a time, since one read of MAX_BYTES would reserve them all."""
 BATCH_CELLS = 1 << 20
-"""Turned into Arrow at a time."""
-EXACT_BELOW = 10**15
-"""Excel keeps 15 digits of a number, so a longer id has lost its last ones."""
+"""Turned into Arrow at a time, which bounds the memory of their Python strings."""
+EXACT_DIGITS = 15
+"""Excel keeps this many digits of a number, so a longer id has lost its last ones."""
+EXACT_BELOW = 10**EXACT_DIGITS
 _ERRORS = CalamineError, etree.XMLSyntaxError, zlib.error, KeyError, EOFError, OSError, *ZIP_ERRORS
-_PADDED = re.compile(r'(?:"([^"]*)"|\\(.))?(00+)').fullmatch
+"""What the libraries raise for a damaged workbook."""
+_PADDED = re.compile(r'(?:"(?P<quoted>[^"]*)"|\\(?P<escaped>.))?(?P<zeros>00+)').fullmatch
 """A number format that shows an id with leading zeros, such as `0000` or `"E-"000`."""
 
 Padding = tuple[str, int]
@@ -45,13 +48,14 @@ def read_rows(file: TableFile) -> Iterator[pa.Table]:
 
 
 def _filled_rows(file: TableFile) -> Iterator[dict[str, Any]]:
+    """Yield the `cells` and `line` of each row of the chosen sheet that is not blank."""
     with open_bytes(file.path) as stream:
         blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
-        content = b"".join(islice(blocks, MOST_BYTES // BLOCK_BYTES))
+        content = b"".join(islice(blocks, MAX_BYTES // BLOCK_BYTES))
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-            raise InputError(f"{file.path} unpacks to over {MOST_BYTES >> 30} GB; save it as CSV")
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{file.path} unpacks to over {MAX_BYTES >> 30} GB; save it as CSV")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         name = _choose_sheet(book, archive, file)
         paddings = _scan_sheet(archive, name, file)
@@ -61,7 +65,9 @@ def _filled_rows(file: TableFile) -> Iterator[dict[str, Any]]:
         raise InputError(f"{file.path} cannot be read as an Excel workbook: {error}") from None
     first_column = sheet.start[1] if sheet.start else 0
     for line, row in enumerate(values, 1):
-        cells = [_as_text(value, paddings.get((line, at))) for at, value in enumerate(row, 1)]
+        cells = [
+            _as_text(value, paddings.get((line, column))) for column, value in enumerate(row, 1)
+        ]
         if "".join(cells).strip():
             yield {"cells": cells[first_column:], "line": line}
 
@@ -74,19 +80,19 @@ def _choose_sheet(book: CalamineWorkbook, archive: zipfile.ZipFile, file: TableF
         raise InputError(
             f"{file.path} has no sheet {file.options.sheet!r}, but {shown(book.sheet_names)}"
         )
-    filled = [
+    filled_sheets = [
         sheet.name
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet
         and sheet.visible == SheetVisibleEnum.Visible
         and any(_filled_cells(archive, sheet.name))
     ]
-    if not filled:
+    if not filled_sheets:
         raise InputError(f"{file.path} has no visible sheet with anything in it")
-    if len(filled) > 1:
+    if len(filled_sheets) > 1:
         remedy = f": name one in {file.setting}.sheet" if file.setting else ""
-        raise InputError(f"{file.path} has the sheets {shown(filled)}{remedy}")
-    return filled[0]
+        raise InputError(f"{file.path} has the sheets {shown(filled_sheets)}{remedy}")
+    return filled_sheets[0]
 
 
 def _as_text(value: object, padding: Padding | None) -> str:
@@ -94,7 +100,7 @@ def _as_text(value: object, padding: Padding | None) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
     if abs(value) >= EXACT_BELOW or value % 1:
-        return f"{value:.15g}"
+        return f"{value:.{EXACT_DIGITS}g}"
     prefix, digits = padding or ("", 0)
     return prefix + str(int(value)).zfill(digits)
 
@@ -113,9 +119,9 @@ def _scan_sheet(
     for row, column, style in _filled_cells(archive, name):
         height = max(height, row)
         width = max(width, column)
-        if height * width > MOST_CELLS:
+        if height * width > MAX_CELLS:
             raise InputError(
-                f"{file.path}: the sheet {name!r} spans over {MOST_CELLS:,} cells; save it as CSV"
+                f"{file.path}: the sheet {name!r} spans over {MAX_CELLS:,} cells; save it as CSV"
             )
         if style in styles:
             paddings[row, column] = styles[style]
@@ -140,7 +146,7 @@ def _column_number(reference: str) -> int:
     """Return the column of a cell such as `AB12`, from 1."""
     number = 0
     for letter in reference.rstrip("0123456789").upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
+        number = number * len(ascii_uppercase) + ord(letter) - ord("A") + 1
     return number
 
 
@@ -158,13 +164,13 @@ def _padded_styles(archive: zipfile.ZipFile) -> dict[int, Padding]:
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = etree.fromstring(archive.read("xl/styles.xml"))
-    formats = {
-        entry.get("numFmtId"): (found[1] or found[2] or "", len(found[3]))
-        for entry in styles.iterfind("{*}numFmts/{*}numFmt")
-        if (found := _PADDED(entry.get("formatCode", "")))
-    }
+    paddings = {}
+    for number_format in styles.iterfind("{*}numFmts/{*}numFmt"):
+        if padded := _PADDED(number_format.get("formatCode", "")):
+            prefix = padded["quoted"] or padded["escaped"] or ""
+            paddings[number_format.get("numFmtId")] = prefix, len(padded["zeros"])
     return {
-        number: formats[style.get("numFmtId")]
+        number: paddings[style.get("numFmtId")]
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-        if style.get("numFmtId") in formats
+        if style.get("numFmtId") in paddings
     }

@@ -1,19 +1,21 @@
 """Read a corpus, with its titles as it spells them."""
 
 import hashlib
+from collections.abc import Iterable
 
 import pyarrow as pa
 
-from etl.corpora.documents import as_tables
+from etl.corpora.documents import Document, as_tables
 from etl.corpora.link_requests import read_unlabelled
 from etl.corpora.reader import read_corpus
+from etl.io.read_log import ReadLog
 from etl.knowledge.titles import respell
 from kgel.config.settings import Corpus
 from kgel.stages.job import Job
-from warehouse.schema import interim
-from warehouse.schema import tables as t
+from warehouse.schema import interim, tables
 
 HELD_OUT_SHARE = 0.1
+"""The share of a training corpus that is held out, where promotion has nothing else to score on."""
 MAX_HELD_OUT = 250
 """Texts. That shows a drop of a few points, and costs a large corpus little of its training."""
 MIN_TEXTS = 50
@@ -21,23 +23,31 @@ MIN_TEXTS = 50
 
 
 def build(job: Job, corpus: Corpus, labelled: bool, holds_out: bool) -> None:
-    """With `holds_out`, also list the documents that are kept out of training."""
-    options = corpus.candidates, corpus.select, corpus.member, corpus.keep_nil
-    documents, mentions, candidates = as_tables(
-        read_corpus(corpus.path, job.read_log, *options)
-        if labelled
-        else read_unlabelled(corpus.path)
+    """Write a corpus's documents, mentions and candidate lists.
+
+    With `holds_out`, also write the documents that are kept out of training.
+    """
+    documents, mentions, candidates = as_tables(_read(corpus, labelled, job.read_log))
+    job.out.write(tables.DOCUMENTS, documents, dataset="")
+    job.out.write(tables.MENTIONS, mentions, dataset="", gold=respell(mentions["gold"]))
+    job.out.write(tables.CANDIDATES, candidates, dataset="", entity=respell(candidates["entity"]))
+    if holds_out:
+        held_out = _held_out(documents)
+        if len(held_out):
+            job.out.write(interim.HELD_OUT, held_out)
+            job.notes["documents_held_out"] = len(held_out)
+
+
+def _read(corpus: Corpus, labelled: bool, read_log: ReadLog) -> Iterable[Document]:
+    if not labelled:
+        return read_unlabelled(corpus.path)
+    return read_corpus(
+        corpus.path, read_log, corpus.candidates, corpus.select, corpus.member, corpus.keep_nil
     )
-    job.out.write(t.DOCUMENTS, documents, dataset="")
-    job.out.write(t.MENTIONS, mentions, dataset="", gold=respell(mentions["gold"]))
-    job.out.write(t.CANDIDATES, candidates, dataset="", entity=respell(candidates["entity"]))
-    if holds_out and len(held_out := _held_out(documents)):
-        job.out.write(interim.HELD_OUT, held_out)
-        job.notes["documents_held_out"] = len(held_out)
 
 
 def _held_out(documents: pa.Table) -> pa.Table:
-    """Choose by a hash of the text, so that a document stays held out as its corpus is edited."""
+    """Return the documents to hold out. A hash of the text chooses, so the choice is stable."""
     draws = [_draw(text) for text in documents["text"].to_pylist()]
     distinct = sorted(set(draws))
     if len(distinct) < MIN_TEXTS:
@@ -48,4 +58,5 @@ def _held_out(documents: pa.Table) -> pa.Table:
 
 def _draw(text: str) -> float:
     """Return a number from 0 to 1 that depends on the text alone."""
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) / 2**64
+    first_64_bits = hashlib.sha256(text.encode()).digest()[:8]
+    return int.from_bytes(first_64_bits) / 2**64

@@ -1,7 +1,7 @@
 """List every title to resolve, and say which make up the knowledge base.
 
-No label of a validation or test set is among those. An alias's target is, only where there are no
-entity records.
+The labels of a validation or test corpus never add to the knowledge base. The targets of aliases
+do so only where there are no entity records.
 """
 
 import pyarrow as pa
@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from etl.corpora.deep_ed import UNKNOWN
 from kgel.stages.job import Job
-from warehouse.schema import interim
-from warehouse.schema import tables as t
+from warehouse.schema import interim, tables
 from warehouse.store.artifacts import Artifact
 
 
@@ -21,18 +20,23 @@ def build(
     outside: list[Artifact],
     training: list[Artifact],
 ) -> None:
+    """Write every title of the knowledge base and of the corpora, and whether each is `known`.
+
+    The candidates of the corpora `inside` are known, and those of the corpora `outside` are not.
+    The labels of the corpora in `training` are known too.
+    """
     records = base.read(interim.RECORDS, "title")["title"]
     alias_targets = base.read(interim.NAMES, "title")["title"]
     known = _distinct(
         records if len(records) else alias_targets,
-        *(corpus.read(t.CANDIDATES)["entity"] for corpus in inside),
-        *(corpus.read(t.MENTIONS)["gold"] for corpus in training),
+        *(corpus.read(tables.CANDIDATES)["entity"] for corpus in inside),
+        *(corpus.read(tables.MENTIONS)["gold"] for corpus in training),
     )
     titles = _distinct(
         pa.chunked_array([known]),
         alias_targets,
-        *(corpus.read(t.CANDIDATES)["entity"] for corpus in outside),
-        *(corpus.read(t.MENTIONS)["gold"] for corpus in inside + outside),
+        *(corpus.read(tables.CANDIDATES)["entity"] for corpus in outside),
+        *(corpus.read(tables.MENTIONS)["gold"] for corpus in inside + outside),
     )
     job.out.write(
         interim.TITLES,
@@ -43,5 +47,7 @@ def build(
 
 
 def _distinct(*columns: pa.ChunkedArray) -> pa.Array:
-    titles = pa.chunked_array([chunk for c in columns for chunk in c.chunks], pa.string()).unique()
+    """Return the distinct titles in some columns, without deep-ed's mark for an unknown one."""
+    chunks = [chunk for column in columns for chunk in column.chunks]
+    titles = pa.chunked_array(chunks, pa.string()).unique()
     return titles.filter(pc.not_equal(titles, UNKNOWN))
