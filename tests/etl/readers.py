@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 
@@ -33,6 +34,8 @@ from tests.etl.workbooks import workbook
 
 @dataclass(frozen=True)
 class Format:
+    """A sample file, and the function of its path and a `ReadLog` that returns its rows."""
+
     name: str
     content: str | bytes
     read: Callable
@@ -41,9 +44,11 @@ class Format:
 
     @property
     def sample(self):
+        """The content, as bytes."""
         return self.content.encode() if isinstance(self.content, str) else self.content
 
     def rows(self, folder, content):
+        """Write `content` in place of the sample, and return the rows that are read from it."""
         for name, data in [*self.beside, (self.name, content)]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
@@ -54,6 +59,7 @@ class Format:
 
 
 def stored(*tables):
+    """Return the rows of all the tables, as one list."""
     return [row for table in tables for row in table.to_pylist()]
 
 
@@ -62,20 +68,27 @@ def corpus(path, read_log, *more):
 
 
 def graph(path, read_log):
-    found = read_graph(path, read_log)
-    nodes, relations = (table["name"].to_pylist() for table in (found.nodes, found.relations))
-    rows = stored(*(batch for split in found.splits.values() for batch in split))
-    return [(nodes[r["head"]], relations[r["relation"]], nodes[r["tail"]]) for r in rows]
+    loaded = read_graph(path, read_log)
+    nodes = loaded.nodes["name"].to_pylist()
+    relations = loaded.relations["name"].to_pylist()
+    rows = stored(*chain.from_iterable(loaded.splits.values()))
+    return [(nodes[row["head"]], relations[row["relation"]], nodes[row["tail"]]) for row in rows]
+
+
+def records(path, read_log):
+    return stored(*read_records(path, read_log))
 
 
 def wikidata(path, read_log):
-    return stored(*(table for batch in read_dump(path, "en", read_log) for table in batch))
+    return stored(*chain.from_iterable(read_dump(path, "en", read_log)))
 
 
 def wikitext(path, read_log):
-    """As from XML, which holds no control characters."""
+    """Return a page's links. Control characters are taken out first, as XML can hold none."""
     page = "".join(lines(path)).translate(dict.fromkeys(range(9)))
-    [text], links = (part.to_pylist() for part in plain_text(pa.array([page]), ["File"]))
+    texts, link_table = plain_text(pa.array([page]), ["File"])
+    [text] = texts.to_pylist()
+    links = link_table.to_pylist()
     assert all(text[link["start_offset"] : link["end_offset"]] == link["anchor"] for link in links)
     return links
 
@@ -139,24 +152,29 @@ OPENKE = {
 
 
 def openke(name):
+    """Return the format of one of OpenKE's files, with the others beside it."""
     others = tuple(pair for pair in OPENKE.items() if pair[0] != name)
     return Format(name, OPENKE[name], lambda path, read_log: graph(path.parent, read_log), others)
 
 
 def zipped(files):
-    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+    """Return the bytes of a zip that holds these contents, by name."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return out.getvalue()
 
 
 def tarred(files):
-    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+    """Return the bytes of a tar with little padding, so that random damage hits what matters."""
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
         for name, data in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
-    return out.getvalue().rstrip(b"\0") + bytes(512)
+    return out.getvalue().rstrip(b"\0") + bytes(tarfile.BLOCKSIZE)
 
 
 WNED_FILES = {"a.xml": WNED.encode(), "RawText/a": b"In Cork."}
@@ -172,26 +190,14 @@ FORMATS = {
         lambda path, read_log: stored(read_aliases(path, read_log)),
     ),
     "records": Format(
-        "a.csv",
-        '007,"A spy,\nof sorts",PER|ORG,Q1,Bond,a;b\nNaN,,,,,\nNULL,,,,,\n',
-        lambda path, read_log: stored(*read_records(path, read_log)),
+        "a.csv", '007,"A spy,\nof sorts",PER|ORG,Q1,Bond,a;b\nNaN,,,,,\nNULL,,,,,\n', records
     ),
-    "JSON records": Format(
-        "kb", RECORD, lambda path, read_log: stored(*read_records(path, read_log))
-    ),
-    "a JSON array": Format(
-        "kb", f"[\n{RECORD},{RECORD}]", lambda path, read_log: stored(*read_records(path, read_log))
-    ),
+    "JSON records": Format("kb", RECORD, records),
+    "a JSON array": Format("kb", f"[\n{RECORD},{RECORD}]", records),
     "quotes between tabs": Format(
-        "a.tsv",
-        'id\ttext\n"Heroes"\t"A ""b"",\nc"\n"Al" Y\t"\t"\n',
-        lambda path, read_log: stored(*read_records(path, read_log)),
+        "a.tsv", 'id\ttext\n"Heroes"\t"A ""b"",\nc"\n"Al" Y\t"\t"\n', records
     ),
-    "a workbook": Format(
-        "a.xlsx",
-        workbook({"Sheet1": [["id", "name"], [7, "Bond"]]}),
-        lambda path, read_log: stored(*read_records(path, read_log)),
-    ),
+    "a workbook": Format("a.xlsx", workbook({"Sheet1": [["id", "name"], [7, "Bond"]]}), records),
     "labelled triples": Format("a.csv", "0,a1,r,a2,1\n1,a2,r,a3,-1\n2,a2,r,a1,1\n", graph),
     "an id map": Format(
         "entities.tsv",
@@ -237,7 +243,7 @@ FORMATS = {
     "XML": Format(
         "a.xml",
         xml_dump({"Cork": "{{a}} On the [[lee]].", "C": "#REDIRECT [[Cork#x]]", "Vorlage:A": ""}),
-        lambda path, read_log: stored(*(t for batch in read_pages(path, read_log) for t in batch)),
+        lambda path, read_log: stored(*chain.from_iterable(read_pages(path, read_log))),
     ),
     "wikitext": Format("a", WIKITEXT, wikitext),
     "Wikidata's JSON": Format(

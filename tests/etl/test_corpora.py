@@ -1,3 +1,5 @@
+"""What is particular to CoNLL, deep-ed's CSV, JSON lines and WNED's XML."""
+
 import json
 import shutil
 
@@ -28,7 +30,12 @@ LISTS = (
 
 
 def mentions(documents):
-    return [(d.spelling(m), m.gold, m.candidates) for d in documents for m in d.mentions]
+    """Return the spelling, the gold entity and the candidates of every mention."""
+    return [
+        (document.spelling(mention), mention.gold, mention.candidates)
+        for document in documents
+        for mention in document.mentions
+    ]
 
 
 def test_conll_with_lists_and_a_selection(write):
@@ -59,19 +66,19 @@ def test_lists_that_do_not_fit_are_refused(write, lists, cause):
 @given(st.lists(st.sampled_from("ab"), min_size=1, max_size=30), st.data())
 def test_deep_ed_alone_keeps_each_mention_in_its_context(tmp_path_factory, words, data):
     places = sorted(data.draw(st.sets(st.integers(0, len(words) - 1), min_size=1)))
-    rows = [(words[max(at - 4, 0) : at], words[at], words[at + 1 : at + 5]) for at in places]
+    rows = [(words[max(i - 4, 0) : i], words[i], words[i + 1 : i + 5]) for i in places]
     path = tmp_path_factory.mktemp("lists") / "lists.csv"
     path.write_text(
         "".join(
-            f"d\td\t{own}\t{' '.join(left) or 'EMPTYCTXT'}\t{' '.join(right) or 'EMPTYCTXT'}"
+            f"d\td\t{word}\t{' '.join(left) or 'EMPTYCTXT'}\t{' '.join(right) or 'EMPTYCTXT'}"
             "\tCANDIDATES\tEMPTYCAND\tGT:\t-1,0,X\n"
-            for left, own, right in rows
+            for left, word, right in rows
         )
     )
     [document] = read_corpus(path, ReadLog())
     assert len({mention.start for mention in document.mentions}) == len(rows)
-    for mention, (left, own, right) in zip(document.mentions, rows, strict=True):
-        assert document.spelling(mention) == own
+    for mention, (left, word, right) in zip(document.mentions, rows, strict=True):
+        assert document.spelling(mention) == word
         assert document.text[: mention.start].strip().endswith(" ".join(left))
         assert document.text[mention.end :].strip().startswith(" ".join(right))
 
@@ -117,15 +124,16 @@ def test_wned_from_a_folder_or_an_archive(write, tmp_path):
     write("set/RawText/Jiří", "é\r\n A &amp; B (Cork)")
     write("set/set.xml", f'<all><document docName="Jiří">{body}</document></all>')
     for path in (tmp_path / "set", shutil.make_archive(tmp_path / "a", "gztar", tmp_path / "set")):
-        found = mentions(read_corpus(tmp_path / path, ReadLog()))
-        assert found == [("A &amp; B", "AB", None), ("Cork", "Cork", None)]
+        documents = read_corpus(tmp_path / path, ReadLog())
+        assert mentions(documents) == [("A &amp; B", "AB", None), ("Cork", "Cork", None)]
     write("set/set.xml", f'<all>\n<document docName="../set.xml">{body}</document></all>')
     with pytest.raises(InputError, match="line 2: RawText has no file"):
         read_corpus(tmp_path / "set", ReadLog())
 
 
 def test_the_real_wned_sets(data):
-    archive, moved = data / "english/wned-original/wned.tar.gz", 0
+    archive = data / "english/wned-original/wned.tar.gz"
+    moved = 0
     sizes = {"ace": 257, "msnbc": 656, "aquaint": 727, "wikipedia": 6821, "clueweb": 11154}
     for member, size in sizes.items():
         read_log = ReadLog()
@@ -137,11 +145,9 @@ def test_the_real_wned_sets(data):
 
 
 def test_the_real_lists_alone_give_the_same_mentions_as_with_their_text(data):
-    lists, text = (
-        data / "english/candidates/wned-msnbc.csv.gz",
-        data / "english/corpora/msnbc.conll.gz",
-    )
-    alone, joined = read_corpus(lists, ReadLog()), read_corpus(text, ReadLog(), lists)
+    lists = data / "english/candidates/wned-msnbc.csv.gz"
+    alone = read_corpus(lists, ReadLog())
+    joined = read_corpus(data / "english/corpora/msnbc.conll.gz", ReadLog(), lists)
     assert [m[1:] for m in mentions(alone)] == [m[1:] for m in mentions(joined)]
     assert len(mentions(alone)) == 656
     assert sum(len(d.text) for d in alone) < 1.5 * sum(len(d.text) for d in joined)

@@ -20,6 +20,7 @@ from tests.etl.workbooks import Padded, workbook
 
 
 def records(path, **options):
+    """Return each entity's name by its title, as read with these table options."""
     read_log = ReadLog()
     table = pa.concat_tables(read_records(path, read_log, TableOptions(**options)))
     read_log.check()

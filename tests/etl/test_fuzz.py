@@ -12,9 +12,11 @@ from etl.errors import InputError
 from tests.etl.readers import FORMATS, N_TRIPLES, PIECES
 
 EDITS = st.tuples(st.integers(0, 999), st.integers(0, 3), st.sampled_from(PIECES) | st.binary())
+"""The token at which to edit a sample, how many tokens to remove, and what to put there."""
 
 
 def read_or_refuse(kind, content):
+    """Read a file. The only error allowed is an `InputError` that names it."""
     with TemporaryDirectory() as folder:
         try:
             FORMATS[kind].rows(Path(folder), content)
@@ -33,8 +35,8 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, kind, examples):
     def check(edits):
         tokens = re.findall(rb"(?s)[0-9]+|[A-Za-z]+|.", sample)
         for place, removed, piece in edits:
-            at = place % len(tokens)
-            tokens[at : at + removed] = [piece]
+            start = place % len(tokens)
+            tokens[start : start + removed] = [piece]
         read_or_refuse(kind, b"".join(tokens))
 
     check()

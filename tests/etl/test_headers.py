@@ -1,5 +1,7 @@
 """A header that kgel does not know is never a row, and a setting maps it."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -12,18 +14,25 @@ from etl.knowledge.records import read_people, read_records, read_type_names
 from etl.triples.layouts import read_graph
 from etl.wikimedia.mapping_file import read_known
 
+ENTITIES = "knowledge_base.tables.entities"
+ALIASES = "knowledge_base.tables.aliases"
+PEOPLE = "knowledge_base.tables.people"
+TYPE_NAMES = "knowledge_base.tables.type_names"
+MAPPING = "mapping.table"
+TRIPLES = "table"
 READERS = {
-    "knowledge_base.tables.entities": lambda path: list(read_records(path, ReadLog())),
-    "knowledge_base.tables.aliases": lambda path: read_aliases(path, ReadLog()),
-    "knowledge_base.tables.people": lambda path: read_people(path, ReadLog()),
-    "knowledge_base.tables.type_names": lambda path: read_type_names(path, ReadLog()),
-    "mapping.table": lambda path: read_known(path, "en", ReadLog()),
-    "table": lambda path: read_graph(path, ReadLog()),
+    ENTITIES: lambda path: list(read_records(path, ReadLog())),
+    ALIASES: lambda path: read_aliases(path, ReadLog()),
+    PEOPLE: lambda path: read_people(path, ReadLog()),
+    TYPE_NAMES: lambda path: read_type_names(path, ReadLog()),
+    MAPPING: lambda path: read_known(path, "en", ReadLog()),
+    TRIPLES: lambda path: read_graph(path, ReadLog()),
 }
-ENTITIES, ALIASES, PEOPLE, TYPE_NAMES, MAPPING, TRIPLES = READERS
+"""Each reader of a table, by the key of its settings."""
 
 
 def records(path, **options):
+    """Return each entity's title and name, as read with these table options."""
     table = pa.concat_tables(read_records(path, ReadLog(), TableOptions(**options)))
     return [tuple(row.values()) for row in table.select(["title", "name"]).to_pylist()]
 
@@ -57,8 +66,10 @@ def test_an_unknown_header_is_shown_with_its_setting(write, above, setting, head
     with pytest.raises(InputError) as caught:
         READERS[setting](write("a.csv", f"{above}{header}\n{rows}\n"))
     message = str(caught.value)
-    assert f"a.csv, line {above.count(chr(10)) + 1}" in message
-    assert repr(header.replace(";", ",").replace("\t", ",").split(",")[1]) in message
+    header_line = above.count("\n") + 1
+    second_heading = re.split("[,;\t]", header)[1]
+    assert f"a.csv, line {header_line}" in message
+    assert repr(second_heading) in message
     assert f"{setting}.columns" in message
     assert f"{setting}.header = false" in message
 
@@ -109,10 +120,8 @@ def test_the_header_of_a_joined_file_is_no_row(write):
 
 def test_a_first_alias_of_a_known_entity_is_a_row(write):
     path = write("a.csv", "Egret,Heron\nAcer,Maple\n")
-    assert read_aliases(path, ReadLog(), entities={"Heron"})["alias"].to_pylist() == [
-        "Egret",
-        "Acer",
-    ]
+    aliases = read_aliases(path, ReadLog(), entities={"Heron"})
+    assert aliases["alias"].to_pylist() == ["Egret", "Acer"]
     with pytest.raises(InputError, match="header = false"):
         read_aliases(path, ReadLog(), entities={"Maple"})
 

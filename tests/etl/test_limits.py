@@ -18,9 +18,9 @@ from tests.etl.readers import FORMATS, WNED, WNED_FILES, zipped
 from tests.etl.workbooks import workbook
 
 MB = 1 << 20
-MOST_MEMORY = 2048 * MB
-MOST_SECONDS = 10
-"""Of the processor, for each file."""
+MAX_MEMORY = 2048 * MB
+MAX_SECONDS = 10
+"""What the reading of one file may take. The time is the processor's."""
 
 
 def request(text, mentions=(), **more):
@@ -28,6 +28,7 @@ def request(text, mentions=(), **more):
 
 
 def listing(*candidates):
+    """Return a request whose one mention has these candidates."""
     return request("a", [{"start": 0, "end": 1, "candidates": candidates}])
 
 
@@ -40,26 +41,30 @@ def deep_ed(mention, left, right="EMPTYCTXT"):
 
 
 def history(revisions, size):
+    """Return an XML dump whose one page has this many old revisions, each of `size` bytes."""
     old = b"<revision><text>" + b"a" * size + b"</text></revision>"
     return xml_dump({"A": "[[B]]"}).replace(b"<revision>", old * revisions + b"<revision>")
 
 
 def swollen_zip():
-    """Its directory says that each of two files has 3 GB."""
+    """Return a zip whose directory says that each of its two files has 3 GB."""
     packed = bytearray(zipped(WNED_FILES))
-    for at in (packed.index(b"PK\1\2"), packed.rindex(b"PK\1\2")):
-        packed[at + 24 : at + 28] = (3 << 30).to_bytes(4, "little")
+    for entry in (packed.index(b"PK\1\2"), packed.rindex(b"PK\1\2")):
+        unpacked_size = slice(entry + 24, entry + 28)
+        packed[unpacked_size] = (3 << 30).to_bytes(4, "little")
     return packed
 
 
 def swollen_tar():
+    """Return a tar whose header says that its file has 5 GB."""
     member = tarfile.TarInfo("a")
     member.size = 5 << 30
     return member.tobuf()
 
 
-LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
-LAUGHS = f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]>'
+ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+LAUGHS = f'<!DOCTYPE a [<!ENTITY e0 "ha">{ENTITIES}]>'
+"""XML entities of which the last expands to ten thousand million times the first."""
 
 PAST = {
     "a line": ("mappings", lambda: b"a" * 65 * MB, "line 1: over 67,108,864 characters"),
@@ -105,6 +110,7 @@ PAST = {
     "a zip": ("WNED's zip", swollen_zip, "over 4 GB"),
     "a tar": ("WNED's tar", swollen_tar, "over 4 GB"),
 }
+"""For each case, a key of `FORMATS`, what makes the file, and the cause of its refusal."""
 WITHIN = {
     "open quotes": ("records", lambda: "id\n" + '"a\n' * 50_000 + "b\n" * 150_000, 2),
     "quoted tabs": ("quotes between tabs", lambda: "id\na" + '\t"\t"' * 16_000 + "\n", 1),
@@ -124,23 +130,27 @@ WITHIN = {
     "digits in a name": ("text vectors", lambda: f"1 1\na {'1' * MB}x 1", 1),
     "accents": ("titles", lambda: "a" + "\u0301\u0316" * 200_000, 1),
 }
+"""For each case, a key of `FORMATS`, what makes the file, and how many rows it has."""
+
+
+def set_soft_limit(limit, value):
+    _, hard_limit = resource.getrlimit(limit)
+    resource.setrlimit(limit, (value, hard_limit))
 
 
 def capped(table, name):
-    """In the other process: how many rows there are, or why they are refused."""
-    kind, content, _ = {"past": PAST, "within": WITHIN}[table][name]
-    data = content()
-    for limit, most in (
-        (resource.RLIMIT_DATA, MOST_MEMORY),
-        (resource.RLIMIT_CPU, int(time.process_time()) + MOST_SECONDS),
-    ):
-        resource.setrlimit(limit, (most, resource.getrlimit(limit)[1]))
+    """Read a case's file under the caps, and return how many rows it has. Run it in `process`."""
+    kind, make_content, _ = {"past": PAST, "within": WITHIN}[table][name]
+    data = make_content()
+    set_soft_limit(resource.RLIMIT_DATA, MAX_MEMORY)
+    set_soft_limit(resource.RLIMIT_CPU, int(time.process_time()) + MAX_SECONDS)
     with TemporaryDirectory() as folder:
         return len(FORMATS[kind].rows(Path(folder), data.encode() if type(data) is str else data))
 
 
 @pytest.fixture(scope="module")
 def process():
+    """Another process, so that the caps do not bind the other tests."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         yield pool
 
@@ -161,8 +171,8 @@ def test_within_the_limits_the_file_is_read(process, name):
 def test_json_of_any_depth_is_read_or_refused(write):
     refused = []
     for depth in range(800, 1000):
-        for start in ('{"id":', '{"mentions":[{"start":'):
-            line = f'{start}{nested(depth)}{"}]" * ("[" in start)},"text":"a"}}'
+        for start, end in (('{"id":', ""), ('{"mentions":[{"start":', "}]")):
+            line = f'{start}{nested(depth)}{end},"text":"a"}}'
             try:
                 list(read_requests(write("deep.jsonl", line), "deep"))
             except InputError as error:

@@ -19,6 +19,7 @@ FIELDS = [Field("x"), Field("y")]
 
 
 def read(path, **options):
+    """Return each row's `x`, `y` and line, as read with these table options."""
     read_log = ReadLog()
     table = read_table(TableFile(path, FIELDS, "table", TableOptions(**options)), read_log)
     read_log.check()
@@ -50,13 +51,13 @@ def test_what_a_spreadsheet_writes_is_read_back_with_its_lines(
     path.write_bytes(text.getvalue().encode(encoding))
     with patch.object(delimited, "BATCH_LINES", batch_lines):
         try:
-            found = read(path)
+            actual = read(path)
         except InputError as error:
             # Only a cell with both can span lines that each look like a whole row.
             assert "table.quoted" in str(error)
             assert any("\t" in cell and "\n" in cell for row in rows for cell in row)
-            found = read(path, quoted=True)
-    assert found == expected
+            actual = read(path, quoted=True)
+    assert actual == expected
 
 
 BARE = ['"Heroes"', '"Weird Al" Yankovic', '"Unclosed', 'The "Best"', '"A" and "B"', "Plain"]

@@ -12,6 +12,7 @@ import pytest
 
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
+from etl.io.tables.options import TableOptions
 from etl.knowledge.aliases import read_aliases
 from etl.knowledge.records import read_people, read_records
 from etl.wikimedia.mapping_file import read_known
@@ -22,6 +23,7 @@ TSV = "".join(f"{title}\t{qid}\n" for title, qid in ROWS)
 
 
 def saved(rows, **dialect):
+    """Return rows as a spreadsheet saves them."""
     text = io.StringIO()
     csv.writer(text, **dialect).writerows(rows)
     return text.getvalue()
@@ -45,9 +47,14 @@ VARIANTS = {
 
 
 def known(path, read_log=None):
-    return {
-        title: answer.qid for title, answer in read_known(path, "en", read_log or ReadLog()).items()
-    }
+    """Return each title's QID in a file of mappings."""
+    mappings = read_known(path, "en", read_log or ReadLog())
+    return {title: mapping.qid for title, mapping in mappings.items()}
+
+
+def records(path, read_log):
+    table = pa.concat_tables(read_records(path, read_log))
+    return table.select(["title", "qid", "description", "types"])
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -72,13 +79,13 @@ def test_parquet(tmp_path):
 def test_a_few_bad_rows_are_rejected_by_line_and_many_refuse_the_file(write):
     good = "".join(f"T{n}\tQ{n + 1}\n" for n in range(400))
     read_log = ReadLog()
-    assert (
-        len(known(write("few.tsv", f"T0\tQ1\n\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n"), read_log))
-        == 400
-    )
+    path = write("few.tsv", f"T0\tQ1\n\nA\tnope\nB\tQ1\textra\n{good}T0\tQ9\n")
+    assert len(known(path, read_log)) == 400
     assert sorted((r["line"], r["reason"][:18]) for r in read_log.rejects) == [
-        (3, "'nope' is not a QI"), (4, "expected 2 fields,"), (405, "'T0' has Q1 on an "),
-    ]  # fmt: skip
+        (3, "'nope' is not a QI"),
+        (4, "expected 2 fields,"),
+        (405, "'T0' has Q1 on an "),
+    ]
     with pytest.raises(InputError, match=r"many.tsv, line 6: 'nope' is not a QID \(1 of 6 rows"):
         known(write("many.tsv", TSV + "A\tnope\n"))
 
@@ -96,6 +103,8 @@ def test_other_encodings_and_open_quotes_are_refused_by_line(write):
         ("a\tX\t0.75\na\tY\t.25\n", [0.75, 0.25], [None, None]),
         ("Mention;Title;Prior\na;X;0,75\na;Y;25%\n", [0.75, 0.25], [None, None]),
         ("a\tX\t3\na\tY\t1\n", [None, None], [3, 1]),
+        ("a\tX\t1\na\tY\t0\n", [1, 0], [None, None]),
+        ("alias,entity,prior\na,X,3\na,Y,1\n", [None, None], [3, 1]),
         ("alias,entity,count\na,X,1\na,Y,1\n", [None, None], [1, 1]),
         ("alias,id\na,X\na,Y\n", [None, None], [None, None]),
     ],
@@ -103,6 +112,13 @@ def test_other_encodings_and_open_quotes_are_refused_by_line(write):
 def test_aliases(write, text, priors, counts):
     table = read_aliases(write("aliases.txt", text), ReadLog()).drop_columns("line").to_pydict()
     assert table == {"alias": ["a", "a"], "title": ["X", "Y"], "prior": priors, "count": counts}
+
+
+def test_a_setting_says_that_a_column_of_ones_holds_counts(write):
+    options = TableOptions(columns={"alias": 1, "entity": 2, "count": 3})
+    table = read_aliases(write("aliases.txt", "a\tX\t1\na\tY\t1\n"), ReadLog(), options)
+    assert table["prior"].to_pylist() == [None, None]
+    assert table["count"].to_pylist() == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -128,12 +144,6 @@ def test_records_from_json_lines_and_from_a_table(write):
     ]
     assert records(write("kb.jsonl", lines), ReadLog()).to_pylist() == expected
     assert records(write("kb.csv", table), ReadLog()).to_pylist() == expected
-
-
-def records(path, read_log):
-    return pa.concat_tables(read_records(path, read_log)).select(
-        ["title", "qid", "description", "types"]
-    )
 
 
 def test_bad_records_are_rejected(write):
@@ -181,14 +191,14 @@ def test_one_column_of_titles(write, name, text):
 @pytest.mark.parametrize("separator", ",;|\t")
 def test_records_with_no_header(write, separator):
     text = saved(([title, "A thing; or two", "PER"] for title in TITLES), delimiter=separator)
-    found = records(write("kb.csv", text), ReadLog()).to_pydict()
-    assert found["title"] == [title.replace(" ", "_") for title in TITLES]
-    assert set(found["description"]) == {"A thing; or two"}
+    table = records(write("kb.csv", text), ReadLog()).to_pydict()
+    assert table["title"] == [title.replace(" ", "_") for title in TITLES]
+    assert set(table["description"]) == {"A thing; or two"}
 
 
 def test_towns_with_their_states_are_one_column(write):
-    found = records(write("kb.txt", "Paris, Texas\nCork,_Kentucky\n"), ReadLog())
-    assert found["title"].to_pylist() == ["Paris,_Texas", "Cork,_Kentucky"]
+    table = records(write("kb.txt", "Paris, Texas\nCork,_Kentucky\n"), ReadLog())
+    assert table["title"].to_pylist() == ["Paris,_Texas", "Cork,_Kentucky"]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""The spelling of titles and QIDs."""
+
 import pyarrow as pa
 import pytest
 from hypothesis import given

@@ -1,3 +1,5 @@
+"""Files of word and entity vectors, in each format."""
+
 import gzip
 import io
 
@@ -19,6 +21,7 @@ BINARY = b"4 3\n" + b"".join(
 
 
 def npy(rows):
+    """Return the bytes of a .npy that holds `rows`."""
     stream = io.BytesIO()
     np.save(stream, rows)
     return stream.getvalue()

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import dataclass
+from string import ascii_uppercase
 from xml.sax.saxutils import escape
 
 MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
@@ -26,8 +27,8 @@ def cell(value, column, line):
     letters = ""
     column += 1
     while column:
-        column, letter = divmod(column - 1, 26)
-        letters = chr(ord("A") + letter) + letters
+        column, letter = divmod(column - 1, len(ascii_uppercase))
+        letters = ascii_uppercase[letter] + letters
     place = f'r="{letters}{line}"'
     if isinstance(value, Padded):
         return f'<c {place} s="1"><v>{value.number}</v></c>'
@@ -59,7 +60,8 @@ def workbook(sheets, hidden=()):
         f'<Relationships {PACKAGE}><Relationship Id="a" Type="{OFFICE}/officeDocument" '
         'Target="xl/workbook.xml"/></Relationships>'
     )
-    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
         for name, text in members.items():
             archive.writestr(zipfile.ZipInfo(name), text)
     return out.getvalue()

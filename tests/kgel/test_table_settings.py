@@ -70,8 +70,9 @@ def test_map_takes_the_columns_of_its_file(write, capsys):
     assert capsys.readouterr().out == "Cork\tQ1\n"
 
 
-def embed(graph, out, *changes):
-    run_embed(Location(overrides=QUICK + changes), graph, out)
+def embed(graph, out, *overrides):
+    """Run `kgel embed`, and return how many triples it trained on and its MRR."""
+    run_embed(Location(overrides=QUICK + overrides), graph, out)
     metrics = json.loads((out / "metrics.json").read_text())
     return metrics["triples_trained"], metrics["mrr"]
 
