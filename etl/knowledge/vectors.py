@@ -156,6 +156,7 @@ def _binary_batches(
 ) -> Iterator[Batch]:
     """Yield the `count` entries after the header. Each is a name, a space and `dim` floats."""
     vector_bytes = dim * _BINARY_FLOAT.itemsize
+    file_name = str(path)  # Made once, since the loop is hot.
     buffer = b""
     offset = 0
     for first in range(1, count + 1, BATCH_VECTORS):
@@ -172,7 +173,7 @@ def _binary_batches(
                 raise InputError(f"{path} is damaged or cut off at vector {number:,} of {count:,}")
             name = buffer[offset:space].lstrip(b"\n")
             offset = end
-            read_log.count(path)
+            read_log.count(file_name)
             try:
                 names.append(name.decode())
             except UnicodeDecodeError:
