@@ -11,7 +11,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -21,7 +20,7 @@ import pyarrow.parquet as pq
 
 from etl.corpora.link_requests import read_requests
 from etl.errors import InputError
-from warehouse.runs.events import RunEnd
+from warehouse.runs.events import RunEnd, parse_time
 from warehouse.runs.journal import Journal
 from warehouse.schema.declaration import Row, Table
 from warehouse.store import documents as d
@@ -179,7 +178,7 @@ class _Migration:
         if _has(self.workspace, name, d.LINKS):  # Otherwise the next run links its documents.
             self.entries[name] = {}
 
-        when: Row = {"read_at": _nanoseconds(end.at), "run_id": end.run_id}
+        when: Row = {"read_at": _ended_at(end), "run_id": end.run_id}
         arrival_order = {file: states.get(file, {}).get("arrival") or 0 for file in by_file}
         versions = []
         for file in sorted(by_file, key=arrival_order.__getitem__, reverse=True):
@@ -229,7 +228,7 @@ class _Migration:
         if not self.runs:
             return
         newest, end = next(iter(self.runs.items()))
-        just_after = {"read_at": _nanoseconds(end.at) + 1, "run_id": end.run_id}
+        just_after = {"read_at": _ended_at(end) + 1, "run_id": end.run_id}
         unread = [
             state | just_after | {"sha256": None, "is_change": True}
             for state in self._read(newest, d.INBOX_FILES)
@@ -278,5 +277,7 @@ def _given_mentions(path: Path) -> dict[str, object]:
     return mentions
 
 
-def _nanoseconds(utc: str) -> int:
-    return round(datetime.fromisoformat(utc).replace(tzinfo=UTC).timestamp() * 1e6) * 1000
+def _ended_at(end: RunEnd) -> int:
+    """Return when a run ended, in nanoseconds since 1970, as the store keeps times."""
+    microseconds = round(parse_time(end.at).timestamp() * 1e6)
+    return microseconds * 1000

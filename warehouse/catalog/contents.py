@@ -108,7 +108,7 @@ class Contents:
         of_stages = self._union("rejects", tables.REJECTS, ct.RUN_REJECTS, uses)
         fault = _damage(documents.BAD_LINES, segments)
         bad_lines = self._segment_rows(documents.BAD_LINES, segments, fault)
-        of_inbox = f"SELECT *, 'annotate' AS stage FROM ({bad_lines})"
+        of_inbox = f"SELECT *, {literal(documents.WRITER)} AS stage FROM ({bad_lines})"
         self.add(ct.RUN_REJECTS, f"{of_stages} UNION ALL BY NAME {of_inbox}")
 
     def _create_derived(self) -> None:

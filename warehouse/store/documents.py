@@ -11,6 +11,8 @@ from warehouse.schema.declaration import Column, table
 from warehouse.store.segments import Segments
 from warehouse.store.workspace import Workspace
 
+WRITER = "annotate"
+"""The stage that adds to the store. The view `rejects` shows the bad lines as that stage's."""
 ROWS_PER_APPEND = 1 << 32
 """A row's number is its append's number times this, plus its place, so no count is ever kept."""
 

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 from kgel.cli.arguments.common import ModelName, Overrides, ProjectFile, WorkspaceDir, locate
-from kgel.opening import open_workspace
 
 app = Typer()
 
@@ -81,6 +80,8 @@ def export(
     overrides: Overrides = None,
 ) -> None:
     """Write a model, the warehouse, DAG files for your own Airflow, or TransE's vectors."""
+    from kgel.opening import open_workspace
+
     location = locate(context, project, workspace, overrides)
     if what == "model":
         from kgel.cli.commands.export.model import export_model

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 from kgel.cli.arguments.common import ModelName, Overrides, ProjectFile, WorkspaceDir, locate
-from kgel.opening import open_workspace
 
 MAX_DAYS = 36500
 """A century. Far more would reach back before the first date that Python can hold."""
@@ -25,6 +24,7 @@ def sql(
 ) -> None:
     """Query the warehouse."""
     from kgel.cli.commands.sql import run_query
+    from kgel.opening import open_workspace
 
     location = locate(context, project, workspace, overrides)
     run_query(open_workspace(location), query, output)
@@ -71,6 +71,7 @@ def promote(
 ) -> None:
     """Make a model the default, and hold it there."""
     from kgel.cli.commands.promote import run_promote
+    from kgel.opening import open_workspace
 
     location = locate(context, project, workspace, overrides)
     run_promote(open_workspace(location), model, run, release)
@@ -86,6 +87,7 @@ def forget(
 ) -> None:
     """Remove documents of the inbox, their text and their links from the workspace for good."""
     from kgel.cli.commands.forget import run_forget
+    from kgel.opening import open_workspace
 
     location = locate(context, project, workspace, overrides)
     run_forget(open_workspace(location), doc_ids)
@@ -105,6 +107,7 @@ def lineage(
 ) -> None:
     """Print the tree of stages and files behind a run, a model or a metric."""
     from kgel.cli.commands.lineage import run_lineage
+    from kgel.opening import open_workspace
 
     location = locate(context, project, workspace, overrides)
     run_lineage(open_workspace(location), what, run)
@@ -121,6 +124,7 @@ def report(
 ) -> None:
     """Write a run's scores, curves, mistakes and lineage as one HTML page."""
     from kgel.cli.commands.report import run_report
+    from kgel.opening import open_workspace
 
     location = locate(context, project, workspace, overrides)
     run_report(open_workspace(location), run, out)
@@ -139,6 +143,7 @@ def prune(
 ) -> None:
     """Show what no kept run needs, and then delete it."""
     from kgel.cli.commands.prune import run_prune
+    from kgel.opening import open_workspace
     from kgel.pipeline.runs.retention import Policy
 
     location = locate(context, project, workspace, overrides)
