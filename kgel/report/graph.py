@@ -1,9 +1,12 @@
-"""Draw a run's stages in layers, from the sources at the top."""
+"""Draw a run's stages in layers, from the sources at the top.
+
+networkx has the reduction and the layers, but importing it would slow a report by about 5%.
+"""
 
 from collections.abc import Mapping
+from graphlib import TopologicalSorter
 from statistics import fmean
 
-import networkx as nx
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
@@ -11,6 +14,8 @@ from kgel.pipeline.runs.lineage import Node, inputs_of
 from kgel.report.figures import FAINT, INK, WIDTH, as_data_url
 from warehouse.runs.events import StageRecord
 
+Parents = dict[Node, list[Node]]
+"""For each stage, the stages that it reads."""
 Point = tuple[float, float]
 """A box's centre: inches from the left, and its layer from the top."""
 
@@ -30,18 +35,17 @@ def lineage_graph(stages: Mapping[Node, StageRecord]) -> str | None:
     """Draw each stage as a box below those that it reads. Return None if there are no stages."""
     if not stages:
         return None
-    graph = _reduced_graph(stages)
-    # Counted from the bottom, a stage lies just above its first reader, so like stages line up.
-    layers = [sorted(layer) for layer in nx.topological_generations(graph)][::-1]
+    parents = _transitive_reduction(_parents(stages))
+    layers = _layers(parents)
     box_widths = {node: LETTER_WIDTH * len(stages[node].stage) + BOX_MARGIN for node in stages}
     widest_layer = max(sum(box_widths[node] for node in layer) for layer in layers)
     width = max(WIDTH, widest_layer)
-    centres = _centres(graph, layers, box_widths, width)
+    centres = _centres(parents, layers, box_widths, width)
 
     figure = Figure((width, LAYER_HEIGHT * len(layers)))
     panel = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(len(layers) - 0.5, -0.5))
     panel.set_axis_off()
-    edges = [(centres[source], centres[reader]) for reader, source in sorted(graph.edges)]
+    edges = [(centres[parent], centres[node]) for node in centres for parent in parents[node]]
     panel.add_collection(LineCollection(edges, colors=FAINT, linewidths=0.9))
     for node, centre in centres.items():
         record = stages[node]
@@ -52,23 +56,51 @@ def lineage_graph(stages: Mapping[Node, StageRecord]) -> str | None:
     return as_data_url(figure)
 
 
-def _reduced_graph(stages: Mapping[Node, StageRecord]) -> nx.DiGraph:
-    """Return an edge from each stage to each that it reads, unless a longer path implies it."""
-    graph = nx.DiGraph()
-    graph.add_nodes_from(stages)
+def _parents(stages: Mapping[Node, StageRecord]) -> Parents:
+    parents = {}
     for node, record in stages.items():
-        graph.add_edges_from((node, source) for source in inputs_of(record) if source in stages)
-    return nx.transitive_reduction(graph)
+        parents[node] = [parent for parent in inputs_of(record) if parent in stages]
+    return parents
+
+
+def _transitive_reduction(parents: Parents) -> Parents:
+    """Drop the edges that a longer path implies. In the result, each node follows its parents."""
+    ancestors: dict[Node, set[Node]] = {}
+    reduced = {}
+    for node in TopologicalSorter(parents).static_order():
+        implied = {ancestor for parent in parents[node] for ancestor in ancestors[parent]}
+        reduced[node] = [parent for parent in parents[node] if parent not in implied]
+        ancestors[node] = implied.union(parents[node])
+    return reduced
+
+
+def _layers(parents: Parents) -> list[list[Node]]:
+    """Return the layers from the top, given nodes that each follow their parents.
+
+    A node lies just above the first that reads it, so that the models' like stages line up.
+    """
+    heights = dict.fromkeys(parents, 0)
+    for node in reversed(parents):
+        for parent in parents[node]:
+            heights[parent] = max(heights[parent], heights[node] + 1)
+    layers: list[list[Node]] = [[] for _ in range(max(heights.values()) + 1)]
+    for node in sorted(parents):
+        layers[heights[node]].append(node)
+    return layers[::-1]
 
 
 def _centres(
-    graph: nx.DiGraph, layers: list[list[Node]], box_widths: Mapping[Node, float], width: float
+    parents: Parents, layers: list[list[Node]], box_widths: Mapping[Node, float], width: float
 ) -> dict[Node, Point]:
     """Spread each layer out evenly, in the order of the mean place of its nodes' neighbours."""
+    neighbours = {node: list(parents[node]) for node in parents}
+    for node in parents:
+        for parent in parents[node]:
+            neighbours[parent].append(node)
     centres: dict[Node, Point] = {}
 
     def barycentre(node: Node) -> float:
-        placed = [centres[other][0] for other in nx.all_neighbors(graph, node) if other in centres]
+        placed = [centres[other][0] for other in neighbours[node] if other in centres]
         return fmean(placed) if placed else 0
 
     for _ in range(SWEEPS):
