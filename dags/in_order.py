@@ -7,5 +7,7 @@ from airflow.sdk import DAG
 from dags import project
 
 if __name__ == "__main__":
-    dags = (value for value in vars(project).values() if isinstance(value, DAG))
-    sys.exit(not all(dag.test().state == "success" for dag in dags))
+    dags = [value for value in vars(project).values() if isinstance(value, DAG)]
+    for dag in dags:
+        if dag.test().state != "success":
+            sys.exit(1)

@@ -4,5 +4,5 @@ import os
 
 from dags.factory import project_dags
 
-queue = os.environ.get("KGEL_GPU_QUEUE")
-globals().update(project_dags(gpu_queue=queue, is_paused_upon_creation=False))
+gpu_queue = os.environ.get("KGEL_GPU_QUEUE")
+globals().update(project_dags(gpu_queue=gpu_queue, is_paused_upon_creation=False))

@@ -11,6 +11,10 @@ from airflow.__main__ import main
 
 from dags.factory import trial_replies
 
+EXIT_RETRYABLE = 1
+EXIT_USER_ERROR = 2
+"""The statuses with which every command of kgel's ends after such faults."""
+
 if __name__ == "__main__":
     sys.argv[0] = "airflow"
     try:
@@ -20,4 +24,4 @@ if __name__ == "__main__":
     reply = trial_replies[-1] if trial_replies else {"error": "the task did not run to its end"}
     if "error" in reply:
         print(f"kgel: {reply['error']}", file=sys.stderr)
-        sys.exit(1 if reply.get("is_retryable", True) else 2)
+        sys.exit(EXIT_RETRYABLE if reply.get("is_retryable", True) else EXIT_USER_ERROR)

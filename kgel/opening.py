@@ -8,7 +8,10 @@ from warehouse.store.workspace import Workspace
 
 
 def open_workspace(location: Location) -> Workspace:
-    """Return the existing workspace, upgraded if need be. Named by itself, it needs no project."""
+    """Return the existing workspace, upgraded if need be.
+
+    It must belong to the project, unless `--workspace` alone names it.
+    """
     is_named_alone = location.workspace and not location.project
     workspace = Workspace.open(location.root, None if is_named_alone else location.name)
     with suppress(OSError):  # Without the right or the room to write, it is read as it is.

@@ -2,34 +2,30 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from kgel.airflow import last_good
 from kgel.airflow.last_good import LastGood
 from kgel.config.loading import load_project
 from kgel.config.location import Location
-from kgel.config.settings import Project, Timeouts
+from kgel.config.settings import Project
 from kgel.errors import USER_ERRORS, one_line
+from kgel.pipeline.dags import DAGS, MAIN_CHAIN, Dag, chain_of
 from kgel.pipeline.plan import plan_of
-from kgel.pipeline.stage import Dag, Stage
+from kgel.pipeline.stage import Plan, Stage
 
 log = logging.getLogger("kgel")
-Json = dict[str, Any]
-TRAINING_KINDS = ("transe", "word_vectors", "entity_vectors", "train")
-DAGS: dict[Dag, str] = {
-    "graph": "Read the corpora and the knowledge base, map titles to Wikidata, filter the triples.",
-    "embeddings": "Train TransE, and read or make the word and entity vectors.",
-    "linking": "Train, package and evaluate each linker, and decide which is the default.",
-    "short_text": "Read the short texts and the knowledge base; train, evaluate and promote RSVN.",
-    "annotate": "Store and link the inbox's new documents. With `force`, link them all again.",
-}
-HOW = """
+DAG_DOC = """{description}
+
 - A task reuses its last result if its inputs, settings and code are the same.
 - Nothing shows in the warehouse until `check` passes and `publish` runs, inbox apart.
 - The project is `{file}`, and its warehouse is `{workspace}/warehouse.duckdb`.
 """
-TASKS = {
+"""What Airflow's web UI shows about each DAG."""
+TASK_DOCS = {
     "start": "Join the run that triggered this DAG, or freeze the settings for a new one.",
     "parts": "List the dump's files.",
     "execute": "Read one file of the dump.",
@@ -40,68 +36,104 @@ TASKS = {
     ),
     "report": "Write the run's page into the workspace's folder `reports`.",
 }
+"""By action, what it shows about a task that is not a whole stage."""
 
 
-def outline(location: Location) -> list[Json]:
-    """Return the project's DAGs; or, while its file has a mistake, the last ones that it had."""
+@dataclass(frozen=True)
+class TaskSpec:
+    """One task of a DAG."""
+
+    id: str
+    action: str
+    """The function of `kgel.airflow.tasks` that it calls."""
+    doc: str
+    hours: float
+    """The timeout of one try."""
+    after: list[str]
+    """The tasks that it waits for."""
+    stage: str = ""
+    for_each: str | None = None
+    """If set, it runs once for each item that the task with this id returns."""
+    gpu: bool = False
+
+
+@dataclass(frozen=True)
+class DagSpec:
+    """One DAG."""
+
+    name: str
+    description: str
+    doc: str
+    after: str | None
+    """The DAG that starts it by publishing. If there is none, its schedule does."""
+    schedule: str | None
+    is_in_main_chain: bool
+    """If so, a schedule that is given to the factory replaces the project's."""
+    tasks: list[TaskSpec]
+    """Each comes after those that it waits for."""
+
+
+def dag_specs(location: Location) -> list[dict[str, Any]]:
+    """Return each `DagSpec` as JSON; or, while the project's file is wrong, the last good ones."""
     try:
         project = load_project(location)
-        dags = _dags(project, location)
+        plan = plan_of(project)
     except USER_ERRORS as error:
-        if not (known := last_good.recall(location)):
+        if not (known := last_good.load(location)):
             raise
         log.error("%s. Each run will fail until this is mended", one_line(error))
-        return known.outline
-    facts = LastGood(project.name, str(project.workspace), asdict(project.alerts), dags)
-    last_good.remember(location, facts)
-    return dags
+        return known.dag_specs
+    specs = [asdict(_dag_spec(dag, plan, project, location)) for dag in plan.dags]
+    known = LastGood(project.name, str(project.workspace), asdict(project.alerts), specs)
+    last_good.save(location, known)
+    return specs
 
 
-def _dags(project: Project, location: Location) -> list[Json]:
-    plan, how = plan_of(project), HOW.format(file=location.file, workspace=project.workspace)
-    before = {later: dag for dag in plan.dags for later in plan.onward(dag)[1:2]}
-    dags = []
-    for dag in plan.dags:
-        tasks = list(_tasks(plan.of_dag(dag), project))
-        if dag not in ("annotate", *before.values()):
-            tasks.append(_task("report", ["publish"]))
-        dags.append(
-            {
-                "name": dag,
-                "description": DAGS[dag],
-                "doc": f"{DAGS[dag]}\n{how}",
-                "after": before.get(dag),
-                "schedule": (project.annotate if dag == "annotate" else project).schedule or None,
-                "tasks": [{"hours": project.timeouts.bookkeeping} | task for task in tasks],
-            }
-        )
-    return dags
+def _dag_spec(dag: Dag, plan: Plan, project: Project, location: Location) -> DagSpec:
+    declared = DAGS[dag]
+    chain = [other for other in plan.dags if other in chain_of(dag)]
+    previous = {later: earlier for earlier, later in pairwise(chain)}
+    tasks = list(_tasks(plan.of_dag(dag), project))
+    if declared.writes_report and dag == chain[-1]:
+        tasks.append(_bookkeeping_task("report", ["publish"], project))
+    return DagSpec(
+        name=dag,
+        description=declared.description,
+        doc=DAG_DOC.format(
+            description=declared.description, file=location.file, workspace=project.workspace
+        ),
+        after=previous.get(dag),
+        schedule=attrgetter(declared.schedule_setting)(project) or None,
+        is_in_main_chain=declared.chain == MAIN_CHAIN,
+        tasks=tasks,
+    )
 
 
-def _tasks(stages: Sequence[Stage], project: Project) -> Iterator[Json]:
-    """Each follows those that it waits for."""
+def _tasks(stages: Sequence[Stage], project: Project) -> Iterator[TaskSpec]:
+    """Yield the tasks that run and publish the stages of one DAG."""
     names = {stage.name for stage in stages}
-    yield _task("start", [])
+    inputs = {name for stage in stages for name in stage.upstream}
+    yield _bookkeeping_task("start", [], project)
     for stage in stages:
-        name, after = stage.name, [name for name in stage.upstream if name in names]
-        own = {"stage": name, "hours": _timeout_hours(stage, project.timeouts)}
-        if stage.has_parts:
-            yield _task("parts", after, id=f"{name}_parts", stage=name)
-            yield _task("execute", [], id=f"{name}_part", for_each=f"{name}_parts", **own)
-            after = [f"{name}_part"]
-        gpu = project.device != "cpu" and stage.uses_gpu
-        yield _task("execute", after, id=name, doc=stage.doc, gpu=gpu, **own)
-    yield _task("check", sorted(names - {name for stage in stages for name in stage.upstream}))
-    yield _task("publish", ["check"])
+        yield from _stage_tasks(stage, [name for name in stage.upstream if name in names], project)
+    yield _bookkeeping_task("check", sorted(names - inputs), project)
+    yield _bookkeeping_task("publish", ["check"], project)
 
 
-def _timeout_hours(stage: Stage, timeouts: Timeouts) -> float:
-    if stage.dag == "annotate":
-        return timeouts.annotate
-    if stage.kind == "download" or stage.refresh_days:
-        return timeouts.live
-    return timeouts.training if stage.kind in TRAINING_KINDS else timeouts.data
+def _stage_tasks(stage: Stage, after: list[str], project: Project) -> Iterator[TaskSpec]:
+    """Yield a stage's task. If it has parts, a task that lists them and one for each come first."""
+    name = stage.name
+    hours = getattr(project.timeouts, stage.timeout_class)
+    if stage.has_parts:
+        listing_id = f"{name}_parts"
+        part_id = f"{name}_part"
+        listing_hours = project.timeouts.bookkeeping
+        yield TaskSpec(listing_id, "parts", TASK_DOCS["parts"], listing_hours, after, name)
+        yield TaskSpec(part_id, "execute", TASK_DOCS["execute"], hours, [], name, listing_id)
+        after = [part_id]
+    gpu = stage.uses_gpu and project.device != "cpu"
+    yield TaskSpec(name, "execute", stage.doc, hours, after, name, gpu=gpu)
 
 
-def _task(action: str, after: list[str], **more: Any) -> Json:
-    return {"id": action, "action": action, "after": after, "doc": TASKS[action]} | more
+def _bookkeeping_task(action: str, after: list[str], project: Project) -> TaskSpec:
+    return TaskSpec(action, action, TASK_DOCS[action], project.timeouts.bookkeeping, after)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kgel.config.location import Location, cache_folder
+from warehouse.store.artifacts import ID_LENGTH
 from warehouse.store.files import digest, replacing
 
 
@@ -22,13 +23,13 @@ class LastGood:
     name: str
     workspace: str
     alerts: dict[str, Any]
-    outline: list[dict[str, Any]]
+    dag_specs: list[dict[str, Any]]
 
 
-def remember(location: Location, facts: LastGood) -> None:
-    """Store the facts for this user alone, as the alerts are secret. No room is no error."""
+def save(location: Location, known: LastGood) -> None:
+    """Store what is known, if there is room. Only this user may read it: alerts are secret."""
     file = _file(location)
-    text = json.dumps(asdict(facts))
+    text = json.dumps(asdict(known))
     with suppress(OSError):
         if not file.exists() or file.read_text() != text:
             with replacing(file) as draft:
@@ -36,8 +37,8 @@ def remember(location: Location, facts: LastGood) -> None:
                 draft.write_text(text)
 
 
-def recall(location: Location) -> LastGood | None:
-    """Return what `remember` last stored for this project, workspace and changes."""
+def load(location: Location) -> LastGood | None:
+    """Return what `save` last stored for this project, workspace and overrides."""
     try:
         return LastGood(**json.loads(_file(location).read_text()))
     except (OSError, ValueError, TypeError):
@@ -46,4 +47,4 @@ def recall(location: Location) -> LastGood | None:
 
 def _file(location: Location) -> Path:
     key = digest([str(location.file), str(location.workspace), location.overrides])
-    return cache_folder() / f"project-{key[:20]}.json"
+    return cache_folder() / f"project-{key[:ID_LENGTH]}.json"

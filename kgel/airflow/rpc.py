@@ -1,6 +1,7 @@
-"""Answer the DAG factory: in Airflow's process, or as `python -m kgel.bridge` in kgel's own.
+"""The task RPC: answer the DAG factory, in Airflow's process or in one of kgel's own.
 
-Requests and replies are JSON, so Airflow's environment needs nothing of kgel but the factory.
+Requests and replies are JSON, so Airflow's environment needs nothing of kgel but the factory. Where
+it lacks kgel, the factory runs `python -m kgel.airflow.rpc` for each request.
 """
 
 import json
@@ -18,24 +19,29 @@ from kgel.progress import log_to_standard_error
 
 log = logging.getLogger("kgel")
 PROTOCOL = 2
+"""The version of requests and replies. It must equal the factory's, which may be an old copy."""
 
 
-def answer(
+def handle(
     action: str, protocol: int, project: str | None, workspace: str | None, **call: Any
 ) -> dict[str, Any]:
-    """Return a `value` and the files `read` and `written`; or an `error` and `is_retryable`."""
+    """Carry out a request, whose other arguments are the fields of a `Call`.
+
+    Return the fields of a `Reply`, or else an `error` and whether it `is_retryable`.
+    """
     try:
         if protocol != PROTOCOL:
             raise ProjectError("the DAG factory is of another version: run `kgel export dags`")
-        given = Location(Path(project)) if project else Location.from_environment()
-        location = given.refined(Location(None, Path(workspace) if workspace else None))
-        if action == "outline":
-            from kgel.airflow.dag_specs import outline
+        location = Location(Path(project)) if project else Location.from_environment()
+        location = location.refined(Location(workspace=Path(workspace) if workspace else None))
+        if action == "dag_specs":
+            from kgel.airflow.dag_specs import dag_specs
 
-            return {"value": outline(location)}
-        from kgel.airflow import tasks
+            return {"value": dag_specs(location)}
+        from kgel.airflow.calls import Call
+        from kgel.airflow.tasks import ACTIONS
 
-        return vars(tasks.ACTIONS[action](tasks.Call(location, **call)))
+        return vars(ACTIONS[action](Call(location, **call)))
     except Exception as error:
         if not isinstance(error, USER_ERRORS):
             log.exception("%s failed", action)
@@ -43,18 +49,20 @@ def answer(
 
 
 def main() -> None:
-    """The request is a line of standard input. When that closes, the task has been killed."""
-    request, reply = json.loads(sys.stdin.readline()), os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # Whatever a library prints goes to the log.
+    """Read a request from one line of standard input, and write the reply to standard output."""
+    request = json.loads(sys.stdin.readline())
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Whatever a library prints goes to the log.
     log_to_standard_error()
+    threading.Thread(target=_die_with_the_task, daemon=True).start()
+    with replies:
+        json.dump(handle(**request), replies)
 
-    def die_with_the_task() -> None:
-        os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGKILL)
 
-    threading.Thread(target=die_with_the_task, daemon=True).start()
-    with reply:
-        json.dump(answer(**request), reply)
+def _die_with_the_task() -> None:
+    """Wait until standard input closes, which means that the task was killed, and die too."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":

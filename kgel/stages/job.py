@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from etl.io.read_log import ReadLog
 from kgel.progress import Report
-from warehouse.runs.events import RunRecord
+from warehouse.runs.events import RunRecord, StageResult
 from warehouse.store.artifacts import Draft
 from warehouse.store.workspace import Workspace
 
@@ -16,6 +16,8 @@ T = TypeVar("T", bound=Sequence[Sized])
 
 @dataclass
 class Job:
+    """One build of a stage: where it writes, and what it reports for the stage's record."""
+
     out: Draft
     """The artifact that it is writing."""
     work: Path
@@ -25,16 +27,19 @@ class Job:
     fresh_since: float
     """Answers from a live source that are older than this time must be asked for again."""
     wanted_device: str
+    """The project's setting `device`, which may be `auto`."""
     report: Report
+    """Call it to show progress."""
     workspace: Workspace
     run: RunRecord
     is_forced: bool
     """Whether the user asked for it to be done again."""
-    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For the record: the `run_id` and `artifact` of each stage that it chose to read as it ran."""
+    inputs: dict[str, StageResult] = field(default_factory=dict)
+    """For the record: each stage that it chose to read as it ran, beyond those in the plan."""
     stored_rejects: int = 0
     """How many rejects it put into the document store."""
     read_log: ReadLog = field(default_factory=ReadLog)
+    """The rows that it read from source files, and those that it rejected."""
     rejects: list[dict[str, Any]] = field(default_factory=list)
     """Further rows for the view `rejects`. Unlike the read log's, their number fails no stage."""
     device: str | None = None
@@ -43,7 +48,10 @@ class Job:
     """Anything else for the record. Times go here, never into the artifact."""
 
     def counting(self, batches: Iterable[T], what: str, total: int = 0) -> Iterator[T]:
-        """Report progress by the rows of each batch's first table. A `total` of 0 is unknown."""
+        """Yield the batches, and report progress by the rows of each one's first table.
+
+        `what` names those rows. A `total` of 0 means that their number is not known.
+        """
         done = 0
         for batch in batches:
             done += len(batch[0])

@@ -7,7 +7,6 @@ import threading
 import pytest
 import requests
 
-from kgel.pipeline.runs.lineage import is_about_the_default
 from tests.browser import new_page
 from tests.dags.running import family_of, listeners, up, wait_for
 from tests.projects import Project, refusal
@@ -43,10 +42,8 @@ def test_from_cron_to_a_promoted_model_and_on_through_overlapping_runs(tmp_path)
         _look_at_the_web_ui(server, tmp_path)
 
     _, unchanged, changed = project.column("SELECT run_id FROM runs ORDER BY started_at")
-    built = project.column(
-        f"SELECT stage FROM stage_runs WHERE run_id = '{unchanged}' AND NOT reused"
-    )
-    assert all(map(is_about_the_default, built))  # It has a newer knowledge base by then.
+    built = f"FROM stage_runs WHERE run_id = '{unchanged}' AND NOT reused"
+    assert all(project.column(f"SELECT is_for_promotion {built}"))  # Its knowledge base is newer.
     assert project.sql(f"FROM stage_runs WHERE run_id = '{changed}' AND NOT reused")
     assert project.one(f"""
         SELECT min(started_at) FILTER (run_id = '{changed}')
@@ -79,7 +76,8 @@ def _look_at_the_web_ui(server, folder):
 
 
 def test_a_stop_interrupts_a_task_and_the_next_start_takes_it_up(tmp_path):
-    project, may_answer = Project.sample(tmp_path / "sample", ()), threading.Event()
+    project = Project.sample(tmp_path / "sample", ())
+    may_answer = threading.Event()
     status = "SELECT status FROM stage_runs WHERE stage = 'mappings' ORDER BY attempt"
     with serving(Wiki(trouble=lambda _: may_answer.wait(300) and None)) as wiki:
         project.changes += ("mapping.pages=", f"mapping.api={wiki.api}")

@@ -4,12 +4,14 @@ import json
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from etl.errors import InputError
 from kgel.airflow import tasks
-from kgel.airflow.dag_specs import outline
+from kgel.airflow.calls import Call
+from kgel.airflow.dag_specs import dag_specs
 from kgel.errors import ProjectError
 from kgel.pipeline.runs import make
 from tests.inbox import files_holding
@@ -20,7 +22,8 @@ IDS = {"dag_id": "kgel_graph", "dag_run_id": "scheduled"}
 
 
 @pytest.fixture
-def posted():
+def webhook():
+    """A server's `url`, and the `bodies` that were posted to it."""
     bodies = []
 
     class Hook(BaseHTTPRequestHandler):
@@ -33,30 +36,33 @@ def posted():
 
     with HTTPServer(("127.0.0.1", 0), Hook) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/token-xyzzy", bodies
+        url = f"http://127.0.0.1:{server.server_port}/token-xyzzy"
+        yield SimpleNamespace(url=url, bodies=bodies)
         server.shutdown()
 
 
 @pytest.fixture
-def project(tmp_path, posted):
+def project(tmp_path, webhook):
     project = Project.sample(tmp_path / "sample", ("prior",))
     command = json.dumps([sys.executable, "-c", APPEND])
-    project.append("kgel.toml", f'\n[alerts]\nwebhook = "{posted[0]}"\ncommand = {command}\n')
+    project.append("kgel.toml", f'\n[alerts]\nwebhook = "{webhook.url}"\ncommand = {command}\n')
     return project
 
 
 @pytest.fixture
-def alerts(project, posted):
+def alerts(project, webhook):
+    """A function that lists the alerts so far, which must have come by both ways."""
+
     def received():
         file = project.folder / "alerts.jsonl"
         lines = file.read_text().splitlines() if file.exists() else []
-        assert list(map(json.loads, lines)) == posted[1]
-        return [(alert["event"], alert["stage"]) for alert in posted[1]]
+        assert list(map(json.loads, lines)) == webhook.bodies
+        return [(alert["event"], alert["stage"]) for alert in webhook.bodies]
 
     return received
 
 
-def test_a_failed_stage_is_one_alert_whose_text_is_only_data(project, posted, alerts):
+def test_a_failed_stage_is_one_alert_whose_text_is_only_data(project, webhook, alerts):
     project.build(target="titles")
     project.append("aliases.csv", "a,London,$(touch pwned) <!channel>\n")
     with pytest.raises(InputError), make.trial(project.load(), "titles", False):
@@ -65,7 +71,7 @@ def test_a_failed_stage_is_one_alert_whose_text_is_only_data(project, posted, al
     with pytest.raises(InputError):
         project.build()
     assert alerts() == [("run_failed", "knowledge_base")]
-    [alert] = posted[1]
+    [alert] = webhook.bodies
     assert alert["run_id"] == project.one("SELECT arg_max(run_id, started_at) FROM runs")
     assert "aliases.csv, line 45" in alert["cause"]
     assert "$(touch pwned) &lt;!channel&gt;" in alert["text"]
@@ -92,10 +98,10 @@ def test_a_failed_check_a_refusal_and_a_missing_source_are_one_alert_each(projec
     ]
 
 
-def test_an_alert_that_fails_is_logged_and_fails_nothing(project, posted, caplog):
+def test_an_alert_that_fails_is_logged_and_fails_nothing(project, webhook, caplog):
     project.build()
     project.append("aliases.csv", "Jordan,Venus,9999\nJava,Venus,9999\nEngland,Venus,9999\n")
-    project.build(f"alerts.webhook={posted[0]}/broken", "alerts.command=no-such-program now")
+    project.build(f"alerts.webhook={webhook.url}/broken", "alerts.command=no-such-program now")
     assert "not sent to alerts.webhook: HTTP 500" in caplog.text
     assert "not sent to alerts.command: No such file" in caplog.text
     assert "xyzzy" not in caplog.text
@@ -103,8 +109,8 @@ def test_an_alert_that_fails_is_logged_and_fails_nothing(project, posted, caplog
 
 def test_a_task_and_its_dags_callback_send_one_alert_between_them(project, alerts):
     project.append("train.jsonl", "{not json\n")
-    run_id = tasks.start(tasks.Call(project.location(), "graph", airflow_ids=IDS)).value
-    call = tasks.Call(project.location(), "graph", run_id, "corpus_train", airflow_ids=IDS)
+    run_id = tasks.start(Call(project.location(), "graph", airflow_ids=IDS)).value
+    call = Call(project.location(), "graph", run_id, "corpus_train", airflow_ids=IDS)
     with pytest.raises(InputError):
         tasks.execute(call)
     tasks.abandon(call)
@@ -122,12 +128,12 @@ def test_a_task_and_its_dags_callback_send_one_alert_between_them(project, alert
 )
 def test_a_typo_keeps_the_dags_and_fails_their_next_run(project, alerts, right, wrong, named):
     project.build(target="titles")
-    dags = outline(project.location())
+    dags = dag_specs(project.location())
     workspace = Project(None, project.root)
     project.file.write_text(project.file.read_text().replace(right, wrong, 1))
-    assert outline(project.location()) == dags
+    assert dag_specs(project.location()) == dags
 
-    call = tasks.Call(project.location(), "graph", airflow_ids=IDS)
+    call = Call(project.location(), "graph", airflow_ids=IDS)
     with pytest.raises(Exception, match=named):
         tasks.start(call)
     tasks.abandon(call)

@@ -1,3 +1,5 @@
+"""`kgel prune` frees what it shows, and nothing that anyone still needs."""
+
 import resource
 import subprocess
 import tarfile
@@ -6,6 +8,7 @@ import pytest
 
 from kgel import Linker
 from kgel.airflow import tasks
+from kgel.airflow.calls import Call
 from kgel.opening import open_workspace
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import make
@@ -47,11 +50,12 @@ def stored(project):
 def test_it_shows_first_then_frees_what_it_showed_and_keeps_the_scores(project):
     with make.trial(project.load("graph.keep=either", "transe.dim=4"), "transe", False):
         pass
-    before, scores = stored(project), project.sql("FROM metrics_history")
+    before = stored(project)
+    scores = project.sql("FROM metrics_history")
     assert "nothing to delete" in kgel("prune", *project.options).stdout
     harsh = ["prune", "--keep", "1", "--days", "0", *project.options]
-    shown = kgel(*harsh, stdin=subprocess.DEVNULL).stdout
-    assert "Nothing was deleted" in shown
+    printed = kgel(*harsh, stdin=subprocess.DEVNULL).stdout
+    assert "Nothing was deleted" in printed
     assert stored(project) == before
 
     assert "Freed" in kgel(*harsh, "--yes").stdout
@@ -60,7 +64,7 @@ def test_it_shows_first_then_frees_what_it_showed_and_keeps_the_scores(project):
             "SELECT artifact FROM stage_runs JOIN runs USING (run_id) WHERE NOT is_pruned"
         )
     )
-    assert all(name in shown for name in before - stored(project))
+    assert all(name in printed for name in before - stored(project))
     assert project.sql("FROM metrics_history") == scores
     assert project.column("SELECT is_pruned FROM runs ORDER BY started_at") == [True, False]
     assert project.one("SELECT count(DISTINCT run_id) FROM entities_history") == 1
@@ -103,7 +107,8 @@ def test_a_running_job_keeps_what_it_has_made_and_reused(project):
             wait_for(lambda: wiki.requests, 60, 0.05)
             freed, _ = prune_all(project)
             is_pruned = True
-    assert (process.returncode, freed > 0) == (0, True)
+    assert process.returncode == 0
+    assert freed > 0
     assert project.one("SELECT count(*) FROM entities WHERE entity = 'Pluto'") == 1
 
 
@@ -112,7 +117,7 @@ def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project
     old = plan_pruning(run.workspace, NOTHING).artifacts
     claimed = Artifact(min(old))
     info = run.plan.describe(run.plan.stages["entities"])
-    with run.in_this_process(), run.records.attempt(run.id, "entities", info):
+    with run.in_this_process(), run.journal.attempt(run.id, "entities", info):
         assert claimed.claim(run.workspace)
         prune_all(project)
     assert [path for path in old if path.exists()] == [claimed.path]
@@ -120,10 +125,10 @@ def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project
 
 def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_views(project):
     project.append("triples.tsv", "Venus\tnear\tLondon\n")
-    run_id = tasks.start(tasks.Call(project.location(), "graph")).value
+    run_id = tasks.start(Call(project.location(), "graph")).value
     for stage in plan_of(project.load()).of_dag("graph"):
-        tasks.execute(tasks.Call(project.location(), "graph", run_id, stage.name))
-    tasks.publish(tasks.Call(project.location(), "graph", run_id))
+        tasks.execute(Call(project.location(), "graph", run_id, stage.name))
+    tasks.publish(Call(project.location(), "graph", run_id))
     project.append("triples.tsv", "Venus\tnear\tEdinburgh\n")
     grow(project, "Pluto")
     assert (
@@ -131,7 +136,7 @@ def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_vie
         == "Airflow may go on with it"
     )
     prune_all(project)
-    tasks.execute(tasks.Call(project.location(), "embeddings", run_id, "transe"))
+    tasks.execute(Call(project.location(), "embeddings", run_id, "transe"))
 
 
 def test_every_link_stays_while_the_idle_runs_of_the_inbox_go(project):
@@ -156,8 +161,10 @@ def test_a_pruned_workspace_of_the_third_release_keeps_its_scores_checks_and_def
         WHERE dataset = 'test' AND metric = 'accuracy' ORDER BY ALL
     """
     assert project.sql(scores) == [
-        (False, "prior", 0.676), (True, "old", 0.676), (True, "prior", 0.676),
-    ]  # fmt: skip
+        (False, "prior", 0.676),
+        (True, "old", 0.676),
+        (True, "prior", 0.676),
+    ]
     assert project.sql("SELECT DISTINCT status FROM checks") == [("passed",)]
     assert Linker.load(project.root).link("Mars")[0]["mentions"][0]["entity"] == "Mars"
     project.build()

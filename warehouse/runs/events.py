@@ -139,7 +139,7 @@ class StageRecord:
 
 @dataclass(frozen=True)
 class RunEnd:
-    """The end of a build or of one DAG, and what it published. A run of several DAGs has several."""
+    """The end of a build or of one of a run's DAGs, and what it published."""
 
     run_id: str
     published: dict[str, PublishedStage] = field(default_factory=dict)

@@ -1,89 +1,138 @@
-"""`kgel lineage`"""
+"""`kgel lineage`: print the stages and files behind a run, a model, a stage or a score."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from kgel import model_lookup
 from kgel.cli.commands.sql import as_shown
 from kgel.errors import ProjectError
-from kgel.pipeline.runs.lineage import Node, ends_of, inputs_of, upstream_of
+from kgel.pipeline.runs.lineage import Node, final_stages, inputs_of, upstream_of
 from warehouse import catalog
 from warehouse.runs.events import StageRecord, current
 from warehouse.runs.journal import Journal
 from warehouse.store.workspace import Workspace
 
 Tree = tuple[str, list[Node]]
-"""A heading, and the stages under it."""
+"""A heading, and the stages right under it."""
 
 
-def run_lineage(workspace: Workspace, what: str | None, run_id: str | None) -> None:
-    records = Journal(workspace)
-    trees = _trees(workspace, what, run_id and records.run(run_id).run_id)
-    found = upstream_of(records, (node for _, nodes in trees for node in nodes))
-    seen: set[Node] = set()
+def run_lineage(workspace: Workspace, subject: str | None, run_id: str | None) -> None:
+    """Print the lineage of `subject` in a run, or else in the views.
+
+    Left out, the subject is that run, or else the default model.
+    """
+    journal = Journal(workspace)
+    if run_id:
+        journal.run(run_id)  # It raises if there is no such run.
+    trees = _trees(workspace, subject, run_id)
+    drawing = _Drawing(upstream_of(journal, [node for _, nodes in trees for node in nodes]))
     for heading, nodes in trees:
-        for line in (heading, *_branches(nodes, found, seen, nodes[0][0] if nodes else "", "")):
+        print(as_shown(heading))
+        first_run_id = nodes[0][0] if nodes else ""
+        for line in drawing.branches(nodes, first_run_id):
             print(as_shown(line))
 
 
-def _trees(workspace: Workspace, what: str | None, run_id: str | None) -> list[Tree]:
-    records = Journal(workspace)
-    if (what and records.has_run(what)) or (run_id and not what):
-        run_id = str(what or run_id)
-        return [(f"run {run_id}", ends_of(records, run_id))]
-    if not what:
-        if not (default := records.default()):
-            raise ProjectError("there is no default model yet: name a run or a stage")
-        heading = f"{default.model}, the default model, of run {default.model_run_id}"
-        return [(heading, [(default.stage_run_id, default.stage)])]
-
-    shown = current(records.endings())
-    runs = {stage: entry["run_id"] for stage, entry in shown.items()}
+def _trees(workspace: Workspace, subject: str | None, run_id: str | None) -> list[Tree]:
+    journal = Journal(workspace)
+    subject = subject or run_id
+    if not subject:
+        return [_default_model(journal)]
+    if journal.has_run(subject):
+        return [(f"run {subject}", final_stages(journal, subject))]
     if run_id:
-        runs = {attempt.stage: run_id for attempt in records.attempts(run_id)}
-    for stage in (model_lookup.PREFIX + what, what):
-        if stage in runs:
-            return [(f"{what}, of run {runs[stage]}", [(runs[stage], stage)])]
-    if scores := _scores(workspace, what, run_id):
+        node = _stage_in_run(journal, subject, run_id)
+    else:
+        node = _stage_in_views(workspace, subject)
+    if node:
+        return [(f"{subject}, of run {node[0]}", [node])]
+    if scores := _scores(workspace, subject, run_id):
         return scores
     raise ProjectError(
-        f"{what!r} is no run, model, stage or metric: a metric is like best/test/accuracy"
+        f"{subject!r} is no run, model, stage or metric: a metric is like best/test/accuracy"
     )
 
 
-def _scores(workspace: Workspace, what: str, run_id: str | None) -> list[Tree]:
-    """Those that have every word of `what` as their model, dataset or metric."""
+def _default_model(journal: Journal) -> Tree:
+    if not (default := journal.default()):
+        raise ProjectError("there is no default model yet: name a run or a stage")
+    heading = f"{default.model}, the default model, of run {default.model_run_id}"
+    return heading, [(default.stage_run_id, default.stage)]
+
+
+def _stage_in_run(journal: Journal, name: str, run_id: str) -> Node | None:
+    """Return the run's stage that packaged the model of this name, or else has the name itself."""
+    attempts = journal.attempts(run_id)
+    for attempt in attempts:
+        if attempt.kind == "package" and attempt.model_label == name:
+            return run_id, attempt.stage
+    return (run_id, name) if any(attempt.stage == name for attempt in attempts) else None
+
+
+def _stage_in_views(workspace: Workspace, name: str) -> Node | None:
+    """Return the same as `_stage_in_run`, among the stages that the views show."""
+    packages = model_lookup.package_stages(workspace)
+    if name in packages:
+        stage, result = packages[name]
+        return result["run_id"], stage
+    published = current(Journal(workspace).ends())
+    return (published[name]["run_id"], name) if name in published else None
+
+
+def _scores(workspace: Workspace, pattern: str, run_id: str | None) -> list[Tree]:
+    """Return the scores that have each part of a pattern as their model, dataset or metric."""
+    view = "metrics_history" if run_id else "metrics"
     query = f"""
-        SELECT concat_ws('/', model, dataset, metric), run_id, value,
+        SELECT concat_ws('/', model, m.dataset, metric), run_id, value,
             list(DISTINCT stage ORDER BY stage)
-        FROM {"metrics_history" if run_id else "metrics"} JOIN stage_runs USING (run_id, model)
-        WHERE list_has_all([model, dataset, metric], ?) AND run_id = coalesce(?, run_id)
-            AND starts_with(stage, 'evaluate_')
+        FROM {view} m JOIN stage_runs USING (run_id, model)
+        WHERE list_has_all([model, m.dataset, metric], ?) AND run_id = coalesce(?, run_id)
+            AND stage_kind = 'evaluate'
         GROUP BY ALL ORDER BY ALL
     """
     with catalog.connect(workspace) as db:
-        rows = db.execute(query, [what.split("/"), run_id]).fetchall()
+        rows = db.execute(query, [pattern.split("/"), run_id]).fetchall()
     return [
         (f"{name} = {value:.4f}, of run {run}", [(run, stage) for stage in stages])
         for name, run, value, stages in rows
     ]
 
 
-def _branches(
-    nodes: list[Node], found: Mapping[Node, StageRecord], seen: set[Node], run_id: str, margin: str
-) -> Iterator[str]:
-    """A stage is spelt out the first time that it comes. Its run is named where that changes."""
-    new = [node for node in nodes if node in found and node not in seen]
-    again = [stage for run, stage in nodes if (run, stage) in seen]
-    seen.update(new)
-    for node in new:
-        record, is_last = found[node], node == new[-1] and not again
-        outcome = record.artifact or f"{record.status}: {record.error}".removesuffix(": None")
+@dataclass
+class _Drawing:
+    """Draws trees of stages. A stage is spelt out the first time that it comes, and then named."""
+
+    records: Mapping[Node, StageRecord]
+    drawn: set[Node] = field(default_factory=set)
+
+    def branches(self, nodes: list[Node], run_id: str, margin: str = "") -> Iterator[str]:
+        """Yield the lines of these stages and all upstream. A run other than `run_id` is named."""
+        new = [node for node in nodes if node in self.records and node not in self.drawn]
+        repeated = [stage for run, stage in nodes if (run, stage) in self.drawn]
+        self.drawn.update(new)
+        for node in new:
+            is_last = node == new[-1] and not repeated
+            yield from self._branch(self.records[node], run_id, margin, is_last)
+        if repeated:
+            yield f"{margin}└─ also {', '.join(repeated)}"
+
+    def _branch(
+        self, record: StageRecord, run_id: str, margin: str, is_last: bool
+    ) -> Iterator[str]:
         origin = "" if record.run_id == run_id else f"  (run {record.run_id})"
-        yield f"{margin}{'└' if is_last else '├'}─ {record.stage}  {outcome}{origin}"
-        inner = margin + ("   " if is_last else "│  ")
+        yield f"{margin}{_corner(is_last)} {record.stage}  {_outcome(record)}{origin}"
+        margin += "   " if is_last else "│  "
         for source in record.sources:
-            corner = "└" if source is record.sources[-1] and not record.inputs else "├"
-            yield f"{inner}{corner}─ {source['file']}  sha256:{source['sha256']}"
-        yield from _branches(inputs_of(record), found, seen, record.run_id, inner)
-    if again:
-        yield f"{margin}└─ also {', '.join(again)}"
+            corner = _corner(source is record.sources[-1] and not record.inputs)
+            yield f"{margin}{corner} {source['file']}  sha256:{source['sha256']}"
+        yield from self.branches(inputs_of(record), record.run_id, margin)
+
+
+def _corner(is_last: bool) -> str:
+    return "└─" if is_last else "├─"
+
+
+def _outcome(record: StageRecord) -> str:
+    if record.artifact:
+        return record.artifact
+    return f"{record.status}: {record.error}" if record.error else record.status

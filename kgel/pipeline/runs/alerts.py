@@ -5,6 +5,7 @@ import json
 import logging
 import subprocess
 from dataclasses import asdict, dataclass
+from http import HTTPStatus
 from typing import Literal
 
 from kgel.config.settings import Alerts
@@ -12,6 +13,8 @@ from kgel.config.settings import Alerts
 log = logging.getLogger("kgel")
 TIMEOUT_SECONDS = 20
 """For the webhook, and again for the command. The run waits for them."""
+_STANDARD_ERROR = 2
+"""Its file descriptor, which is there even where `sys.stderr` has been replaced."""
 Event = Literal["run_failed", "check_failed", "promotion_refused"]
 
 
@@ -35,14 +38,15 @@ class Alert:
 
 def send(alert: Alert, settings: Alerts) -> None:
     """Send an alert by each way that is set. One that fails is logged, and fails nothing."""
-    if settings.webhook and (fault := _post(settings.webhook, alert.as_json())):
+    body = alert.as_json()
+    if settings.webhook and (fault := _post(settings.webhook, body)):
         log.warning("the alert was not sent to alerts.webhook: %s", fault)
-    if settings.command and (fault := _run(settings.command, settings.folder, alert.as_json())):
+    if settings.command and (fault := _run(settings.command, settings.folder, body)):
         log.warning("the alert was not sent to alerts.command: %s", fault)
 
 
 def _post(url: str, body: bytes) -> str | None:
-    """Return what went wrong, if anything, and never the URL, which is a secret."""
+    """Post JSON. Return what went wrong, if anything, and never the URL, which is a secret."""
     import requests
 
     headers = {"Content-Type": "application/json"}
@@ -50,19 +54,22 @@ def _post(url: str, body: bytes) -> str | None:
         with requests.post(
             url, body, headers=headers, timeout=TIMEOUT_SECONDS, allow_redirects=False, stream=True
         ) as reply:
-            return f"HTTP {reply.status_code}" if reply.status_code >= 300 else None
+            is_accepted = reply.status_code < HTTPStatus.MULTIPLE_CHOICES
+            return None if is_accepted else f"HTTP {reply.status_code}"
     except (OSError, ValueError) as error:
         return type(error).__name__
 
 
 def _run(command: tuple[str, ...], folder: str, body: bytes) -> str | None:
-    """Return what went wrong, if anything. The command's output goes to the log."""
+    """Run a command, whose output goes to the log. Return what went wrong, if anything."""
     try:
-        done = subprocess.run(command, input=body, cwd=folder, stdout=2, timeout=TIMEOUT_SECONDS)
+        process = subprocess.run(
+            command, input=body, cwd=folder, stdout=_STANDARD_ERROR, timeout=TIMEOUT_SECONDS
+        )
     except subprocess.TimeoutExpired:
         return f"it ran for over {TIMEOUT_SECONDS} s"
     except OSError as error:
         return error.strerror
     except ValueError as error:
         return str(error)
-    return f"it ended with status {done.returncode}" if done.returncode else None
+    return f"it ended with status {process.returncode}" if process.returncode else None

@@ -13,7 +13,7 @@ from kgel.pipeline.stage import Plan, Stage
 def changes_a_stage(
     location: Location, overrides: tuple[str, ...], select: Callable[[Plan], list[Stage]]
 ) -> bool:
-    """Return whether `changes` to the project at `location` change a model or its inputs.
+    """Return whether `overrides` of the project at `location` change a model or its inputs.
 
     That is so if they change any of the stages that `select` picks for the run. Options such as
     the device, a check's level and the inbox's settings change none.
@@ -21,12 +21,12 @@ def changes_a_stage(
     if not overrides:
         return False
 
-    def stages(where: Location) -> list[Stage]:
-        selected = select(plan_of(load_project(where)))
+    def cached_stages(place: Location) -> list[Stage]:
+        selected = select(plan_of(load_project(place)))
         return [replace(stage, uses_gpu=False) for stage in selected if stage.is_cached]
 
-    changed = stages(location.refined(Location(overrides=overrides)))
+    changed = cached_stages(location.refined(Location(overrides=overrides)))
     try:
-        return changed != stages(location)
-    except ProjectError:  # The run exists only with the changes.
+        return changed != cached_stages(location)
+    except ProjectError:  # The run exists only with the overrides.
         return bool(changed)

@@ -1,52 +1,65 @@
 """Compare models as they would go live: each with its own knowledge base, on the same mentions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from kgel.config.loading import thaw
 from kgel.pipeline.plan import base_stages
-from kgel.pipeline.runs.builder import whole
+from kgel.pipeline.runs.cache import claim_intact
+from kgel.pipeline.runs.inheritance import Results
 from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.stages.artifact_io import BASE
-from warehouse.runs.events import Decision, StageRecord
+from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
 
-Results = Mapping[str, Mapping[str, Any]]
-"""By stage, a `run_id` and an `artifact`."""
+Role = Literal["default", "refreshed", "challenger", "fallback"]
+"""What a package is to one decision. The stages that build and score it are named by this."""
 ROUNDING = 1e-12
 """A drop of exactly the tolerance passes, however the subtraction rounds."""
+CORPUS_KINDS = ("corpus", "wiki_corpus")
+"""The kinds of stage that give a corpus's documents, before they have candidates."""
+TRAINING_DATA_KINDS = ("candidates", "self_label")
+"""Those that give them labels and candidates, which is how a linker reads them."""
 
 
 @dataclass(frozen=True)
 class Package:
     """A model's weights joined with a knowledge base, and where each came from."""
 
-    role: str
-    """What it is to this decision, which names its stages: default, refreshed or challenger."""
+    role: Role
     model: str
     model_run_id: str
-    stage_run_id: str
+    """The run that the weights are from."""
     stage: str
-    artifact: str
+    """The stage that joined them with this knowledge base."""
+    result: StageResult
 
     @classmethod
     def of_default(cls, default: Decision) -> "Package":
         """Return the package that a decision made the default."""
-        source = default.stage_run_id, default.stage, default.artifact
-        return cls("default", default.model, default.model_run_id, *source)
+        return cls("default", default.model, default.model_run_id, default.stage, default.result)
 
     @property
-    def as_input(self) -> Results:
-        return {self.stage: {"run_id": self.stage_run_id, "artifact": self.artifact}}
+    def artifact(self) -> str:
+        """The id of its artifact."""
+        return self.result["artifact"]
 
-    def decision(self, decision: str, reason: str, **facts: Any) -> Decision:
+    def decision(self, decision: str, reason: str, **fields: Any) -> Decision:
         """Return a decision after which this package is the default."""
-        source = self.stage_run_id, self.stage, self.artifact
-        return Decision(decision, reason, self.model, self.model_run_id, *source, **facts)
+        return Decision(
+            decision,
+            reason,
+            model=self.model,
+            model_run_id=self.model_run_id,
+            stage_run_id=self.result["run_id"],
+            stage=self.stage,
+            artifact=self.artifact,
+            **fields,
+        )
 
 
 @dataclass(frozen=True)
@@ -60,61 +73,96 @@ class Verdict:
 
 
 class Gate:
-    """Builds and scores packages, as stages of a run."""
+    """Builds and scores packages, as stages of a run.
 
-    def __init__(self, run: Run, shown: Results, default: Package | None) -> None:
-        """`shown` is what the views show once the run has published."""
+    `published` is what the views show once the run has published, and `default` is the default
+    model until then.
+    """
+
+    def __init__(
+        self, run: Run, published: Mapping[str, CurrentStage], default: Package | None
+    ) -> None:
         self.run = run
-        self.shown = shown
+        self.published = published
         self.default = default
         # A later run than this one may have published the knowledge base, with other settings.
-        self.project = thaw(run.records.run(shown["entities"]["run_id"]).settings)
+        self.project = thaw(run.journal.run(published["entities"]["run_id"]).settings)
         self._scores: dict[tuple[str, bool], float] = {}
 
-    def with_new_knowledge(self, package: Package, role: str) -> Package:
+    # Building
+
+    def with_new_knowledge(self, package: Package, role: Role) -> Package:
         """Return the package's weights with the knowledge base that the views show."""
-        knowledge = {name: self.shown[name] for name in self._knowledge_stages}
+        knowledge = {name: self.published[name] for name in self._knowledge_stages}
         return self._refreshed(package, role, knowledge)
 
-    def with_knowledge_of(self, package: Package, other: Package, role: str) -> Package:
+    def with_knowledge_of(self, package: Package, other: Package, role: Role) -> Package:
         """Return the package's weights with another package's knowledge base."""
-        # Both may be named package_best, so the other's stage is set apart.
-        source = {f"{other.stage} of the {other.role}": other.as_input[other.stage]}
-        return self._refreshed(package, role, source)
+        # Both may come from stages of one name, so the other's is set apart.
+        return self._refreshed(package, role, {f"{other.stage} of the {other.role}": other.result})
+
+    def _refreshed(self, package: Package, role: Role, knowledge: Results) -> Package:
+        wanted = self._knowledge_hashes(*(result["artifact"] for result in knowledge.values()))
+        if self._knowledge_hashes(package.artifact) == wanted:
+            return replace(package, role=role)
+        stage = _promotion_stage(
+            "refresh",
+            "refresh_default" if role == "refreshed" else f"refresh_{role}",
+            "Join a model's weights with another knowledge base.",
+            inputs={"package": package.stage, "knowledge": list(knowledge)},
+        )
+        self.run.execute(stage, inputs={**knowledge, package.stage: package.result})
+        return replace(package, role=role, stage=stage.name, result=self.run.result(stage.name))
+
+    @property
+    def _knowledge_stages(self) -> list[str]:
+        return [name for name in base_stages(self.project) if name in self.published]
+
+    def _knowledge_hashes(self, *artifact_ids: str) -> dict[str, str]:
+        """Return the hash of each file of the knowledge base in these artifacts."""
+        hashes = {}
+        for artifact_id in artifact_ids:
+            files = claim_intact(self.run.workspace, "the knowledge base", artifact_id).files
+            for table in BASE:
+                if table.file in files:
+                    hashes[table.file] = files[table.file]["sha256"]
+        return hashes
+
+    # Scoring
 
     def compare(self, new: Package, old: Package) -> Verdict:
         """Score both. Where their aliases differ, also score them with no lists of candidates."""
         if not self._has_labels:
             return Verdict(False, "there is no validation or training corpus to score it on")
         verdict = self._verdict(new, old, uses_lists=True)
-        differ = self._knowledge(new.artifact) != self._knowledge(old.artifact)
+        differ = self._knowledge_hashes(new.artifact) != self._knowledge_hashes(old.artifact)
         if differ and self._corpus.notes["listed_mentions"] and not verdict.is_worse:
             by_aliases = self._verdict(new, old, uses_lists=False)
             return by_aliases if by_aliases.is_worse else verdict
         return verdict
 
-    def score(self, package: Package, uses_lists: bool = True) -> float | None:
+    def score(self, package: Package) -> float | None:
         """Return a package's accuracy, or None if there are no labels."""
-        if not self._has_labels:
-            return None
+        return self._accuracy(package, uses_lists=True) if self._has_labels else None
+
+    def _accuracy(self, package: Package, uses_lists: bool) -> float:
+        """Score a package, once. Without `uses_lists`, all candidates come from its aliases."""
         if (package.artifact, uses_lists) not in self._scores:
-            stage = Stage(
+            stage = _promotion_stage(
                 "gate_score",
                 f"gate_{package.role}" if uses_lists else f"gate_{package.role}_by_aliases",
-                "linking",
                 "Score a model for promotion.",
                 inputs={"package": package.stage, "corpora": self._corpus.stage},
                 settings={"uses_lists": uses_lists},
             )
-            self.run.execute(stage, given=package.as_input)
+            self.run.execute(stage, inputs={package.stage: package.result})
             [row] = self.run.artifact(stage.name).read(interim.GATE_SCORES).to_pylist()
             self._scores[package.artifact, uses_lists] = row["correct"] / row["mentions"]
         return self._scores[package.artifact, uses_lists]
 
     def _verdict(self, new: Package, old: Package, uses_lists: bool) -> Verdict:
-        new_score = self.score(new, uses_lists)
-        old_score = self.score(old, uses_lists)
-        assert new_score is not None and old_score is not None
+        new_score = self._accuracy(new, uses_lists)
+        old_score = self._accuracy(old, uses_lists)
         tolerance = self.run.project.promotion.tolerance
         is_worse = new_score < old_score - tolerance - ROUNDING
         where = "validation" if self.project.corpora_for("validation") else "training documents"
@@ -126,43 +174,47 @@ class Gate:
         )
         return Verdict(is_worse, detail, new_score, old_score)
 
+    # The mentions to score on
+
     @property
     def _has_labels(self) -> bool:
-        return bool(self._corpus_stages and self._corpus.notes["mentions"])
+        has_corpora = self._corpus_stages(self.project.promotion_corpora)
+        return bool(has_corpora and self._corpus.notes["mentions"])
 
-    @property
-    def _corpus_stages(self) -> list[str]:
-        names = (f"corpus_{name}" for name in self.project.promotion_corpora)
-        return [name for name in names if name in self.shown]
-
-    @property
-    def _knowledge_stages(self) -> list[str]:
-        return [name for name in base_stages(self.project) if name in self.shown]
+    def _corpus_stages(self, datasets: Sequence[str]) -> list[str]:
+        """Return the stage that read each of these corpora, where one is published."""
+        by_dataset = {
+            stage["dataset"]: name
+            for name, stage in self.published.items()
+            if stage["kind"] in CORPUS_KINDS
+        }
+        return [by_dataset[dataset] for dataset in datasets if dataset in by_dataset]
 
     @cached_property
     def _corpus(self) -> StageRecord:
-        texts = {f"corpus_{name}" for name in self.project.corpora_for("unlabelled")}
-        unlabelled = [name for name in self._corpus_stages if name in texts]
-        knowledge = self._knowledge_stages
+        """The attempt that gathered the mentions to score on. The first use executes it."""
+        corpora = self._corpus_stages(self.project.promotion_corpora)
+        texts = self._corpus_stages(self.project.corpora_for("unlabelled"))
+        unlabelled = [name for name in corpora if name in texts]
         default = self.default if unlabelled else None
         has_mappings = self.project.wiki or self.project.mapping.has_source
-        stage = Stage(
+        stage = _promotion_stage(
             "gate_corpus",
             "gate_corpus",
-            "linking",
             "Gather the mentions that promotion scores on.",
             inputs={
-                "labelled": [name for name in self._corpus_stages if name not in texts],
+                "labelled": [name for name in corpora if name not in texts],
                 "unlabelled": unlabelled,
                 "resolver": "mappings" if has_mappings else "entities",
-                "knowledge": knowledge if unlabelled else [],
+                "knowledge": self._knowledge_stages if unlabelled else [],
                 "default": default.stage if default else None,
             },
             settings={"on_held_out": not self._has_default_seen_all()},
         )
-        return self.run.execute(
-            stage, given={**self.shown, **(default.as_input if default else {})}
-        )
+        inputs: dict[str, StageResult] = dict(self.published)
+        if default:
+            inputs[default.stage] = default.result
+        return self.run.execute(stage, inputs=inputs)
 
     def _has_default_seen_all(self) -> bool:
         """Return whether the default was trained with no document held out.
@@ -171,34 +223,16 @@ class Gate:
         """
         if not self.default or self.project.corpora_for("validation"):
             return False
-        trained = self.default.model_run_id, f"train_{self.default.model}"
-        stages = upstream_of(self.run.records, [trained]).values()
-        is_trained = any(record.stage.startswith("candidates_") for record in stages)
-        return is_trained and not any("documents_held_out" in record.notes for record in stages)
+        training = [
+            (attempt.run_id, attempt.stage)
+            for attempt in self.run.journal.attempts(self.default.model_run_id)
+            if attempt.kind == "train" and attempt.model_label == self.default.model
+        ]
+        upstream = upstream_of(self.run.journal, training).values()
+        is_trained = any(attempt.kind in TRAINING_DATA_KINDS for attempt in upstream)
+        return is_trained and not any("documents_held_out" in attempt.notes for attempt in upstream)
 
-    def _refreshed(self, package: Package, role: str, sources: Results) -> Package:
-        wanted = self._knowledge(*(source["artifact"] for source in sources.values()))
-        if self._knowledge(package.artifact) == wanted:
-            return replace(package, role=role)
-        stage = Stage(
-            "refresh",
-            "refresh_default" if role == "refreshed" else f"refresh_{role}",
-            "linking",
-            "Join a model's weights with another knowledge base.",
-            inputs={"package": package.stage, "knowledge": list(sources)},
-        )
-        artifact = self.run.execute(stage, given={**sources, **package.as_input}).artifact
-        assert artifact
-        return replace(
-            package, role=role, stage_run_id=self.run.id, stage=stage.name, artifact=artifact
-        )
 
-    def _knowledge(self, *artifacts: str) -> dict[str, str]:
-        """Return the hash of each file of the knowledge base in these artifacts."""
-        found = (whole(self.run.workspace, "the knowledge base", name).files for name in artifacts)
-        return {
-            table.file: files[table.file]["sha256"]
-            for files in found
-            for table in BASE
-            if table.file in files
-        }
+def _promotion_stage(kind: str, name: str, doc: str, **fields: Any) -> Stage:
+    """Return a stage that is in no plan, since the gate adds it to a run as it needs it."""
+    return Stage(kind, name, "linking", doc, is_for_promotion=True, **fields)

@@ -1,25 +1,26 @@
-"""Build stages in this process with whatever they need, as `make` would."""
+"""Build a target in this process, with whatever it needs, as `make` would.
+
+A target is a stage's name, a kind, a DAG or a model: see `Plan.select`.
+"""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 
 from etl.errors import InputError
 from kgel.config.loading import freeze
+from kgel.config.location import Location
 from kgel.config.settings import Project
-from kgel.errors import one_line
 from kgel.pipeline.plan import plan_of
-from kgel.pipeline.runs import failures, keys, promotion
-from kgel.pipeline.runs.builder import key_of, remembered
-from kgel.pipeline.runs.parts import split
+from kgel.pipeline.runs import keys, promotion
+from kgel.pipeline.runs.dry_runs import DryRun
+from kgel.pipeline.runs.experiments import changes_a_stage
+from kgel.pipeline.runs.failures import FailureReporter, report_failed_start
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.secrets import masked
-from warehouse.errors import WorkspaceError
-from warehouse.runs.events import RunRecord, now
-from warehouse.runs.journal import Journal
-from warehouse.store.artifacts import Artifact
+from warehouse.runs.events import RunRecord
 from warehouse.store.workspace import Workspace
 
 log = logging.getLogger("kgel")
@@ -28,20 +29,22 @@ log = logging.getLogger("kgel")
 def build(
     project: Project, target: str | None = None, force: bool = False, is_experiment: bool = False
 ) -> Run:
-    """Build and publish the target and everything before it. `force` applies to the target."""
-    plan = plan_of(project)
-    stages = plan.needed_for(target)
+    """Build and publish the target and everything upstream. `force` applies to the target."""
+
+    def reporter() -> FailureReporter:
+        workspace = Workspace.open(project.workspace, project.name)
+        record = RunRecord("build", masked(freeze(project)), is_experiment=is_experiment)
+        return FailureReporter(workspace, record, project.alerts)
+
+    stages, targets = _select(project, target)
     try:
         run = Run.prepare(project, "build", stages, is_experiment=is_experiment)
     except (InputError, PermissionError) as error:  # A source is missing or closed to us.
-        record = RunRecord("build", masked(freeze(project)), {}, {}, is_experiment)
-        with suppress(OSError, WorkspaceError):
-            workspace = Workspace.open(project.workspace, project.name)
-            failures.fail_at_start(workspace, record, project.alerts, one_line(error))
+        report_failed_start(error, reporter)
         raise
     with run.in_this_process():
         for stage in stages:
-            run.execute(stage, force and stage in plan.select(target))
+            run.execute(stage, force and stage in targets)
         promotion.publish(run, stages)
     return run
 
@@ -50,71 +53,46 @@ def build(
 def trial(
     project: Project, target: str | None, force: bool, airflow_ids: Mapping[str, str] = {}
 ) -> Iterator[Run]:
-    """Build the target and its missing inputs. It is recorded and cached, but not published."""
-    plan = plan_of(project)
-    chosen, stages = (plan.select(target), plan.needed_for(target)) if target else ([], [])
+    """Build the target and its missing inputs, in a run that is recorded but not published.
+
+    With no target it builds nothing. The run ends with the block.
+    """
+    stages, targets = _select(project, target) if target else ([], [])
     run = Run.prepare(project, "trial", stages)
-    before = [stage for stage in stages if stage not in chosen]
-    missing = [s.name for s, why in _reasons(run.workspace, before, run.record.sources) if why]
+    dry = DryRun(run.workspace, run.record.sources)
+    inputs = [stage for stage in stages if stage not in targets]
+    missing = [stage.name for stage in inputs if dry.reason_to_build(stage)]
     log.info("a trial: nothing will be published, and no other DAG will start")
     if missing:
         log.info("building the missing inputs first: %s", ", ".join(missing))
     with run.in_this_process():
         for stage in stages:
-            run.execute(stage, force and stage in chosen, airflow_ids=airflow_ids)
+            run.execute(stage, force and stage in targets, airflow_ids=airflow_ids)
         yield run
         run.finish()
 
 
 def dry_run(project: Project, target: str | None, force: bool) -> list[tuple[Stage, str | None]]:
-    """Each stage that `build` would take, with why it would be built, or None if reused."""
-    plan, workspace = plan_of(project), Workspace(project.workspace)
-    stages = plan.needed_for(target)
+    """Return each stage that `build` would take, with why it would be built, or None if reused."""
+    stages, targets = _select(project, target)
+    workspace = Workspace(project.workspace)
     if workspace.exists:
         workspace = Workspace.open(project.workspace, project.name)
     sources = keys.hash_sources(stages, workspace.hashes if workspace.exists else None)
-    return _reasons(workspace, stages, sources, plan.select(target) if force else ())
+    dry = DryRun(workspace, sources)
+    return [
+        (stage, "forced" if force and stage in targets else dry.reason_to_build(stage))
+        for stage in stages
+    ]
 
 
-def _reasons(
-    workspace: Workspace,
-    stages: Sequence[Stage],
-    sources: Mapping[str, keys.Files],
-    forced: Sequence[Stage] = (),
-) -> list[tuple[Stage, str | None]]:
-    artifacts: dict[str, str] = {}
-
-    def why(stage: Stage) -> str | None:
-        if not stage.is_cached:
-            return "for whatever is new"
-        if waiting := [name for name in stage.upstream if name not in artifacts]:
-            return f"follows {', '.join(waiting)}"
-        if stage.has_parts:
-            inputs = {
-                name: Artifact(workspace.artifacts / artifacts[name]) for name in stage.upstream
-            }
-            parts, joined = split(stage, inputs)
-            return next(filter(None, map(why, [*parts, joined])), None)
-        key_parts = keys.key_parts(stage, artifacts, sources, now())
-        known = remembered(workspace, key_of(key_parts))
-        if known and known[0].is_intact(workspace):
-            artifacts[stage.name] = known[0].id
-            return None
-        return _difference(workspace, stage, key_parts)
-
-    return [(stage, "forced" if stage in forced else why(stage)) for stage in stages]
+def would_be_experiment(location: Location, target: str | None) -> bool:
+    """Return whether the location's overrides change a stage that the target needs."""
+    as_written = replace(location, overrides=())
+    return changes_a_stage(as_written, location.overrides, lambda plan: plan.needed_for(target))
 
 
-def _difference(workspace: Workspace, stage: Stage, parts: dict[str, Any]) -> str:
-    records = Journal(workspace)
-    for run_id in reversed(records.run_ids()):
-        for record in reversed(records.attempts(run_id, stage.name)):
-            if record.status == "succeeded":
-                names = sorted(parts.keys() | record.key_parts.keys())
-                changed = [name for name in names if parts.get(name) != record.key_parts.get(name)]
-                return (
-                    f"changed: {', '.join(changed)}"
-                    if changed
-                    else "its artifact is damaged or pruned"
-                )
-    return "never built"
+def _select(project: Project, target: str | None) -> tuple[list[Stage], list[Stage]]:
+    """Return all the stages that a target needs, and those of them that it names."""
+    plan = plan_of(project)
+    return plan.needed_for(target), plan.select(target)

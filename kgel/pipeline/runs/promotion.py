@@ -1,4 +1,4 @@
-"""Which model is the default: decided when a run publishes, or by hand."""
+"""Decide which model is the default: when a run publishes, or by hand."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -24,13 +24,13 @@ HOW_TO_ACCEPT = "To accept that, build once with --set promotion.tolerance=1"
 
 
 def publish(run: Run, stages: Sequence[Stage]) -> None:
-    """End a build or a DAG, if its checks pass.
+    """End a build or a DAG and publish its stages, if its checks pass.
 
     The default model takes up a new knowledge base, and gives way to the run's own model, each
     only if that scores no worse. An experiment changes neither.
     """
     refusals: list[str] = []
-    with run.records.deciding():
+    with run.journal.deciding():
         checks.require(run, stages)
         decision = None if run.record.is_experiment else _decide(run, stages, refusals)
         run.finish(stages, decision)
@@ -39,7 +39,7 @@ def publish(run: Run, stages: Sequence[Stage]) -> None:
         log.log(level, "the default model is %s: %s", decision.model, decision.reason)
     if refusals:
         log.warning("%s.", HOW_TO_ACCEPT)
-        run.alert("promotion_refused", "publish", "; ".join(refusals))
+        run.reporter.alert("promotion_refused", "publish", "; ".join(refusals))
 
 
 def hold(workspace: Workspace, model: str | None, run_id: str | None) -> Decision:
@@ -47,36 +47,35 @@ def hold(workspace: Workspace, model: str | None, run_id: str | None) -> Decisio
 
     Left out, the model is the one that the run `run_id` offered for promotion.
     """
-    records = Journal(workspace)
-    with records.deciding():
-        name = model or _challenger_of(records, str(run_id))
-        found = model_lookup.named(workspace, name, run_id)
-        artifact = model_lookup.intact(workspace, found["artifact"]).id
-        source = found["run_id"], model_lookup.PREFIX + name, artifact
-        chosen = Package("challenger", name, found["run_id"], *source)
+    journal = Journal(workspace)
+    with journal.deciding():
+        name = model or _challenger_name(journal, str(run_id))
+        stage, result = model_lookup.package_stage(workspace, name, run_id)
+        model_lookup.intact(workspace, result["artifact"])
+        chosen = Package("challenger", name, result["run_id"], stage, result)
 
-        shown = current(records.endings())
-        if "entities" not in shown:
+        published = current(journal.ends())
+        if "entities" not in published:
             raise ProjectError("only experiments have run: publish one with `kgel build --publish`")
-        settings = thaw(records.run(shown["entities"]["run_id"]).settings)
-        run = Run.prepare(
-            replace(settings, workspace=workspace.root, alerts=Alerts()), "promote", []
-        )
+        project = thaw(journal.run(published["entities"]["run_id"]).settings)
+        project = replace(project, workspace=workspace.root, alerts=Alerts())
+        run = Run.prepare(project, "promote", [])
         with run.in_this_process():
-            decision = _held(Gate(run, shown, _intact_default(run)), chosen)
+            decision = _decide_to_hold(Gate(run, published, _intact_default(run)), chosen)
             run.finish(decision=decision)
     return decision
 
 
 def release(workspace: Workspace) -> Decision:
     """Let runs replace the default model again."""
-    records = Journal(workspace)
-    with records.deciding():
-        if not (default := records.default()) or not default.is_held:
+    journal = Journal(workspace)
+    with journal.deciding():
+        default = journal.default()
+        if not default or not default.is_held:
             raise ProjectError("no model is held")
         reason = "the hold was released, so the next run may replace it"
         decision = Package.of_default(default).decision("released", reason)
-        records.decide(decision)
+        journal.decide(decision)
     catalog.refresh(workspace)
     return decision
 
@@ -84,108 +83,131 @@ def release(workspace: Workspace) -> Decision:
 def _decide(run: Run, stages: Sequence[Stage], refusals: list[str]) -> Decision | None:
     """Return the run's decision, if it has one to make. What it refuses is added to `refusals`."""
     publishing = {stage.name for stage in stages}
-    offer = _offer(run, publishing)
-    if not offer and not publishing.issuperset(base_stages(run.project)):
+    challenger = _challenger(run, publishing)
+    if not challenger and not publishing.issuperset(base_stages(run.project)):
         return None
-    shown = current([*run.records.endings(), run.ending(stages)])
-    if "entities" not in shown:
+    published = current([*run.journal.ends(), run.end_record(stages)])
+    if "entities" not in published:
         raise ProjectError("only experiments have built a knowledge base: run the first DAG")
     default = _intact_default(run)
-    gate = Gate(run, shown, default)
+    gate = Gate(run, published, default)
     if not default:
-        return _first(gate, offer) if offer else None
+        return _promote_first(gate, challenger) if challenger else None
 
-    last = run.records.default()
+    last = run.journal.default()
     assert last
-    incumbent, decision = _refresh(gate, default, refusals)
-    if not offer:
-        return decision and replace(decision, run_id=run.id, is_held=last.is_held)
+    incumbent, refresh = _refresh(gate, default, refusals)
+    if not challenger:
+        return refresh and replace(refresh, run_id=run.id, is_held=last.is_held)
 
-    offer = gate.with_new_knowledge(offer, "challenger")
-    if reason := _why_not_compared(run, offer, incumbent, last.is_held):
-        outcome = incumbent.decision("kept", reason)
+    challenger = gate.with_new_knowledge(challenger, "challenger")
+    if reason := _why_not_compared(run, challenger, incumbent, last.is_held):
+        decision = incumbent.decision("kept", reason)
     else:
-        outcome = _contest(gate, offer, [incumbent, default], refusals)
-    if decision and outcome.decision == "kept":
-        outcome = replace(outcome, reason=f"{outcome.reason}; {decision.reason}")
-    return replace(outcome, challenger=offer.model, run_id=run.id, is_held=last.is_held)
+        decision = _challenge(gate, challenger, [incumbent, default], refusals)
+    if refresh and decision.decision == "kept":
+        decision = replace(decision, reason=f"{decision.reason}; {refresh.reason}")
+    return replace(decision, challenger=challenger.model, run_id=run.id, is_held=last.is_held)
 
 
-def _offer(run: Run, publishing: Collection[str]) -> Package | None:
-    """Return the run's own model, if it is publishing that with its scores."""
+def _challenger(run: Run, publishing: Collection[str]) -> Package | None:
+    """Return the first seed of the run's own model, if it is publishing that with its scores."""
     name = run.project.challenger
-    own = [stage for stage in (f"package_{name}", f"evaluate_{name}") if stage in run.plan.stages]
-    if not name or not own or not all(stage in publishing for stage in own):
+    if not name:
         return None
-    return Package("challenger", name, run.id, run.id, own[0], run.finished(own[0])["artifact"])
+    package = run.plan.find("package", model=name)[0]
+    evaluations = run.plan.find("evaluate", model=name, seed=package.seed)
+    if any(stage.name not in publishing for stage in (package, *evaluations)):
+        return None
+    return Package("challenger", name, run.id, package.name, run.result(package.name))
+
+
+def _challenger_name(journal: Journal, run_id: str) -> str:
+    """Return the model that an earlier run offered for promotion."""
+    settings = journal.run(run_id).settings
+    name = thaw(settings).challenger if settings.get("models") else None
+    if not name:
+        raise ProjectError(f"run {run_id} has no model")
+    return name
 
 
 def _intact_default(run: Run) -> Package | None:
-    default = run.records.default()
+    default = run.journal.default()
     if default and Artifact(run.workspace.artifacts / default.artifact).is_intact(run.workspace):
         return Package.of_default(default)
     return None
 
 
-def _first(gate: Gate, offer: Package) -> Decision:
-    offer = gate.with_new_knowledge(offer, "challenger")
-    return offer.decision(
+def _promote_first(gate: Gate, challenger: Package) -> Decision:
+    """Promote a model that has no default to be compared with."""
+    challenger = gate.with_new_knowledge(challenger, "challenger")
+    return challenger.decision(
         "promoted",
         "there was no usable default",
         run_id=gate.run.id,
-        challenger=offer.model,
-        challenger_score=gate.score(offer),
+        challenger=challenger.model,
+        challenger_score=gate.score(challenger),
     )
 
 
 def _refresh(gate: Gate, default: Package, refusals: list[str]) -> tuple[Package, Decision | None]:
-    """Return the default with the new knowledge base if that is no worse, and else as it is."""
+    """Return the default with the new knowledge base if that is no worse, and else as it is.
+
+    The decision is None if the knowledge base is not new.
+    """
     refreshed = gate.with_new_knowledge(default, "refreshed")
     if refreshed.artifact == default.artifact:
         return default, None
     verdict = gate.compare(refreshed, default)
     if verdict.is_worse:
-        refusals.append(f"the new knowledge base is refused, since with that {verdict.detail}")
-        return default, _scored(default.decision("kept", refusals[-1]), verdict)
+        refusal = f"the new knowledge base is refused, since with that {verdict.detail}"
+        refusals.append(refusal)
+        return default, _with_scores(default.decision("kept", refusal), verdict)
     reason = f"it keeps its weights and has the new knowledge base: {verdict.detail}"
-    return refreshed, _scored(refreshed.decision("refreshed", reason), verdict)
+    return refreshed, _with_scores(refreshed.decision("refreshed", reason), verdict)
 
 
-def _why_not_compared(run: Run, offer: Package, default: Package, is_held: bool) -> str | None:
+def _why_not_compared(run: Run, challenger: Package, default: Package, is_held: bool) -> str | None:
+    """Return why the default stays whatever the challenger scores, if it does."""
     if is_held:
         return "it is held by hand"
-    if offer.artifact == default.artifact:
+    if challenger.artifact == default.artifact:
         return "this run made the same model"
     began = run.record.started_at
-    since = (one for one in run.records.decisions() if one.challenger and one.decided_at > began)
-    if any(run.records.run(str(one.run_id)).started_at > began for one in since):
-        return "a run that began later than this one has offered its model"
+    for decision in run.journal.decisions():
+        is_offer_since = decision.challenger and decision.decided_at > began
+        if is_offer_since and run.journal.run(str(decision.run_id)).started_at > began:
+            return "a run that began later than this one has offered its model"
     return None
 
 
-def _contest(gate: Gate, offer: Package, defaults: list[Package], refusals: list[str]) -> Decision:
-    """Promote the offer if it is no worse than any of `defaults`, and else keep the first.
+def _challenge(
+    gate: Gate, challenger: Package, defaults: list[Package], refusals: list[str]
+) -> Decision:
+    """Promote the challenger if it is no worse than any of `defaults`, and else keep the first.
 
     They are the default after this run's refresh and before it, so two drops never add up.
     """
-    verdicts = [gate.compare(offer, default) for default in defaults]
-    if failed := next((verdict for verdict in verdicts if verdict.is_worse), None):
-        refusals.append(f"the new {offer.model} is refused, since {failed.detail}")
-        return _scored(defaults[0].decision("kept", refusals[-1]), failed)
-    return _scored(offer.decision("promoted", verdicts[0].detail), verdicts[0])
+    verdicts = [gate.compare(challenger, default) for default in defaults]
+    for verdict in verdicts:
+        if verdict.is_worse:
+            refusal = f"the new {challenger.model} is refused, since {verdict.detail}"
+            refusals.append(refusal)
+            return _with_scores(defaults[0].decision("kept", refusal), verdict)
+    return _with_scores(challenger.decision("promoted", verdicts[0].detail), verdicts[0])
 
 
-def _held(gate: Gate, chosen: Package) -> Decision:
-    """Give the chosen weights the newest knowledge base, unless the default has refused that."""
+def _decide_to_hold(gate: Gate, chosen: Package) -> Decision:
+    """Hold the chosen model with the newest knowledge base, unless the default's is better."""
     package = gate.with_new_knowledge(chosen, "challenger")
     reason = "it was chosen by hand"
     if gate.default:
-        cautious = gate.with_knowledge_of(chosen, gate.default, "fallback")
-        if cautious.artifact != package.artifact and gate.compare(package, cautious).is_worse:
-            package = cautious
+        fallback = gate.with_knowledge_of(chosen, gate.default, "fallback")
+        if fallback.artifact != package.artifact and gate.compare(package, fallback).is_worse:
+            package = fallback
             reason += ", and keeps the default's knowledge base, since the newest scores worse"
     score = gate.score(package)
-    old_score = gate.default and gate.score(gate.default)
+    old_score = gate.score(gate.default) if gate.default else None
     if score is not None and old_score is not None:
         reason += f"; it scores {score:.4f}, against {old_score:.4f} until now"
     return package.decision(
@@ -193,12 +215,5 @@ def _held(gate: Gate, chosen: Package) -> Decision:
     )
 
 
-def _scored(decision: Decision, verdict: Verdict) -> Decision:
+def _with_scores(decision: Decision, verdict: Verdict) -> Decision:
     return replace(decision, challenger_score=verdict.new_score, default_score=verdict.old_score)
-
-
-def _challenger_of(records: Journal, run_id: str) -> str:
-    settings = records.run(run_id).settings
-    if not (settings.get("models") and (name := thaw(settings).challenger)):
-        raise ProjectError(f"run {run_id} has no model")
-    return name

@@ -1,11 +1,9 @@
 """Delete what no kept run needs, while other runs and analysts go on."""
 
 import logging
-import math
 import shutil
-import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,88 +11,85 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kgel.errors import is_retryable, one_line
-from kgel.pipeline.runs.builder import remembered
-from kgel.pipeline.runs.retention import (
-    BEHIND_DOCUMENTS,
-    Policy,
-    RunHistory,
-    recent_defaults,
-    runs_behind_documents,
-    runs_to_keep,
-)
+from kgel.pipeline.runs.garbage import Garbage
+from kgel.pipeline.runs.retention import Policy, Retention, RunHistory
 from warehouse import catalog
 from warehouse.catalog.archive import archived_run_ids, drop_rows_of
 from warehouse.runs.journal import Journal
 from warehouse.schema.catalog_tables import SUMMARIES
-from warehouse.store.files import beside, is_held, link_or_copy, replacing
+from warehouse.store.files import beside, link_or_copy, replacing
 from warehouse.store.workspace import FORMAT, Workspace
 
 log = logging.getLogger("kgel")
-HASH = "[0-9a-f]" * 20
-PARTIAL_SECONDS = 86400
-"""A half-written file this old has lost its writer."""
 
 
 @dataclass(frozen=True)
 class PrunePlan:
+    """What `prune` would keep and delete, for the user to agree to."""
+
     kept: dict[str, str]
-    """Runs, with the reason."""
+    """The runs to keep, each with the reason."""
     runs: list[str]
-    """To be pruned."""
+    """The runs to prune."""
     artifacts: dict[Path, str]
-    """To be deleted, each with its stage."""
+    """The artifacts to delete, each with its stage."""
     leftovers: list[Path]
-    """Checkpoints, half-written files, and the keys of deleted artifacts."""
+    """Checkpoints, half-written files, and the cache entries of deleted artifacts."""
 
 
 def plan_pruning(workspace: Workspace, policy: Policy) -> PrunePlan:
-    histories = RunHistory.of_every_run(Journal(workspace))
-    kept = runs_to_keep(workspace, histories, policy)
-    runs = [
-        run_id
-        for run_id, history in histories.items()
-        if run_id not in kept and not history.is_pruned
-    ]
-    unneeded = _unneeded(workspace, policy, histories.keys() - kept.keys())
-
-    needed = runs_behind_documents(workspace)
+    """Return what a policy would delete. Nothing is changed."""
+    retention = Retention(workspace, policy)
+    kept = retention.runs_to_keep()
+    given_up = retention.histories.keys() - kept.keys()
+    garbage = Garbage(workspace, policy, given_up)
+    runs = [run_id for run_id in given_up if not retention.histories[run_id].is_pruned]
     for run_id in archived_run_ids(workspace):
-        if run_id in needed:
-            kept[run_id] = BEHIND_DOCUMENTS
-        elif run_id >= f"{policy.since:%Y%m%d-%H%M%S}":  # A run's id begins with its time.
-            kept[run_id] = policy.recency
+        if reason := retention.reason_to_keep_archived(run_id):
+            kept[run_id] = reason
         else:
             runs.append(run_id)
-    return PrunePlan(kept, sorted(runs), *unneeded)
+    return PrunePlan(kept, sorted(runs), garbage.artifacts, garbage.leftovers)
 
 
-def prune(workspace: Workspace, policy: Policy, shown: PrunePlan) -> tuple[int, list[Path]]:
-    """Delete no more than was shown. Returns the bytes freed, and what a reader still uses.
+def prune(workspace: Workspace, policy: Policy, plan: PrunePlan) -> tuple[int, list[Path]]:
+    """Delete what is in the plan and still unneeded. Return the bytes freed, and what is in use.
 
     Nothing that it must do before it deletes takes any room, so it works on a full disk.
     """
-    records = Journal(workspace)
-    with records.deciding():
-        histories = RunHistory.of_every_run(records)
-        given_up = histories.keys() - runs_to_keep(workspace, histories, policy).keys()
-        _retire(workspace, histories, given_up & set(shown.runs))
+    journal = Journal(workspace)
+    with journal.deciding():
+        retention = Retention(workspace, policy)
+        given_up = retention.histories.keys() - retention.runs_to_keep().keys()
+        _retire_runs(workspace, retention.histories, given_up & set(plan.runs))
         with _if_there_is_room():
             catalog.refresh(workspace)  # From here on, no new connection reads their files.
-        in_use = {path for file in catalog.files_in_use(workspace) for path in (file, file.parent)}
+        open_files = catalog.files_in_use(workspace)
+        in_use = open_files | {file.parent for file in open_files}
         with workspace.storing():
-            artifacts, leftovers = _unneeded(workspace, policy, given_up)
-            doomed = {*artifacts, *leftovers} & {*shown.artifacts, *shown.leftovers}
-            freed = bytes_freed(doomed - in_use)
-            trash = [moved for path in doomed - in_use if (moved := _move_aside(workspace, path))]
-    for path in trash:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-    records.note_change()
+            garbage = Garbage(workspace, policy, given_up)
+            unneeded = {*garbage.artifacts, *garbage.leftovers} & {*plan.artifacts, *plan.leftovers}
+            freed = bytes_freed(unneeded - in_use)
+            trash = [_move_aside(workspace, path) for path in unneeded - in_use]
+    for path in filter(None, trash):
+        _delete(path)
+    journal.note_change()
     with _if_there_is_room():
-        _forget_archived(workspace, set(shown.runs).intersection(archived_run_ids(workspace)))
+        _forget_archived(workspace, set(plan.runs).intersection(archived_run_ids(workspace)))
         if workspace.format == FORMAT:  # The upgrade looks for the inbox's runs where they were.
             catalog.tidy(workspace)
         catalog.refresh(workspace)
-    return freed, sorted(doomed & in_use)
+    return freed, sorted(unneeded & in_use)
+
+
+def bytes_freed(paths: Iterable[Path]) -> int:
+    """Return the room that deleting these would free. A file counts if all its hard links go."""
+    deleted_links: Counter[tuple[int, int, int]] = Counter()
+    for path in paths:
+        for file in filter(Path.is_file, [path, *path.rglob("*")]):
+            stat = file.stat()
+            deleted_links[stat.st_ino, stat.st_nlink, stat.st_size] += 1
+    return sum(size for (_, links, size), deleted in deleted_links.items() if deleted == links)
 
 
 @contextmanager
@@ -108,106 +103,67 @@ def _if_there_is_room() -> Iterator[None]:
         log.warning("the catalog is not up to date yet: %s", one_line(error))
 
 
-def _forget_archived(workspace: Workspace, run_ids: Collection[str]) -> None:
-    if run_ids:
-        with catalog.rebuilding(workspace):
-            drop_rows_of(workspace, list(run_ids))
-            for run_id in run_ids:
-                Journal(workspace).forget(run_id)
+def _retire_runs(
+    workspace: Workspace, histories: Mapping[str, RunHistory], run_ids: Collection[str]
+) -> None:
+    """Mark runs as pruned, or delete their records too if those are of no further use.
 
-
-def bytes_freed(paths: Iterable[Path]) -> int:
-    """A file counts only if all its hard links go."""
-    links: Counter[tuple[int, int, int]] = Counter()
-    for path in paths:
-        for file in filter(Path.is_file, [path, *path.rglob("*")]):
-            stat = file.stat()
-            links[stat.st_ino, stat.st_nlink, stat.st_size] += 1
-    return sum(size for (_, count, size), going in links.items() if going == count)
-
-
-def _retire(workspace: Workspace, histories: dict[str, RunHistory], runs: Collection[str]) -> None:
-    """A run's records stay if it published a model or data, or if another's lineage has it."""
-    records = Journal(workspace)
-    cited = {
-        given["run_id"]
-        for run_id, history in histories.items()
-        for attempt in history.attempts
-        for given in attempt.inputs.values()
-        if given["run_id"] != run_id
-    }
-    for run_id in runs:
-        is_of_a_model = (
-            histories[run_id].dags - {"annotate"} or histories[run_id].run.kind == "promote"
-        )
-        if not (is_of_a_model or run_id in cited):
+    The records stay if the run published data or a model, chose the default, or is in the lineage
+    of another.
+    """
+    journal = Journal(workspace)
+    cited = _runs_cited_by_others(histories.values())
+    for run_id in run_ids:
+        history = histories[run_id]
+        if history.has_published_build or history.run.kind == "promote" or run_id in cited:
+            _keep_summaries(workspace, history)
+            journal.mark_pruned(run_id)
+        else:
             with catalog.rebuilding(workspace):
-                records.forget(run_id)
-            continue
-        for entry in (e for ending in histories[run_id].endings for e in ending.published.values()):
-            for table in (table for table in SUMMARIES if table.name in entry["views"]):
-                file = workspace.artifacts / entry["artifact"] / table.file
-                summary = workspace.summaries / entry["artifact"] / table.file
-                if file.exists() and not summary.exists():
-                    with replacing(summary) as draft:
-                        link_or_copy(file, draft)
-        records.mark_pruned(run_id)
+                journal.forget(run_id)
 
 
-def _unneeded(
-    workspace: Workspace, policy: Policy, given_up: Collection[str]
-) -> tuple[dict[Path, str], list[Path]]:
-    """The records are read afresh, so a run that has begun since is among the kept."""
-    records = Journal(workspace)
-    histories = RunHistory.of_every_run(records)
-    kept = [
-        history
-        for run_id, history in histories.items()
-        if run_id not in given_up or history.is_alive
-    ]
-    attempts = [attempt for history in kept for attempt in history.attempts]
-    needed = recent_defaults(records, policy).union(*(history.artifacts for history in kept))
-    # A stage at work has not recorded its artifacts yet, but it touches each one that it claims.
-    at_work = [records.file_of(attempt) for attempt in attempts if attempt.status == "running"]
-    busy_since = min(map(_changed, at_work), default=math.inf)
+def _runs_cited_by_others(histories: Iterable[RunHistory]) -> set[str]:
+    cited: set[str] = set()
+    for history in histories:
+        for attempt in history.attempts:
+            cited |= {result["run_id"] for result in attempt.inputs.values()} - {attempt.run_id}
+    return cited
 
-    stages = {a.artifact: a.stage for history in histories.values() for a in history.attempts}
-    artifacts = {
-        path: stages.get(path.name, "")
-        for path in sorted(workspace.artifacts.glob(HASH))
-        if path.name not in needed and _changed(path) < busy_since
-    }
-    keys, since = {attempt.key for attempt in attempts}, policy.since.timestamp()
 
-    def leftovers() -> Iterator[Path]:
-        for file in workspace.keys.glob(f"{HASH}.*"):
-            known = remembered(workspace, key := file.name.partition(".")[0])
-            stays = known and known[0].path.exists() and known[0].path not in artifacts
-            if not (stays or key in keys) and _changed(file) < busy_since:
-                yield file
-        for folder in workspace.work.glob(HASH):
-            is_free = not is_held(folder.with_suffix(".lock"))
-            if is_free and max(map(_changed, [folder, *folder.glob("*")])) < since:
-                yield folder
-        for place in ("", "*/", "runs/*/*/"):
-            partial = workspace.root.glob(f"{place}.*.partial")
-            yield from (path for path in partial if time.time() - _changed(path) > PARTIAL_SECONDS)
+def _keep_summaries(workspace: Workspace, history: RunHistory) -> None:
+    """Link a run's small tables, such as its scores, into a folder that outlasts its artifacts."""
+    for stage in history.published:
+        for table in SUMMARIES:
+            file = workspace.artifacts / stage["artifact"] / table.file
+            summary = workspace.summaries / stage["artifact"] / table.file
+            if table.name in stage["views"] and file.exists() and not summary.exists():
+                with replacing(summary) as draft:
+                    link_or_copy(file, draft)
 
-    return artifacts, sorted(leftovers())
+
+def _forget_archived(workspace: Workspace, run_ids: Collection[str]) -> None:
+    if not run_ids:
+        return
+    with catalog.rebuilding(workspace):
+        drop_rows_of(workspace, list(run_ids))
+        for run_id in run_ids:
+            Journal(workspace).forget(run_id)
 
 
 def _move_aside(workspace: Workspace, path: Path) -> Path | None:
-    """At once, so that nobody finds half of it. A checkpoint goes only under its key's lock."""
+    """Rename a path, so that nobody finds it half deleted. Return None if it is gone or busy."""
+    is_checkpoint = path.parent == workspace.work and not path.suffix
     with suppress(Timeout, FileNotFoundError):
-        if path.parent != workspace.work or path.suffix:
+        if not is_checkpoint:
             return path.rename(beside(path))
         with FileLock(path.with_suffix(".lock"), timeout=0):
             return path.rename(beside(path))
     return None
 
 
-def _changed(path: Path) -> float:
-    try:
-        return path.lstat().st_mtime
-    except FileNotFoundError:
-        return math.inf
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

@@ -1,3 +1,4 @@
+-- The current entities, mappings and triples, against the last published ones that differed.
 WITH published AS (
     SELECT stage, run_id, artifact, published_at, is_current FROM publications
     SEMI JOIN (FROM runs WHERE NOT is_experiment) USING (run_id)
@@ -29,7 +30,11 @@ compared AS (
 )
 SELECT
     stage AS kind,
-    CASE WHEN before IS NULL THEN 'added' WHEN after IS NULL THEN 'removed' ELSE 'changed' END AS change,
+    CASE
+        WHEN before IS NULL THEN 'added'
+        WHEN after IS NULL THEN 'removed'
+        ELSE 'changed'
+    END AS change,
     item, nullif(before, '') AS before, nullif(after, '') AS after, old_run_id, new_run_id
 FROM compared
 WHERE before IS DISTINCT FROM after

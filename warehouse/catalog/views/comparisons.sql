@@ -1,3 +1,5 @@
+-- A paired bootstrap: two models' scores on the same resamples of the same labels.
+-- The gaps are rounded, so that equal scores differ by exactly 0.
 WITH resamples AS (
     SELECT r.*, m.value AS mean, m.seeds
     FROM resampled_metrics r JOIN metric_intervals m USING (run_id, model, dataset, metric)
@@ -14,6 +16,7 @@ SELECT
     model, baseline, dataset, metric, gain,
     quantile_cont(gap, 0.025) AS low,
     quantile_cont(gap, 0.975) AS high,
+    -- Twice the share of gaps on the rarer side of 0. With the added 1 it is never 0.
     least(2 * (1 + least(count_if(gap <= 0), count_if(gap >= 0))) / (1 + count(*)), 1) AS p_value,
     seeds
 FROM paired

@@ -1,3 +1,4 @@
+-- Each file of the inbox as it was read, with the package that last linked its documents.
 SELECT file, sha256, error, version, arrival, documents, artifact, run_id
 FROM {which}_readings
 LEFT JOIN (

@@ -1,7 +1,8 @@
+-- The nodes nearest to head + relation, with TransE's score: gamma minus that distance.
 CREATE MACRO likely_tails(name, relation_name, k := 10, vectors := 'transe') AS TABLE
 -- The arguments are bound first, where no column of ours can capture a caller's of the same name.
 WITH asked AS (SELECT name AS asked_name, relation_name AS asked_relation, vectors AS asked_vectors),
-moved AS (
+translated AS (
     SELECT
         embedding, relation, v.node, e.norm, e.gamma,
         [v.vector[i] + r.vector[i] FOR i IN range(1, len(v.vector) + 1)] AS vector
@@ -15,7 +16,7 @@ best AS (
     SELECT
         m.node AS head, m.relation, v.node,
         m.gamma - transe_distance(m.vector, v.vector, m.norm) AS score
-    FROM moved m JOIN node_vectors v USING (embedding)
+    FROM translated m JOIN node_vectors v USING (embedding)
     ORDER BY score DESC, v.node
     LIMIT k
 )

@@ -1,3 +1,4 @@
+-- Each link that a linking found, with its document.
 SELECT
     doc_id, start_offset, end_offset, mention, entity, qid, confidence, nil_type,
     file, line, extra, model, l.run_id

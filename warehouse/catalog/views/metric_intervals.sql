@@ -1,3 +1,4 @@
+-- Each mean score with its 95% bootstrap interval, and its spread over seeds.
 WITH over_seeds AS (
     SELECT run_id, model, dataset, metric, count(*) AS seeds, stddev_samp(value) AS seed_sd
     FROM seed_metrics{history}

@@ -1,4 +1,4 @@
--- Seeds published by different runs are never averaged: their settings may differ.
+-- The mean over seeds. Those of different runs are never averaged: their settings may differ.
 SELECT run_id, model, dataset, metric, avg(value ORDER BY seed) AS value
 FROM seed_metrics{history}
 GROUP BY ALL

@@ -1,8 +1,10 @@
+-- Each wrong prediction with its cause, and 80 characters of text on each side: a line's worth.
 -- The text is that which the run evaluated, even if a later run has published another.
 WITH corpora AS (
-    SELECT DISTINCT run_id, input_run_id, substr(input_stage, len('candidates_') + 1) AS dataset
-    FROM stage_inputs
-    WHERE starts_with(stage, 'evaluate_') AND starts_with(input_stage, 'candidates_')
+    SELECT DISTINCT i.run_id, i.input_run_id, corpus.dataset
+    FROM stage_inputs i
+    SEMI JOIN (FROM stage_runs WHERE stage_kind = 'evaluate') USING (run_id, stage)
+    JOIN stage_runs corpus ON corpus.run_id = i.input_run_id AND corpus.stage = i.input_stage
 )
 SELECT
     p.run_id, p.model, p.seed, p.dataset, p.mention_id, p.doc_id,

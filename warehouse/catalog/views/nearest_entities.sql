@@ -1,3 +1,4 @@
+-- The nodes whose TransE vectors are nearest to one node's.
 CREATE MACRO nearest_entities(name, k := 10, vectors := 'transe') AS TABLE
 WITH asked AS (SELECT name AS asked_name, vectors AS asked_vectors),
 start AS (

@@ -1,4 +1,6 @@
--- Each resample also draws a model's seeds again, with replacement. A hash is the die.
+-- Each resample of the documents also draws a model's seeds again, with replacement.
+-- A hash stands in for a random number, so that every query gives the same draws. Seven of its
+-- hexadecimal digits fit into an INTEGER.
 WITH seeds AS (
     SELECT run_id, model, dataset, metric, labels, resample, list(value ORDER BY seed) AS scores
     FROM bootstrap_metrics{history}
