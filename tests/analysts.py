@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import contextmanager
+from subprocess import PIPE
 
 SCRIPT = """
 import json, sys, duckdb
@@ -16,9 +17,9 @@ for query in sys.stdin:
 
 @contextmanager
 def analyst(database, mode="read"):
-    """Yields a function that runs a query."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", SCRIPT, database, mode], **pipes) as process:
+    """Open the database to read or to write, and yield a function that runs a query."""
+    command = [sys.executable, "-c", SCRIPT, database, mode]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
         assert process.stdout.readline()
 
         def ask(query):

@@ -26,16 +26,20 @@ for command in json.load(sys.stdin):
 
 
 def airflow(project, *commands, python=sys.executable, **variables):
-    """Several commands for the price of one start-up."""
+    """Run several of Airflow's commands for the price of one start-up, and return their output."""
     done = subprocess.run(
-        [python, "-P", "-c", IN_ONE_PROCESS], input=json.dumps(commands), text=True,
-        env=set_up(project.location()) | variables, capture_output=True,
-    )  # fmt: skip
+        [python, "-P", "-c", IN_ONE_PROCESS],
+        input=json.dumps(commands),
+        text=True,
+        env=set_up(project.location()) | variables,
+        capture_output=True,
+    )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
 
 
 def in_airflow(project, query):
+    """Return the rows of a query on Airflow's own database."""
     with closing(sqlite3.connect(project.root / "airflow/airflow.db", timeout=60)) as db:
         return db.execute(query).fetchall()
 
@@ -59,15 +63,19 @@ def family_of(process):
 
 
 def listeners(processes):
+    """Return each address and port that these processes listen on."""
+    pids = {process.pid for process in processes}
     return {
-        (one.laddr.ip, one.laddr.port)
-        for one in psutil.net_connections()
-        if one.status == "LISTEN" and one.pid in {process.pid for process in processes}
+        (connection.laddr.ip, connection.laddr.port)
+        for connection in psutil.net_connections()
+        if connection.status == "LISTEN" and connection.pid in pids
     }
 
 
 @dataclass
 class Server:
+    """A running `kgel up`, and its REST API."""
+
     process: subprocess.Popen
     url: str
     password: str
@@ -104,4 +112,5 @@ def up(project, **options):
             family = family_of(process)
             process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
-    assert not [one for one in psutil.wait_procs(family, 5)[1] if one.status() != "zombie"]
+    _, alive = psutil.wait_procs(family, 5)
+    assert not [member for member in alive if member.status() != "zombie"]

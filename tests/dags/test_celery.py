@@ -41,17 +41,18 @@ def servers(tmp_path):
     """The variables that examples/celery.env asks for."""
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
-    postgres, redis = free_port(), free_port()
+    postgres = free_port()
+    redis = free_port()
     with ExitStack() as stack:
         data = stack.enter_context(tempfile.TemporaryDirectory())
         if user:
             shutil.chown(data, user)
-        own = {"user": user, "cwd": data}
+        as_user = {"user": user, "cwd": data}
         subprocess.run(
-            [programs / "initdb", "-D", data, "-U", "kgel", "-E", "UTF8"], check=True, **own
+            [programs / "initdb", "-D", data, "-U", "kgel", "-E", "UTF8"], check=True, **as_user
         )
         command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", postgres, "-k", data]
-        started = [stack.enter_context(running(command, tmp_path / "postgres.log", **own))]
+        started = [stack.enter_context(running(command, tmp_path / "postgres.log", **as_user))]
         command = ["redis-server", "--bind", "127.0.0.1", "--port", redis, "--save", ""]
         started += [stack.enter_context(running(command, tmp_path / "redis.log", cwd=tmp_path))]
         wait_for(lambda: len(listeners(started)) == 2)
@@ -67,8 +68,14 @@ def sourced(variables):
     return dict(line.split("=", 1) for line in printed.split("\0") if line)
 
 
+def is_mapping_titles(worker):
+    files = [file for member in family_of(worker) for file in member.open_files()]
+    return any(file.path.endswith("stages/mappings.lock") for file in files)
+
+
 def test_a_run_survives_a_killed_worker_and_gpu_stages_have_their_own_queue(tmp_path, servers):
-    project, may_answer = Project.sample(tmp_path / "sample", ("kgel",)), threading.Event()
+    project = Project.sample(tmp_path / "sample", ("kgel",))
+    may_answer = threading.Event()
     with ExitStack() as stack:
         wiki = stack.enter_context(serving(Wiki(trouble=lambda _: may_answer.wait(300) and None)))
         project.changes += ("mapping.pages=", f"mapping.api={wiki.api}")
@@ -82,24 +89,18 @@ def test_a_run_survives_a_killed_worker_and_gpu_stages_have_their_own_queue(tmp_
 
         workers = [worker("one", "default,gpu"), worker("two", "default,gpu")]
         wait_for(lambda: wiki.requests)
-        [victim] = [
-            one
-            for one in workers
-            if any(
-                file.path.endswith("stages/mappings.lock")
-                for member in family_of(one)
-                for file in member.open_files()
-            )
-        ]
-        assert not listeners([member for one in workers for member in family_of(one)])
+        [victim] = filter(is_mapping_titles, workers)
+        assert not listeners([member for process in workers for member in family_of(process)])
         kill(victim)
         may_answer.set()
         wait_for(lambda: list(project.root.glob("reports/*.html")), 600, pause=3)
 
         tasks = server.ask("dags/~/dagRuns/~/taskInstances?limit=100")["task_instances"]
         assert {task["task_id"] for task in tasks if task["queue"] == "gpu"} == {
-            "transe", "entity_vectors", "train_kgel",
-        }  # fmt: skip
+            "transe",
+            "entity_vectors",
+            "train_kgel",
+        }
         published = "SELECT stage, artifact FROM publications ORDER BY stage"
         alone = Project(project.file, tmp_path / "alone", project.changes)
         alone.build()

@@ -59,9 +59,8 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
 
     dag_test("kgel_graph")
     first = project.one("SELECT DISTINCT run_id FROM triples")
-    assert [
-        json.loads(extra) for (extra,) in in_airflow(project, "SELECT extra FROM asset_event")
-    ] == [{"run_id": first}]
+    events = in_airflow(project, "SELECT extra FROM asset_event")
+    assert [json.loads(extra) for (extra,) in events] == [{"run_id": first}]
 
     project.workspace = project.root.rename(project.folder / "moved")
     project.append("triples.tsv", "Venus\tnear\tLondon\n")
@@ -72,17 +71,19 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
     ]
 
 
-def test_only_passing_faults_are_retried(project):
+def test_only_transient_faults_are_retried(project):
     def trial(wiki):
         params = json.dumps({"set": ["mapping.pages=", f"mapping.api={wiki.api}"]})
         return ["tasks", "test", "kgel_graph", "mappings", "-t", params]
 
-    refusing, failing = Wiki(trouble=lambda _: (403, {}, "")), Wiki(trouble=lambda _: "error")
+    refusing = Wiki(trouble=lambda _: (403, {}, ""))
+    failing = Wiki(trouble=lambda _: "error")
     with serving(refusing), serving(failing):
         output = airflow(project, trial(refusing), trial(failing))
     assert re.findall(r"new_state=(failed|up_for_retry)", output) == ["failed", "up_for_retry"]
     errors = project.column("SELECT error FROM stage_runs WHERE error > '' ORDER BY started_at")
-    assert [refusing.api in errors[0], failing.api in errors[1]] == [True, True]
+    assert refusing.api in errors[0]
+    assert failing.api in errors[1]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """An Airflow that is not kgel's: it has no kgel, and a package `etl` of its own."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -21,7 +22,8 @@ dags = project_dags(
     default_args={{"owner": etl.OWNER, "retries": 7}}, tags=["theirs"],
 )
 globals().update(dags)
-graph, transe = dags["sport_graph"], dags["sport_embeddings"].get_task("transe")
+graph = dags["sport_graph"]
+transe = dags["sport_embeddings"].get_task("transe")
 assert (graph.schedule, graph.tags) == ("@daily", {{"theirs"}})
 assert (transe.owner, transe.retries, transe.queue) == ("data-team", 7, "cuda")
 assert graph.get_task("titles").queue == "default"
@@ -36,10 +38,12 @@ def small(folder):
 
 
 def test_two_projects_run_side_by_side_and_name_their_artifacts_to_openlineage(tmp_path):
-    news, sport = small(tmp_path / "news"), small(tmp_path / "sport")
+    news = small(tmp_path / "news")
+    sport = small(tmp_path / "sport")
     sport.append("entities.jsonl", '{"title": "Cricket"}\n')
     sport.append("kgel.toml", '[graph.sources]\nfacts = "triples.tsv"\n')
-    folder, events = tmp_path / "their dags", tmp_path / "events.jsonl"
+    folder = tmp_path / "their dags"
+    events = tmp_path / "events.jsonl"
     kgel("export", "dags", "-p", news.file, "--out", folder)
     assert len((folder / "news_dags.py").read_text().splitlines()) == 3
     (folder / "sport.py").write_text(SECOND.format(file=str(sport.file), python=sys.executable))
@@ -70,18 +74,23 @@ def test_two_projects_run_side_by_side_and_name_their_artifacts_to_openlineage(t
         if (event["job"]["name"], event["eventType"]) == ("news_graph.entities", "COMPLETE")
     ]
     path = dict(news.sql("SELECT stage, path FROM artifacts"))
-    assert [one["name"] for one in event["inputs"]] == [path["knowledge_base"], path["titles"]]
-    assert [one["name"] for one in event["outputs"]] == [path["entities"]]
+    assert [item["name"] for item in event["inputs"]] == [path["knowledge_base"], path["titles"]]
+    assert [item["name"] for item in event["outputs"]] == [path["entities"]]
 
 
 @pytest.mark.parametrize("protocol", [2, 0])
 def test_kgels_interpreter_dies_with_the_task_and_refuses_another_factory(project, protocol):
     with serving(Wiki(trouble=lambda _: time.sleep(60))) as wiki:
         request = {
-            "action": "execute", "protocol": protocol, "project": str(project.file),
-            "workspace": None, "dag": "graph", "stage": "mappings", "is_trial": True,
+            "action": "execute",
+            "protocol": protocol,
+            "project": str(project.file),
+            "workspace": None,
+            "dag": "graph",
+            "stage": "mappings",
+            "is_trial": True,
             "overrides": ["mapping.pages=", f"mapping.api={wiki.api}"],
-        }  # fmt: skip
+        }
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-m", "kgel.airflow.rpc"], **pipes) as process:
             print(json.dumps(request), file=process.stdin, flush=True)
@@ -90,5 +99,5 @@ def test_kgels_interpreter_dies_with_the_task_and_refuses_another_factory(projec
                 return
             wait_for(lambda: wiki.requests, 60, 0.05)
             process.stdin.close()
-            assert process.wait(10) == -9
+            assert process.wait(10) == -signal.SIGKILL
     assert project.column("SELECT status FROM runs") == ["failed"]

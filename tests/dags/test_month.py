@@ -31,6 +31,8 @@ class CompanyInbox(Inbox):
 
 @dataclass
 class Operator:
+    """Does what each day brings, and notes what the workspace must then hold."""
+
     project: Project
     server: object
     dice: random.Random
@@ -67,7 +69,7 @@ class Operator:
         return kgel(*arguments, *self.project.options, **options)
 
     def edit(self, name, change):
-        """Returns a function that takes the change back."""
+        """Change a file, and return a function that takes the change back."""
         file = self.project.folder / name
         good = file.read_text()
         file.write_text(change(good))
@@ -77,7 +79,7 @@ class Operator:
 
     def deliver(self, day):
         ids = self.dice.choice([[1, 2], ["", ""], [None, None], [f"{day}a", f"{day}b"]])
-        self.inbox.drop("nightly.jsonl", *({"id": one, "text": self.text()} for one in ids))
+        self.inbox.drop("nightly.jsonl", *({"id": doc_id, "text": self.text()} for doc_id in ids))
         if self.dice.random() < 0.5:
             self.inbox.drop(f"{day}.jsonl", {"id": 1, "text": self.text()}, "{oops\n")
             self.bad_lines += 1
@@ -200,12 +202,11 @@ TROUBLES = [
 
 
 def accuracy(project):
-    """The default model's on the validation corpus, measured as a user would."""
+    """Return the default model's accuracy on the validation corpus, measured as a user would."""
     documents = list(map(json.loads, (project.folder / "company/dev.jsonl").open()))
     replies = Linker.load(project.root).link(documents)
-    labels, answers = (
-        [m["entity"] for d in some for m in d["mentions"]] for some in (documents, replies)
-    )
+    labels = [mention["entity"] for document in documents for mention in document["mentions"]]
+    answers = [mention["entity"] for reply in replies for mention in reply["mentions"]]
     return sum(label == answer for label, answer in zip(labels, answers, strict=True)) / len(labels)
 
 

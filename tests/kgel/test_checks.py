@@ -1,7 +1,8 @@
+"""Data checks stop a run from publishing, or warn."""
+
 import json
 import re
 
-import pyarrow as pa
 import pytest
 
 from kgel import Linker
@@ -25,10 +26,12 @@ def project(tmp_path):
 
 
 def without_candidates(project, name):
+    """Give every other document of a corpus lists that miss its labels."""
     file = project.folder / name
     documents = [json.loads(line) for line in file.read_text().splitlines()]
-    for mention in (mention for document in documents[::2] for mention in document["mentions"]):
-        mention["candidates"] = ["Venus"]
+    for document in documents[::2]:
+        for mention in document["mentions"]:
+            mention["candidates"] = ["Venus"]
     file.write_text("\n".join(map(json.dumps, documents)))
 
 
@@ -97,12 +100,11 @@ GOOD = {
 def test_each_rule_finds_the_one_row_that_breaks_it(tmp_path, name, table, change):
     [check] = [check for check in CHECKS if (check.name, check.table) == (name, table)]
     with scratch(tmp_path) as db:
-        for one, rows in GOOD.items():
-            db.register(one.name, one.of(rows))
+        for good_table, rows in GOOD.items():
+            db.register(good_table.name, good_table.of(rows))
         assert check.run(db, 0) == (None, 0, None)
-        db.register(
-            table.name, pa.concat_tables(table.of([GOOD[table][0] | c]) for c in ({}, change))
-        )
+        [good_row] = GOOD[table]
+        db.register(table.name, table.of([good_row, good_row | change]))
         assert check.run(db, 0)[:2] == ("firm", 1)
 
 
@@ -110,7 +112,8 @@ def test_likely_slips_in_the_users_files_warn_once(project, caplog):
     mention = {"start": 0, "end": 5, "entity": "Venuss"}
     project.append("train.jsonl", json.dumps({"text": "Venus", "mentions": [mention]}))
     project.append("entities.jsonl", '{"title": "Twin", "qid": "Q41421"}\n')
-    (inbox := project.folder / "inbox").mkdir()
+    inbox = project.folder / "inbox"
+    inbox.mkdir()
     for name in "ab":
         (inbox / f"{name}.jsonl").write_text(f'{{"id": 1, "text": "Venus {name}"}}')
     for target in (None, "annotate", None):

@@ -12,6 +12,7 @@ import pytest
 from etl.errors import InputError
 from kgel import Linker
 from kgel.airflow import tasks
+from kgel.airflow.calls import Call
 from kgel.opening import open_workspace
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs.run import Run
@@ -36,7 +37,8 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(tmp_path, kill
     clean = Project.sample(tmp_path / "sample", models)
     clean.changes += ("linker.epochs=8", "transe.epochs=200")
     stages = len(clean.build())
-    project, dice = Project(clean.file, tmp_path / "killed", clean.changes), random.Random(kills)
+    project = Project(clean.file, tmp_path / "killed", clean.changes)
+    dice = random.Random(kills)
 
     killed = []
     for lines in sorted(dice.randint(0, stages) for _ in range(kills)):
@@ -48,7 +50,8 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(tmp_path, kill
             time.sleep(dice.random() ** 3 * (0.1 if kills < 10 else 1.5))
             process.kill()
         has_published = project.sql(f"FROM publications WHERE run_id = '{run_id}'")
-        killed += [] if has_published else [run_id]
+        if not has_published:
+            killed.append(run_id)
         assert project.sql(PUBLISHED) in ([], clean.sql(PUBLISHED))
         assert bool(project.sql(PUBLISHED)) == bool(project.sql("FROM promotions"))
 
@@ -119,9 +122,12 @@ def test_a_source_that_changes_or_vanishes_fails_the_run(project, monkeypatch, w
         spoil()
     else:
         build = import_graph.build
-        monkeypatch.setattr(
-            import_graph, "build", lambda job, **given: (build(job, **given), spoil())
-        )
+
+        def build_and_spoil(job, **arguments):
+            build(job, **arguments)
+            spoil()
+
+        monkeypatch.setattr(import_graph, "build", build_and_spoil)
     with pytest.raises(InputError, match=f"triples.tsv {cause}"):
         run.execute(stage)
     assert project.column("SELECT status FROM runs") == ["failed"]
@@ -147,11 +153,11 @@ def test_a_damaged_artifact_is_named_by_its_view_and_then_rebuilt(project, damag
 
 
 def in_a_dag(project, dag, run_id=None, until=None):
-    """Its tasks, one by one."""
+    """Run a DAG's tasks one by one, up to the stage `until`, and return the call for the next."""
     ids = {"dag_id": dag, "dag_run_id": "manual"}
 
-    def call(**more):
-        return tasks.Call(project.location(), dag, run_id, airflow_ids=ids, **more)
+    def call(**fields):
+        return Call(project.location(), dag, run_id, airflow_ids=ids, **fields)
 
     run_id = tasks.start(call()).value
     for stage in plan_of(project.load()).of_dag(dag):
@@ -184,7 +190,7 @@ def test_a_dag_started_by_hand_never_joins_new_triples_with_old_vectors(tmp_path
     second = in_a_dag(project, "graph").run_id
 
     def inherited():
-        run_id = tasks.start(tasks.Call(project.location(), "linking")).value
+        run_id = tasks.start(Call(project.location(), "linking")).value
         results = Journal(open_workspace(project.location())).run(run_id).inherited.values()
         return {result["run_id"] for result in results}
 

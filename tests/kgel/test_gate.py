@@ -9,6 +9,7 @@ import pytest
 
 from kgel import Linker
 from kgel.airflow import tasks
+from kgel.airflow.calls import Call
 from kgel.cli.commands.build import run_build
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import promotion
@@ -34,7 +35,7 @@ def company(built, tmp_path):
 
 
 def accuracy(project):
-    """The default model's, on the test set that no decision looks at."""
+    """Return the default model's accuracy, on the test set that no decision looks at."""
     lines = (project.folder / "company/dev.jsonl").read_text().splitlines()
     documents = list(map(json.loads, lines))
     pairs = zip(documents, Linker.load(project.root).link(documents), strict=True)
@@ -51,13 +52,13 @@ def knows_quokka(project):
     return [mention["entity"] for mention in reply["mentions"]] == ["0099"]
 
 
-def last(project, columns="decision"):
+def last_decision(project, columns="decision"):
     [row] = project.sql(f"SELECT {columns} FROM promotions WHERE is_current")
     return row
 
 
 def spoil_counts(project):
-    """A name's first meaning takes nearly all its uses."""
+    """Give each name's first meaning nearly all its uses."""
     file = project.folder / "company/aliases.csv"
     file.write_text(
         re.sub(r"(?m)^(\w+),(\w+),\d+\n(?=\1,.*\n\1,)", r"\1,\2,9999\n", file.read_text())
@@ -66,7 +67,7 @@ def spoil_counts(project):
 
 def test_with_no_validation_corpus_some_documents_are_held_out(built):
     assert 30 < built.notes("corpus_notes")["documents_held_out"] < 70
-    assert last(built, "challenger_score")[0] > 0.8
+    assert last_decision(built, "challenger_score")[0] > 0.8
 
 
 @pytest.mark.parametrize("role", ["test", "validation"])
@@ -76,42 +77,44 @@ def test_a_worse_knowledge_base_is_refused_until_it_is_accepted(company, role, t
     before = accuracy(company)
     spoil_counts(company)
     company.build(target=target)
-    assert last(company) == ("kept",)
-    assert "the new knowledge base is refused" in last(company, "reason")[0]
+    assert last_decision(company) == ("kept",)
+    assert "the new knowledge base is refused" in last_decision(company, "reason")[0]
     assert accuracy(company) == before
 
     kgel("promote", "best", *company.options)
-    assert "keeps the default's knowledge base" in last(company, "reason")[0]
+    assert "keeps the default's knowledge base" in last_decision(company, "reason")[0]
     company.build("promotion.tolerance=1", target="graph")
-    assert last(company) == ("refreshed",)
+    assert last_decision(company) == ("refreshed",)
     assert accuracy(company) < before - 0.05
 
 
 def test_an_entity_may_come_or_go_but_half_of_them_may_not(company):
-    entities, aliases = (company.folder / f"company/{name}.csv" for name in ("entities", "aliases"))
+    entities = company.folder / "company/entities.csv"
+    aliases = company.folder / "company/aliases.csv"
     company.append("company/entities.csv", QUOKKA)
     company.build(target="graph")
     assert knows_quokka(company)
     for file in (entities, aliases):
         file.write_text(re.sub(r".*T-06.*\n", "", file.read_text()))
     company.build(target="graph")
-    assert last(company) == ("refreshed",)
+    assert last_decision(company) == ("refreshed",)
     for file in (entities, aliases):
         file.write_text(re.sub(r".*00[12]\d,.*\n", "", file.read_text()))
     company.build("checks.candidate_recall=warn", target="graph")
-    assert last(company) == ("kept",)
+    assert last_decision(company) == ("kept",)
 
 
 def test_spoilt_aliases_show_even_if_the_validation_corpus_brings_its_own_lists(company):
     dev = company.folder / "company/dev.jsonl"
     documents = list(map(json.loads, dev.read_text().splitlines()))
-    for mention in (mention for document in documents for mention in document["mentions"]):
-        mention["candidates"] = [mention["entity"]]
+    for document in documents:
+        for mention in document["mentions"]:
+            mention["candidates"] = [mention["entity"]]
     dev.write_text("".join(json.dumps(document) + "\n" for document in documents))
     spoil_counts(company)
     company.build("corpora.dev.role=validation", target="graph")
-    assert last(company) == ("kept",)
-    assert "with candidates from the aliases" in last(company, "reason")[0]
+    assert last_decision(company) == ("kept",)
+    assert "with candidates from the aliases" in last_decision(company, "reason")[0]
 
 
 def test_an_experiment_can_be_compared_and_changes_nothing_unless_it_is_published(company):
@@ -127,9 +130,9 @@ def test_an_experiment_can_be_compared_and_changes_nothing_unless_it_is_publishe
 
     kgel("build", *company.options, "--set", ABLATED, "--publish")
     assert company.sql("FROM metrics ORDER BY ALL") != before[0]
-    assert last(company, "decision, model_run_id") == ("kept", first)
+    assert last_decision(company, "decision, model_run_id") == ("kept", first)
     kgel("promote", "--run", experiment, *company.options)
-    assert last(company, "decision, model_run_id") == ("held", experiment)
+    assert last_decision(company, "decision, model_run_id") == ("held", experiment)
 
 
 @pytest.mark.parametrize(
@@ -155,12 +158,12 @@ def test_only_a_change_to_a_stage_of_the_run_is_an_experiment(
 
 def test_a_dag_runs_param_makes_an_experiment_and_so_does_building_on_one(company):
     def start(dag, **params):
-        return tasks.start(tasks.Call(company.location(), dag, **params)).value
+        return tasks.start(Call(company.location(), dag, **params)).value
 
     experiment = start("graph", overrides=["graph.keep=either"])
     for stage in plan_of(company.load()).of_dag("graph"):
-        tasks.execute(tasks.Call(company.location(), "graph", experiment, stage.name))
-    tasks.publish(tasks.Call(company.location(), "graph", experiment))
+        tasks.execute(Call(company.location(), "graph", experiment, stage.name))
+    tasks.publish(Call(company.location(), "graph", experiment))
     follower = start("embeddings", from_run=experiment)
     start("graph", overrides=["graph.keep=either"], publish=True)
     assert set(company.column("SELECT run_id FROM runs WHERE is_experiment")) == {
@@ -171,12 +174,12 @@ def test_a_dag_runs_param_makes_an_experiment_and_so_does_building_on_one(compan
 
 
 def test_a_rollback_takes_the_old_weights_and_todays_knowledge_base(company):
-    [first] = last(company, "model_run_id")
+    [first] = last_decision(company, "model_run_id")
     company.append("company/entities.csv", QUOKKA)
     company.build("promotion.tolerance=1")
-    assert last(company, "model_run_id") != (first,)
+    assert last_decision(company, "model_run_id") != (first,)
     kgel("promote", "best", "--run", first, "--workspace", company.root)
-    assert last(company, "model_run_id, is_held") == (first, True)
+    assert last_decision(company, "model_run_id, is_held") == (first, True)
     assert knows_quokka(company)
 
 
@@ -202,15 +205,15 @@ def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, targe
     assert company.sql("FROM entities WHERE entity = '0099'")
     assert knows_quokka(company)
     has_the_newest_weights = target == "graph"
-    assert (last(company, "model_run_id") == (slow.id,)) == has_the_newest_weights
+    assert (last_decision(company, "model_run_id") == (slow.id,)) == has_the_newest_weights
     assert (slow.id in company.column("SELECT run_id FROM metrics")) == has_the_newest_weights
 
 
 def test_an_older_build_yields_even_if_the_newer_one_made_the_default_again(company):
-    [first] = last(company, "model_run_id")
+    [first] = last_decision(company, "model_run_id")
     with overtaken_build(company):
         company.build()
-    assert last(company, "decision, model_run_id") == ("kept", first)
+    assert last_decision(company, "decision, model_run_id") == ("kept", first)
 
 
 def test_a_default_that_trained_on_every_document_is_not_scored_on_the_held_out_ones(company):

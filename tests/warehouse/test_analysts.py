@@ -27,7 +27,7 @@ NOT_ROOT = """
 import os, sys, duckdb, pyarrow.parquet
 from pathlib import Path
 from warehouse import catalog
-from warehouse.workspace import Workspace
+from warehouse.store.workspace import Workspace
 workspace = Workspace.open(Path(sys.argv[1]))
 catalog.in_memory(catalog.History(workspace)).sql("FROM runs").fetchall()  # For its imports.
 if os.geteuid() == 0:
@@ -120,16 +120,20 @@ def exported(tmp_path_factory):
 
 
 def as_text(rows):
-    rounded = json.loads(
-        json.dumps(rows, default=str), parse_float=lambda x: round(float(x), 3) + 0
-    )
+    """Return rows in a form that neither their order nor a float's last digits change."""
+
+    def round_off(number):
+        return round(float(number), 3) + 0  # Adding 0 turns -0.0 into 0.0.
+
+    rounded = json.loads(json.dumps(rows, default=str), parse_float=round_off)
     return sorted(map(str, rounded))
 
 
 def test_the_docs_queries_give_rows(exported):
+    _, rows = exported
     assert len(queries_in("warehouse.md")) >= 12
     for query in queries_in("warehouse.md"):
-        assert exported[1][query], query
+        assert rows[query], query
 
 
 def test_the_export_has_every_row_and_comment(exported):

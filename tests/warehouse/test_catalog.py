@@ -1,3 +1,5 @@
+"""The views and macros have what is declared, and agree with plain computations."""
+
 import hashlib
 import json
 import shutil
@@ -27,9 +29,9 @@ def built(tmp_path_factory):
 
 def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(built):
     query = "SELECT table_name, column_name, data_type, comment FROM duckdb_columns"
-    found = {}
+    views = {}
     for view, *column in built.sql(query):
-        found.setdefault(view, []).append(tuple(column))
+        views.setdefault(view, []).append(tuple(column))
     derived = catalog_tables.RECORDED + catalog_tables.DERIVED + catalog_tables.DERIVED_WITH_HISTORY
     declared = {
         table.name: table.columns
@@ -42,13 +44,13 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
     }
     declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
     assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")
-    for view, columns in found.items():
+    for view, columns in views.items():
         assert all(comment for *_, comment in columns), view
         expected = declared[view.removesuffix("_history")]
         assert columns == [(column.name, column.type, column.doc) for column in expected], view
         may_be_empty = view.removesuffix("_history") in NOT_IN_THE_SAMPLE.split()
         assert built.one(f"SELECT count(*) FROM {view}") or may_be_empty, view
-    assert declared.keys() <= found.keys()
+    assert declared.keys() <= views.keys()
 
 
 def test_mapped_qids_that_the_graph_lacks_are_reported(built):
@@ -81,26 +83,26 @@ def test_metrics_are_means_of_seeds_and_agree_with_the_predictions(built):
     )
     assert accuracy["both"] == pytest.approx((accuracy["test"] + accuracy["validation"]) / 2)
     assert built.sql("SELECT DISTINCT model, seeds FROM metric_intervals ORDER BY 1") == [
-        ("kgel", 2), ("ment-norm", 1), ("prior", 1),
-    ]  # fmt: skip
+        ("kgel", 2),
+        ("ment-norm", 1),
+        ("prior", 1),
+    ]
 
 
 def test_a_comparison_is_the_paired_bootstrap_of_its_two_models(built):
     where = "dataset = 'test' AND metric = 'accuracy'"
-    ours, theirs = (
-        np.array(
-            built.column(
-                f"SELECT value FROM bootstrap_metrics WHERE model = '{m}' AND {where} "
-                "ORDER BY resample"
-            )
-        )
-        for m in ("ment-norm", "prior")
-    )
-    [found] = built.sql(
+
+    def resampled(model):
+        query = f"SELECT value FROM bootstrap_metrics WHERE model = '{model}' AND {where}"
+        return np.array(built.column(f"{query} ORDER BY resample"))
+
+    ours = resampled("ment-norm")
+    theirs = resampled("prior")
+    [interval] = built.sql(
         f"SELECT low, high FROM comparisons WHERE model = 'ment-norm' AND baseline = 'prior' "
         f"AND {where}"
     )
-    assert found == pytest.approx(np.quantile(ours - theirs, [0.025, 0.975]))
+    assert interval == pytest.approx(np.quantile(ours - theirs, [0.025, 0.975]))
     assert np.ptp(theirs) > 0
 
 
@@ -164,8 +166,11 @@ def test_mistakes_are_the_wrong_predictions_in_the_text_that_was_evaluated(tmp_p
     project.build("graph.keep=either", target="graph")
     assert project.sql(query) == expected
     old, new = project.column("SELECT run_id FROM runs ORDER BY started_at")
-    found = project.sql(f"FROM run_differences('{old}', '{new}') WHERE after IS NOT NULL")
-    assert found[0] == ("setting", "graph.keep", '"both"', '"either"')
-    assert [item for kind, item, *_ in found[1:]] == [
-        str(project.folder / "test.jsonl"), "candidates_test", "corpus_test", "titles",
-    ]  # fmt: skip
+    differences = project.sql(f"FROM run_differences('{old}', '{new}') WHERE after IS NOT NULL")
+    assert differences[0] == ("setting", "graph.keep", '"both"', '"either"')
+    assert [item for kind, item, *_ in differences[1:]] == [
+        str(project.folder / "test.jsonl"),
+        "candidates_test",
+        "corpus_test",
+        "titles",
+    ]
