@@ -24,6 +24,11 @@ def best_epoch(curve: Sequence[Epoch]) -> int:
     return max(curve, key=lambda epoch: epoch.micro_f1 or 0).epoch
 
 
+def epochs_without_gain(curve: Sequence[Epoch]) -> int:
+    """Return how many epochs have passed since the best one."""
+    return len(curve) - best_epoch(curve) if curve else 0
+
+
 def describe(epoch: Epoch) -> str:
     """Return an epoch's loss and score, for a line of progress."""
     score = "" if epoch.micro_f1 is None else f", validation F1 {epoch.micro_f1:.4f}"

@@ -1,4 +1,4 @@
-"""Torch's weights and optimiser states as named arrays, for checkpoints and model files."""
+"""Torch's state: weights and optimiser moments as named arrays, its seed, and its threads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,8 +7,12 @@ import torch
 
 from modelling.training.weights import Weights, joined, split
 
+SEED_STRIDE = 1_000_003
+"""More than the steps of a usual training, so that two seeds do not share their draws."""
+
 
 def weights_of(module: torch.nn.Module, trained_only: bool = False) -> Weights:
+    """Return a copy of a module's weights; with `trained_only`, without the frozen ones."""
     frozen = {name for name, value in module.named_parameters() if not value.requires_grad}
     return {
         name: value.cpu().numpy().copy()
@@ -18,25 +22,35 @@ def weights_of(module: torch.nn.Module, trained_only: bool = False) -> Weights:
 
 
 def put_weights(module: torch.nn.Module, weights: Weights, strict: bool = True) -> None:
-    module.load_state_dict({name: torch.from_numpy(a) for name, a in weights.items()}, strict)
+    """Copy weights into a module. Unless `strict`, those that are not given stay as they are."""
+    tensors = {name: torch.from_numpy(array) for name, array in weights.items()}
+    module.load_state_dict(tensors, strict)
 
 
 def moments_of(optimizer: torch.optim.Optimizer) -> Weights:
-    state = optimizer.state_dict()["state"]
-    return joined({str(n): {k: v.cpu().numpy() for k, v in s.items()} for n, s in state.items()})
+    """Return an optimiser's state for each parameter, such as Adam's moments."""
+    by_parameter = {}
+    for index, tensors in optimizer.state_dict()["state"].items():
+        by_parameter[str(index)] = {name: value.cpu().numpy() for name, value in tensors.items()}
+    return joined(by_parameter)
 
 
 def put_moments(optimizer: torch.optim.Optimizer, moments: Weights) -> None:
-    state = {
-        int(number): {name: torch.tensor(array) for name, array in named.items()}
-        for number, named in split(moments).items()
-    }
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    """Copy what `moments_of` returned into an optimiser of the same parameters."""
+    by_parameter = {}
+    for index, arrays in split(moments).items():
+        by_parameter[int(index)] = {name: torch.tensor(array) for name, array in arrays.items()}
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": by_parameter})
+
+
+def reseed(seed: int, position: int) -> None:
+    """Seed torch for one epoch or step, so that its draws do not depend on those before it."""
+    torch.manual_seed(seed * SEED_STRIDE + position)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Small operations gain nothing from more, and one thread gives one result."""
+    """Run torch on one thread. Small operations gain nothing from more, and results repeat."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
