@@ -30,8 +30,8 @@ class Predictions:
     """The probability that each candidate is right, [candidates]."""
     nil_probability: np.ndarray
     """The probability that no candidate is right, [mentions]."""
-    threshold: float | None = None
-    """The probability that the winner must reach. Left out, the mention's `nil_probability`."""
+    threshold: np.ndarray | float | None = None
+    """The probability that each winner must reach. Left out, its mention's `nil_probability`."""
     nil_types: Sequence[str | None] | None = None
     """The type that each mention has if it is NIL."""
     type_probability: np.ndarray | float = 1.0

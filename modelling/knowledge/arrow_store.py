@@ -171,7 +171,8 @@ class ArrowStore(KnowledgeStore):
     @cached_property
     def _counts_by_name(self) -> dict[str, NameCounts]:
         table = self._read_or_empty("usage", "name", *NameCounts._fields).to_pydict()
-        counts = map(NameCounts, *(table[column] for column in NameCounts._fields))
+        # Model format 2 has only the fields with no default.
+        counts = map(NameCounts, *(table[name] for name in NameCounts._fields if name in table))
         return dict(zip(table["name"], counts, strict=True))
 
     # Edges

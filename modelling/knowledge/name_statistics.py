@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from modelling.data.corpus import Corpus
 from modelling.knowledge.store import KnowledgeStore
 
@@ -39,32 +37,20 @@ def link_probabilities(
     ]
 
 
-def nil_statistics(
-    names: Sequence[str], knowledge: KnowledgeStore
-) -> tuple[np.ndarray, list[str | None] | None]:
-    """Return each name's share of NIL labels, [names], and its commonest type of NIL.
-
-    An unseen name gets those of all names. If no label was NIL, the types are None.
-    """
-    [totals] = knowledge.name_counts([ALL_NAMES])
-    if not totals or not totals.nil:
-        return np.zeros(len(names)), None
-    counts = [count if count and count.uses else totals for count in knowledge.name_counts(names)]
-    shares = np.array([count.nil / count.uses for count in counts])
-    return shares, [count.nil_type or totals.nil_type for count in counts]
-
-
 class NameCounter:
     """Gathers the `NameCounts` of labelled corpora."""
 
     def __init__(self) -> None:
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._nil_types: dict[str, Counter[str]] = defaultdict(Counter)
+        self._entities: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, corpus: Corpus, occurrences: Iterable[Occurrence]) -> None:
         """Count a corpus's labels, and the `occurrences` of aliases in its texts."""
         self._count_documents(corpus, occurrences)
         for mention in corpus.mentions.select(["mention", "gold", "nil_types"]).to_pylist():
+            if mention["gold"] is not None:
+                self._entities[mention["mention"]][mention["gold"]] += 1
             for name in (mention["mention"], ALL_NAMES):
                 self._counts[name]["uses"] += 1
                 if mention["gold"] is None:
@@ -74,12 +60,17 @@ class NameCounter:
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a row for each name, with its `name` and the fields of `NameCounts`."""
+        has_nil = ALL_NAMES in self._counts and self._counts[ALL_NAMES]["nil"] > 0
         rows = []
         for name, counts in self._counts.items():
-            types = self._nil_types[name]
-            nil_type = max(sorted(types), key=types.__getitem__, default=None)
-            row = {column: counts[column] for column in ("found", "marked", "uses", "nil")}
-            rows.append({"name": name, "nil_type": nil_type, **row})
+            row: dict[str, Any] = {key: counts[key] for key in ("found", "marked", "uses", "nil")}
+            if types := self._nil_types.get(name):
+                row["nil_type"] = max(sorted(types), key=types.__getitem__)
+                row["nil_type_uses"] = types[row["nil_type"]]
+            if has_nil and (entities := self._entities.get(name)):
+                row["entities"] = list(entities)
+                row["entity_uses"] = list(entities.values())
+            rows.append({"name": name, **row})
         return rows
 
     def _count_documents(self, corpus: Corpus, occurrences: Iterable[Occurrence]) -> None:

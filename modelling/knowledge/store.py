@@ -46,6 +46,12 @@ class NameCounts(NamedTuple):
     """Its mentions that are NIL."""
     nil_type: str | None
     """The commonest type of those."""
+    nil_type_uses: int | None = None
+    """Its NIL mentions of that type."""
+    entities: list[str] | None = None
+    """Its gold entities. They are kept only if some label is NIL, to be weighed against that."""
+    entity_uses: list[int] | None = None
+    """Its mentions of each of those."""
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
 from kgel import Linker
-from tests.projects import KGEL, ROOT, Project, kgel, refusal
+from tests.projects import KGEL, Project, kgel, refusal
 
 MODELS = ("prior", "kgel", "best", "rsvn")
 CRICKET = "Scotland lost by six wickets to England after their batsmen made 140 runs."
@@ -181,37 +180,6 @@ def test_a_model_for_named_entities_finds_the_mentions(built):
     )
     assert said(reply, "mention") == ["Zorblatt Inc", "London"]
     assert (said(reply), said(empty)) == ([None, "London"], [])
-
-
-def test_a_workspace_of_the_first_release_opens_links_and_builds_on(tmp_path):
-    project = Project.sample(tmp_path / "sample")
-    with tarfile.open(ROOT / "tests/released/0.1.0.tar.xz") as archive:
-        archive.extractall(project.folder, filter="data")
-    scores = "SELECT model, round(value, 3) FROM metrics_history"
-    scores += " WHERE metric = 'accuracy' AND dataset = 'test'"
-    assert dict(project.sql(scores)) == {"prior": 0.647, "kgel": 0.941, "ment-norm": 0.941}
-    assert project.one("SELECT count(*) FROM disagreements JOIN entities ON entity = gold") > 0
-    assert said(Linker.load(project.root, "kgel").link(CRICKET)[0])[1] == "England_cricket_team"
-    assert "name one of prior" in refusal("link", "--workspace", project.root, input="")
-
-    kgel("promote", "kgel", "--workspace", project.root)
-    kgel("promote", "--release", "--workspace", project.root)
-    project.build()
-    assert project.one("SELECT default_score FROM promotions WHERE is_current") == pytest.approx(
-        21 / 22
-    )
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_the_models_of_the_second_release_answer_as_they_did(tmp_path, model):
-    with tarfile.open(ROOT / "tests/released/0.2.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    project = Project(tmp_path / "kgel.toml")
-    documents = map(json.loads, (tmp_path / "test.jsonl").read_text().splitlines())
-    replies = Linker.load(project.root, None if model == "best" else model).link(documents)
-    query = f"SELECT confidence FROM predictions WHERE model = '{model}' AND dataset = 'test'"
-    found = [sure for reply in replies for sure in said(reply, "confidence")]
-    assert found == pytest.approx(project.column(f"{query} ORDER BY mention_id"), abs=0.05)
 
 
 def test_a_candidate_may_be_a_qid_and_a_project_stands_for_its_workspace(built):

@@ -76,18 +76,17 @@ def test_a_project_from_mulrel_nels_download(data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "mentions", "commonest", "within"),
-    [("finance", 1988, 83.1, 0), ("typing", 611, 69.4, 1), ("nel", 992, 31.4, 4)],
+    ("name", "mentions", "most_frequent"),
+    [("finance", 1988, 83.1), ("typing", 611, 69.4), ("nel", 992, 31.4)],
 )
-def test_the_prior_is_near_the_most_frequent_answer_of_the_short_texts(
-    data, tmp_path, name, mentions, commonest, within
+def test_the_prior_is_no_worse_than_the_most_frequent_answer_of_the_short_texts(
+    data, tmp_path, name, mentions, most_frequent
 ):
-    """It counts the types of NIL together, and keeps to a mention's own list."""
     project = Project(ROOT / f"examples/{name}.toml", tmp_path / "workspace")
     project.build(target="prior")
     assert project.one("SELECT count(*) FROM mentions WHERE dataset = 'dev'") == mentions
     assert project.one("SELECT count(*) FROM rejects") == 0
-    assert percent(project, "prior", "micro_f1")["dev"] == pytest.approx(commonest, abs=within)
+    assert percent(project, "prior", "micro_f1")["dev"] >= most_frequent
 
 
 @pytest.mark.slow

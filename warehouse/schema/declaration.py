@@ -7,7 +7,15 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SqlType = Literal[
-    "VARCHAR", "INTEGER", "BIGINT", "DOUBLE", "BOOLEAN", "TIMESTAMP", "VARCHAR[]", "FLOAT[]"
+    "VARCHAR",
+    "INTEGER",
+    "BIGINT",
+    "DOUBLE",
+    "BOOLEAN",
+    "TIMESTAMP",
+    "VARCHAR[]",
+    "BIGINT[]",
+    "FLOAT[]",
 ]
 Row = dict[str, Any]
 """A row of a table, by the names of its columns."""
@@ -55,6 +63,7 @@ class Table:
             "BOOLEAN": pa.bool_(),
             "TIMESTAMP": pa.timestamp("us"),
             "VARCHAR[]": pa.list_(pa.string()),
+            "BIGINT[]": pa.list_(pa.int64()),
             "FLOAT[]": pa.list_(pa.float32()),
         }
         return pa.schema((column.name, types[column.type]) for column in self.columns)

@@ -46,6 +46,9 @@ USAGE = table(
     Column("uses", "BIGINT", "The number of the name's mentions."),
     Column("nil", "BIGINT", "The number of the name's mentions that are NIL."),
     Column("nil_type", "VARCHAR", "The commonest type of the name's NIL mentions."),
+    Column("nil_type_uses", "BIGINT", "The number of the name's NIL mentions of that type."),
+    Column("entities", "VARCHAR[]", "The name's gold entities, if any label at all is NIL."),
+    Column("entity_uses", "BIGINT[]", "The number of the name's mentions of each of `entities`."),
     key="name",
 )
 NAMES = table(

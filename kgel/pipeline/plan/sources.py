@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from etl.corpora.formats import FORMATS
 from etl.io.tables.options import NO_OPTIONS
 from kgel.config.settings import Project
 from kgel.pipeline.plan.helpers import stage_names
@@ -23,6 +24,7 @@ def corpus_stages(project: Project) -> Iterator[Stage]:
                 "holds_out": name in project.training and name in project.promotion_corpora,
             },
             dataset=name,
+            components=tuple(FORMATS),
         )
 
 
