@@ -5,6 +5,7 @@ python -m benchmarks.transe_defaults [NAME]
 
 import sys
 from itertools import product
+from typing import NamedTuple
 
 from benchmarks.common import real_graph
 from kg.backends.cpu.backend import CpuBackend
@@ -12,19 +13,42 @@ from kg.config import TransEConfig
 from kg.ranking import evaluate
 from kg.training import train
 
-if __name__ == "__main__":
-    graph, backend = real_graph(sys.argv[1] if sys.argv[1:] else "codex-s"), CpuBackend()
+GAMMAS = (3, 6, 12)
+TEMPERATURES = (1, 2, 4)
+LEARNING_RATES = (0.01, 0.04)
 
-    def scores(config):
-        trained = train(graph, config, backend)
-        valid = max(epoch.mrr or 0 for epoch in trained.curve)
-        return valid, evaluate(trained.vectors, graph, graph.test, backend)["mrr"], config
 
-    usual = scores(TransEConfig())[1]
-    grid = product([3, 6, 12], [1, 2, 4], [0.01, 0.04])
-    _, tuned, best = max(
-        (scores(TransEConfig(gamma=g, temperature=t, learning_rate=r)) for g, t, r in grid),
-        key=lambda found: found[0],
+class Trial(NamedTuple):
+    """One setting, and the MRR that it reached."""
+
+    config: TransEConfig
+    validation_mrr: float
+    test_mrr: float
+
+
+def run_trial(graph, config, backend):
+    """Train with one setting, and score it."""
+    result = train(graph, config, backend)
+    validation_mrr = max(epoch.mrr or 0 for epoch in result.curve)
+    return Trial(
+        config, validation_mrr, evaluate(result.vectors, graph, graph.test, backend)["mrr"]
     )
-    print(f"Test MRR {usual:.3f} by default and {tuned:.3f} tuned: {usual / tuned:.0%}")
+
+
+def main(name="codex-s"):
+    """Print the test MRR of the defaults, and of the grid's best setting on validation."""
+    graph = real_graph(name)
+    backend = CpuBackend()
+    default_mrr = run_trial(graph, TransEConfig(), backend).test_mrr
+    trials = []
+    for gamma, temperature, rate in product(GAMMAS, TEMPERATURES, LEARNING_RATES):
+        config = TransEConfig(gamma=gamma, temperature=temperature, learning_rate=rate)
+        trials.append(run_trial(graph, config, backend))
+    best, _, tuned_mrr = max(trials, key=lambda trial: trial.validation_mrr)
+    ratio = default_mrr / tuned_mrr
+    print(f"Test MRR {default_mrr:.3f} by default and {tuned_mrr:.3f} tuned: {ratio:.0%}")
     print(f"  gamma {best.gamma}, temperature {best.temperature}, rate {best.learning_rate}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])

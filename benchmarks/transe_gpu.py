@@ -1,4 +1,6 @@
-"""The GPU backend beside DGL-KE's step in plain torch. Needs only `kg/`, numpy, torch and Triton.
+"""The GPU backend beside DGL-KE's step in plain torch.
+
+It needs only `kg/`, `kgel_common/`, numpy, torch and Triton.
 
     python -m benchmarks.transe_gpu
 
@@ -12,57 +14,72 @@ from torch.nn import functional
 
 from benchmarks.common import show, skewed_graph, timed
 from kg.backends.gpu.backend import TorchBackend
-from kg.backends.interface import Learner
-from kg.config import TransEConfig
+from kg.backends.interface import TrainingState
+from kg.config import ADAGRAD_EPSILON, TransEConfig
+
+LEARNING_RATE = 0.02
+"""About the default. It has no bearing on the time."""
+REPEATS = 3
+"""The shortest time counts, which leaves out the first call's compiling."""
+RANKED_QUERIES = 2000
+FB15K237_SIZE = (14_541, 237)
+"""Its entities and relations."""
 
 
-def plain_epoch(learner, rate):
-    """Chunked negatives through `cdist`, the self-adversarial loss, and sparse row-wise Adagrad."""
-    config, table = learner.config, learner.table
-    order = torch.randperm(len(learner.triples), device=table.device)
-    for step, batch in enumerate(learner.triples[order].split(config.batch_size)):
-        negatives = torch.randint(learner.entities, (len(batch),), device=table.device)
-        ids = batch[:, 0], batch[:, 1] + learner.entities, batch[:, 2], negatives
-        head, relation, tail, others = rows = [table[some].requires_grad_() for some in ids]
+def plain_epoch(state, rate):
+    """Train with chunked negatives through `cdist`, the adversarial loss and row-wise Adagrad."""
+    config = state.config
+    table = state.table
+    order = torch.randperm(len(state.triples), device=table.device)
+    for step, batch in enumerate(state.triples[order].split(config.batch_size)):
+        negatives = torch.randint(state.entities, (len(batch),), device=table.device)
+        ids = batch[:, 0], batch[:, 1] + state.entities, batch[:, 2], negatives
+        rows = [table[block].requires_grad_() for block in ids]
+        head, relation, tail, others = rows
         queries = head + relation if step % 2 else tail - relation
         shape = -1, config.negatives, config.dim
         positive = config.gamma - (head + relation - tail).norm(1, dim=1)
         negative = config.gamma - torch.cdist(queries.view(shape), others.view(shape), p=1)
         weights = (config.temperature * negative).softmax(-1).detach()
-        fooled = (weights * functional.logsigmoid(-negative)).sum(-1).mean()
-        (-(functional.logsigmoid(positive).mean() + fooled) / 2).backward()
-        for some, row in zip(ids, rows, strict=True):
-            learner.squares.index_add_(0, some, row.grad.square().mean(1))
-            table.index_add_(
-                0, some, -rate * row.grad / (learner.squares[some, None].sqrt() + 1e-10)
-            )
+        negative_term = (weights * functional.logsigmoid(-negative)).sum(-1).mean()
+        (-(functional.logsigmoid(positive).mean() + negative_term) / 2).backward()
+        for block, row in zip(ids, rows, strict=True):
+            state.accumulators.index_add_(0, block, row.grad.square().mean(1))
+            scale = state.accumulators[block, None].sqrt() + ADAGRAD_EPSILON
+            table.index_add_(0, block, -rate * row.grad / scale)
     return table.sum().item()
 
 
+def seconds_of(function):
+    """Return the shortest time of some calls."""
+    return timed(function, REPEATS)[0]
+
+
 def compare(device, config, graph):
-    ours, plain = TorchBackend(device), TorchBackend(device, use_triton=False)
+    """Print the speed of an epoch and of ranking's distances, with the kernels and without."""
+    kernels = TorchBackend(device)
+    plain = TorchBackend(device, use_triton=False)
     rows = graph.entities + graph.relations
 
-    def learner():
+    def new_state():
         table = (torch.rand(rows, config.dim, device=device) - 0.5) / 20
-        return Learner(config, graph.entities, table, table.new_zeros(rows), ours.put(graph.train))
+        triples = kernels.put(graph.train)
+        return TrainingState(config, graph.entities, table, table.new_zeros(rows), triples)
 
-    a, b = learner(), learner()
-    seconds = (
-        timed(lambda: ours.train_epoch(a, 1, 0.02), 3)[0],
-        timed(lambda: plain_epoch(b, 0.02), 3)[0],
-    )
-    show(
-        f"Batch {config.batch_size:,}", *(len(graph.train) / s for s in seconds), "triples/s", True
-    )
-    seconds = [
-        timed(
-            lambda backend=backend: backend.distances(a.table[:2000], a.table, 1).sum().item(), 3
-        )[0]
-        for backend in (ours, plain)
-    ]
-    show("  distances to every entity", *(1000 * s for s in seconds), "ms")
-    print(f"  on {ours.name}")
+    state = new_state()
+    plain_state = new_state()
+    ours = len(graph.train) / seconds_of(lambda: kernels.train_epoch(state, 1, LEARNING_RATE))
+    peer = len(graph.train) / seconds_of(lambda: plain_epoch(plain_state, LEARNING_RATE))
+    show(f"Batch {config.batch_size:,}", ours, peer, "triples/s", True)
+
+    def ranking_milliseconds(backend):
+        queries = state.table[:RANKED_QUERIES]
+        return 1000 * seconds_of(lambda: backend.distances(queries, state.table, 1).sum().item())
+
+    ours = ranking_milliseconds(kernels)
+    peer = ranking_milliseconds(plain)
+    show("  distances to every entity", ours, peer, "ms")
+    print(f"  on {kernels.name}")
 
 
 if __name__ == "__main__":
@@ -71,4 +88,4 @@ if __name__ == "__main__":
     else:
         for size in (1024, 16_384):
             settings = TransEConfig(negatives=256, batch_size=size)
-            compare("cuda", settings, skewed_graph(14_541, 237, 16 * 16_384))
+            compare("cuda", settings, skewed_graph(*FB15K237_SIZE, 16 * 16_384))

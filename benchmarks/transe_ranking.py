@@ -15,37 +15,47 @@ from kg.training import train
 from kg.vectors import Vectors
 from kgel_common.arrays import padded
 
-BACKENDS = CpuBackend(), TorchBackend("cpu", use_triton=False)
+KERNELS = CpuBackend()
+PLAIN = TorchBackend("cpu", use_triton=False)
+REPEATS = 2
+"""The shortest time counts, which leaves out the first call's compiling."""
+PAPER_RELATIONS = 486
+"""The KGEL paper's graph has so many."""
 
 
 def ranking(graph, vectors, triples):
-    def ranks(backend):
-        rows = (backend.put(padded(matrix)) for matrix in (vectors.entities, vectors.relations))
-        return Ranker(graph, triples, backend).ranks(*rows, vectors.norm)
+    """Print the time to rank some triples on each backend, and how well the two agree."""
 
-    (ours, found), (peer, expected) = (timed(lambda b=b: ranks(b), 2) for b in BACKENDS)
+    def ranks_on(backend):
+        entities = backend.put(padded(vectors.entities))
+        relations = backend.put(padded(vectors.relations))
+        return Ranker(graph, triples, backend).ranks(entities, relations, vectors.norm)
+
+    ours, ranks = timed(lambda: ranks_on(KERNELS), REPEATS)
+    peer, expected = timed(lambda: ranks_on(PLAIN), REPEATS)
     show(f"Ranking {len(triples):,} triples", ours, peer, "s")
     print(
-        f"  {np.mean(found == expected):.2%} of ranks are equal, none is off by more than "
-        f"{np.abs(found - expected).max()}; "
-        f"MRR {np.mean(1 / found):.6f} and {np.mean(1 / expected):.6f}"
+        f"  {np.mean(ranks == expected):.2%} of ranks are equal, none is off by more than "
+        f"{np.abs(ranks - expected).max()}; "
+        f"MRR {np.mean(1 / ranks):.6f} and {np.mean(1 / expected):.6f}"
     )
 
 
 def pair_scores(vectors, count):
+    """Print the time to score random pairs on each backend, and how well the two agree."""
     random = np.random.default_rng(0)
-    relations = random.normal(0, vectors.relations.std(), (486, 300)).astype(np.float32)
+    shape = (PAPER_RELATIONS, vectors.entities.shape[1])
+    relations = random.normal(0, vectors.relations.std(), shape).astype(np.float32)
     vectors = Vectors(vectors.entities, relations, vectors.norm, vectors.gamma)
     pairs = random.integers(len(vectors.entities), size=(2, count))
-    (ours, found), (peer, expected) = (
-        timed(lambda b=b: PairScorer(vectors, b)(*pairs), 2) for b in BACKENDS
-    )
-    show(f"Scoring {count:,} pairs over 486 relations", ours, peer, "s")
-    print(f"  the largest difference is {np.abs(found - expected).max():.1e}")
+    ours, scores = timed(lambda: PairScorer(vectors, KERNELS)(*pairs), REPEATS)
+    peer, expected = timed(lambda: PairScorer(vectors, PLAIN)(*pairs), REPEATS)
+    show(f"Scoring {count:,} pairs over {PAPER_RELATIONS} relations", ours, peer, "s")
+    print(f"  the largest difference is {np.abs(scores - expected).max():.1e}")
 
 
 if __name__ == "__main__":
-    fb = real_graph("FB15K237")
-    learnt = train(fb, TransEConfig(epochs=5), BACKENDS[0]).vectors
-    ranking(fb, learnt, fb.test[:2000])
+    fb15k237 = real_graph("FB15K237")
+    learnt = train(fb15k237, TransEConfig(epochs=5), KERNELS).vectors
+    ranking(fb15k237, learnt, fb15k237.test[:2000])
     pair_scores(learnt, 50_000)

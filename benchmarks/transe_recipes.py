@@ -10,17 +10,23 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import data_folder, timed
 
-USUAL = "FB15K237:fb15k-237 WN18RR:wn18rr codex-m:codex-m FB15K237:default FB15K237:paper"
+DEFAULT_RUNS = "FB15K237:fb15k-237 WN18RR:wn18rr codex-m:codex-m FB15K237:default FB15K237:paper"
+
+
+def embed(graph, recipe):
+    """Run `kgel embed` on a real graph, and print its scores and its time."""
+    with TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "kgel", "embed", data_folder() / "graphs" / graph]
+        command += ["--out", out, "--set", f"transe.recipe={recipe}"]
+        seconds, output = timed(lambda: subprocess.check_output(command))
+    metrics = json.loads(output)
+    print(
+        f"{graph}, {recipe}: MRR {metrics['mrr']:.4f}, hits at 10 {metrics['hits_at_10']:.3f}, "
+        f"{metrics['epochs']} epochs, {seconds:.0f} s",
+        flush=True,
+    )
+
 
 if __name__ == "__main__":
-    for graph, recipe in (pair.split(":") for pair in sys.argv[1:] or USUAL.split()):
-        with TemporaryDirectory() as out:
-            command = [sys.executable, "-m", "kgel", "embed", data_folder() / "graphs" / graph]
-            command += ["--out", out, "--set", f"transe.recipe={recipe}"]
-            seconds, printed = timed(lambda command=command: subprocess.check_output(command))
-        found = json.loads(printed)
-        print(
-            f"{graph}, {recipe}: MRR {found['mrr']:.4f}, hits at 10 {found['hits_at_10']:.3f}, "
-            f"{found['epochs']} epochs, {seconds:.0f} s",
-            flush=True,
-        )
+    for run in sys.argv[1:] or DEFAULT_RUNS.split():
+        embed(*run.split(":"))

@@ -16,13 +16,18 @@ from pyarrow import csv
 
 from benchmarks.common import data_folder, skewed_graph, timed
 
+# The size of the KGEL paper's graph.
+PAPER_ENTITIES = 274_474
+PAPER_RELATIONS = 486
+PAPER_TRIPLES = 807_587
 
-def embed(label, graph, folder, *changes):
+
+def embed(label, graph, folder, *overrides):
+    """Run `kgel embed` with some of TransE's settings changed, and print its speed and memory."""
     command = [sys.executable, "-m", "kgel", "embed", graph, "--out", folder / "out"]
-    options = [part for change in changes for part in ("--set", f"transe.{change}")]
-    process = subprocess.Popen(
-        command + options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    for override in overrides:
+        command += ["--set", f"transe.{override}"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
     assert status == 0
     metrics = json.loads((folder / "out/metrics.json").read_text())
@@ -35,12 +40,13 @@ def embed(label, graph, folder, *changes):
 
 
 def write_synthetic(path, *size):
+    """Write a graph of so many entities, relations and triples as CSV."""
     head, relation, tail = skewed_graph(*size).train.T
     csv.write_csv(pa.table({"head": head, "relation": relation, "tail": tail}), path)
 
 
 def synthetic(folder, *size):
-    """Made in a process of its own, since a child's peak memory starts from its parent's."""
+    """Return a new graph's file. A child process makes it, or `embed` would inherit its memory."""
     process = get_context("spawn").Process(target=write_synthetic, args=(folder / "g.csv", *size))
     process.start()
     process.join()
@@ -52,6 +58,6 @@ if __name__ == "__main__":
         scratch = Path(name)
         embed("FB15k-237", data_folder() / "graphs/FB15K237", scratch, "epochs=5")
         embed("1,000 triples, one epoch", synthetic(scratch, 200, 10, 1000), scratch, "epochs=1")
-        for times in (1, 10):
-            path = synthetic(scratch, 274_474, 486, 807_587 * times)
-            embed(f"{807_587 * times:,} triples", path, scratch, "epochs=3", "check_triples=1000")
+        for triples in (PAPER_TRIPLES, 10 * PAPER_TRIPLES):
+            path = synthetic(scratch, PAPER_ENTITIES, PAPER_RELATIONS, triples)
+            embed(f"{triples:,} triples", path, scratch, "epochs=3", "check_triples=1000")

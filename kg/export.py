@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from kg.graph import HEAD, RELATION, TAIL
 from kg.vectors import Vectors
 from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
@@ -15,16 +17,20 @@ from kgel_common.errors import ModelError
 
 @dataclass(frozen=True)
 class NamedGraph:
+    """A graph and its vectors, with the names that its numbers stand for."""
+
     name: str
     nodes: Sequence[str]
     relations: Sequence[str]
     vectors: Vectors
     triples: Ints
+    """`[triples, 3]`: head, relation and tail."""
 
 
 def write_dglke(graph: NamedGraph, folder: Path) -> None:
-    """What `dglke_train` saves, with the id maps beside it."""
-    vectors, model = graph.vectors, f"TransE_l{graph.vectors.norm}"
+    """Write what `dglke_train` saves, with the id maps beside it."""
+    vectors = graph.vectors
+    model = f"TransE_l{vectors.norm}"
     np.save(folder / f"{graph.name}_{model}_entity.npy", vectors.entities)
     np.save(folder / f"{graph.name}_{model}_relation.npy", vectors.relations)
     _write_id_maps(graph, folder)
@@ -42,20 +48,20 @@ def write_dglke(graph: NamedGraph, folder: Path) -> None:
 
 
 def write_openke(graph: NamedGraph, folder: Path) -> None:
-    """The files of OpenKE's releases: id maps, triples, and bare float32 vectors."""
+    """Write the files of OpenKE's releases: id maps, triples, and bare float32 vectors."""
     for kind, names, rows in (
         ("entity", graph.nodes, graph.vectors.entities),
         ("relation", graph.relations, graph.vectors.relations),
     ):
-        entries = (f"{name}\t{at}" for at, name in enumerate(names))
+        entries = (f"{name}\t{number}" for number, name in enumerate(names))
         _write_lines(folder / f"{kind}2id.txt", [str(len(names)), *entries])
         rows.astype("<f4").tofile(folder / f"{kind}2vec.bin")
-    triples, count = graph.triples[:, [0, 2, 1]], str(len(graph.triples))
-    np.savetxt(folder / "triple2id.txt", triples, "%d", "\t", header=count, comments="")
+    triples = graph.triples[:, [HEAD, TAIL, RELATION]]
+    np.savetxt(folder / "triple2id.txt", triples, "%d", "\t", header=str(len(triples)), comments="")
 
 
 def write_dgl(graph: NamedGraph, folder: Path) -> None:
-    """`graph.bin` for `dgl.load_graphs`: `ndata["vector"]`, `edata["relation"]`, and id maps."""
+    """Write id maps, and a `graph.bin` that has `ndata["vector"]` and `edata["relation"]`."""
     os.environ.setdefault("DGLBACKEND", "pytorch")
     try:
         import dgl
@@ -64,19 +70,21 @@ def write_dgl(graph: NamedGraph, folder: Path) -> None:
     import torch
 
     head, relation, tail = torch.tensor(graph.triples).T.contiguous()
-    saved = dgl.graph((head, tail), num_nodes=len(graph.nodes))
-    saved.ndata["vector"], saved.edata["relation"] = torch.tensor(graph.vectors.entities), relation
+    dgl_graph = dgl.graph((head, tail), num_nodes=len(graph.nodes))
+    dgl_graph.ndata["vector"] = torch.tensor(graph.vectors.entities)
+    dgl_graph.edata["relation"] = relation
     labels = {"relation_vectors": torch.tensor(graph.vectors.relations)}
-    dgl.save_graphs(str(folder / "graph.bin"), [saved], labels)
+    dgl.save_graphs(str(folder / "graph.bin"), [dgl_graph], labels)
     _write_id_maps(graph, folder)
 
 
 def _write_id_maps(graph: NamedGraph, folder: Path) -> None:
     for file, names in (("entities.tsv", graph.nodes), ("relations.tsv", graph.relations)):
-        _write_lines(folder / file, (f"{at}\t{name}" for at, name in enumerate(names)))
+        _write_lines(folder / file, (f"{number}\t{name}" for number, name in enumerate(names)))
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write lines of at most two fields, and refuse a name that would break them up."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for line in lines:
             if "\n" in line or line.count("\t") > 1:
@@ -84,10 +92,20 @@ def _write_lines(path: Path, lines: Iterable[str]) -> None:
             file.write(line + "\n")
 
 
+class Layout(NamedTuple):
+    """A way to lay vectors out in a folder."""
+
+    write: Callable[[NamedGraph, Path], None]
+    patterns: tuple[str, ...]
+    """Match the files that belong to it."""
+
+
 _ID_MAPS = ("entities.tsv", "relations.tsv")
 LAYOUTS = {
-    "dglke": (write_dglke, ("*_TransE_l?_*.npy", "config.json", "metrics.json", *_ID_MAPS)),
-    "openke": (write_openke, ("entity2id.txt", "relation2id.txt", "triple2id.txt", "*2vec.bin")),
-    "dgl": (write_dgl, ("graph.bin", *_ID_MAPS)),
+    "dglke": Layout(write_dglke, ("*_TransE_l?_*.npy", "config.json", "metrics.json", *_ID_MAPS)),
+    "openke": Layout(
+        write_openke, ("entity2id.txt", "relation2id.txt", "triple2id.txt", "*2vec.bin")
+    ),
+    "dgl": Layout(write_dgl, ("graph.bin", *_ID_MAPS)),
 }
-"""Each layout's writer, and patterns for the files that belong to it."""
+"""The layouts, by the names that users choose them by."""

@@ -9,21 +9,28 @@ from torch.nn import functional
 from kg.config import TransEConfig
 
 Distances = Callable[[Tensor, Tensor, int], Tensor]
+"""A function that does what `distances` does."""
 
 
 def distances(queries: Tensor, targets: Tensor, norm: int) -> Tensor:
-    """From every query to every target, within each chunk if there is a leading dimension."""
+    """Return the distance from every query to every target: `[..., queries, targets]`.
+
+    Each side is `[..., rows, dim]`. A leading dimension holds chunks, which are kept apart.
+    """
     return torch.cdist(queries, targets, p=norm)
 
 
 def triple_losses(positive: Tensor, negative: Tensor, config: TransEConfig) -> Tensor:
-    """Each triple's loss, from its own distance and a last dimension of its negatives'."""
+    """Return each triple's loss from its own distance and from those of its negatives.
+
+    `positive` and the result are `[...]`, and `negative` is `[..., negatives]`.
+    """
     if config.loss == "margin":  # KGEL, equation 1.
         return (config.gamma + positive[..., None] - negative).relu().mean(-1)
-    hardness = torch.softmax(-config.temperature * negative.detach(), -1)
-    missed = functional.softplus(positive - config.gamma)
-    fooled = (hardness * functional.softplus(config.gamma - negative)).sum(-1)
-    return (missed + fooled) / 2
+    weights = torch.softmax(-config.temperature * negative.detach(), -1)
+    positive_loss = functional.softplus(positive - config.gamma)
+    negative_loss = (weights * functional.softplus(config.gamma - negative)).sum(-1)
+    return (positive_loss + negative_loss) / 2
 
 
 def chunk_losses(
@@ -33,6 +40,10 @@ def chunk_losses(
     config: TransEConfig,
     between: Distances = distances,
 ) -> Tensor:
-    """A query is head + relation, or tail - relation. All are `[chunk, row, coordinate]`."""
+    """Return each triple's loss against the negatives of its chunk: `[chunks, triples]`.
+
+    A query is head + relation, or tail - relation. `queries` and `answers` are
+    `[chunks, triples, dim]`, and `negatives` is `[chunks, negatives, dim]`.
+    """
     positive = torch.linalg.vector_norm(queries - answers, config.norm, -1)
     return triple_losses(positive, between(queries, negatives, config.norm), config)

@@ -7,17 +7,26 @@ import numpy as np
 from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
 
-FEWEST_HELD_OUT = 20
+# The columns of an array of triples.
+HEAD = 0
+RELATION = 1
+TAIL = 2
+
+MIN_HELD_OUT = 20
 """Fewer held-out triples than this give a figure too noisy to stop on."""
 
 
 def no_triples() -> Ints:
+    """Return an empty array of triples."""
     return np.empty((0, 3), np.int64)
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Rows are (head, relation, tail), numbered from 0."""
+    """The counts of entities and relations, and three splits of shape `[triples, 3]`.
+
+    A row is a head, a relation and a tail, each numbered from 0.
+    """
 
     entities: int
     relations: int
@@ -28,28 +37,19 @@ class Graph:
     def __post_init__(self) -> None:
         if not len(self.train):
             raise ModelError("the graph has no triples to train on")
-        limits = (self.entities, self.relations, self.entities)
-        for part in (self.train, self.valid, self.test):
-            if len(part) and (part.min() < 0 or (part.max(axis=0) >= limits).any()):
+        for split in (self.train, self.valid, self.test):
+            if len(split) and (split.min() < 0 or (split.max(axis=0) >= self.shape).any()):
                 raise ModelError("a triple names an entity or a relation that the graph lacks")
 
     @property
+    def shape(self) -> tuple[int, int, int]:
+        """How many values a head, a relation and a tail can each take."""
+        return self.entities, self.relations, self.entities
+
+    @property
     def known(self) -> Ints:
+        """The triples of all three splits."""
         return np.concatenate([self.train, self.valid, self.test])
-
-
-def distinct(graph: Graph) -> Ints:
-    """The training triples, sorted and without repeats."""
-    shape = graph.entities, graph.relations, graph.entities
-    keys = np.sort(np.ravel_multi_index(tuple(graph.train.T), shape))
-    return np.stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape), axis=1)
-
-
-def _are_among(triples: Ints, others: Ints, graph: Graph) -> np.ndarray:
-    """Return whether each of a graph's `triples` is also one of `others`."""
-    shape = graph.entities, graph.relations, graph.entities
-    keys = np.ravel_multi_index(tuple(triples.T), shape)
-    return np.isin(keys, np.ravel_multi_index(tuple(others.T), shape))
 
 
 def without_leaks(graph: Graph) -> Graph:
@@ -60,37 +60,53 @@ def without_leaks(graph: Graph) -> Graph:
     held_out = np.concatenate([graph.valid, graph.test])
     if not len(held_out):
         return graph
-    train = graph.train[~_are_among(graph.train, held_out, graph)]
+    train = _without(graph.train, held_out, graph)
     if not len(train):
         raise ModelError("every training triple is also a test or validation triple")
-    return replace(
-        graph, train=train, valid=graph.valid[~_are_among(graph.valid, graph.test, graph)]
-    )
+    return replace(graph, train=train, valid=_without(graph.valid, graph.test, graph))
+
+
+def with_validation(graph: Graph, share: float, max_triples: int, seed: int) -> Graph:
+    """Return the graph itself if it has validation triples, or else with some from training."""
+    if len(graph.valid):
+        return graph
+    triples = _distinct(graph.train, graph)  # A repeat left in training would give its twin away.
+    train, valid = hold_out(triples, min(round(share * len(triples)), max_triples), seed)
+    return replace(graph, train=train, valid=valid)
 
 
 def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
     """Split off up to `count` triples, leaving every entity and relation one to learn from.
 
-    A graph too small or too sparse to spare FEWEST_HELD_OUT is returned whole.
+    A graph too small or too sparse to spare MIN_HELD_OUT is returned whole.
     """
-    turn = np.random.default_rng(seed).permutation(len(triples))
-    spare = np.ones(len(triples), bool)
-    for columns in ((0, 2), (1,)):
-        first_turn = np.full(triples.max() + 1, len(triples))
+    # In a random order, the first triple of each entity and of each relation must stay.
+    position = np.random.default_rng(seed).permutation(len(triples))
+    is_spare = np.ones(len(triples), bool)
+    for columns in ((HEAD, TAIL), (RELATION,)):
+        first_position = np.full(triples.max() + 1, len(triples))
         for column in columns:
-            np.minimum.at(first_turn, triples[:, column], turn)
+            np.minimum.at(first_position, triples[:, column], position)
         for column in columns:
-            spare &= first_turn[triples[:, column]] != turn
-    held = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(spare))[:count]
-    if len(held) < FEWEST_HELD_OUT:
+            is_spare &= first_position[triples[:, column]] != position
+    held_out = np.random.default_rng([seed, 1]).permutation(np.flatnonzero(is_spare))[:count]
+    if len(held_out) < MIN_HELD_OUT:
         return triples, no_triples()
-    return np.delete(triples, held, axis=0), triples[held]
+    return np.delete(triples, held_out, axis=0), triples[held_out]
 
 
-def with_validation(graph: Graph, share: float, most: int, seed: int) -> Graph:
-    """The graph itself if it has validation triples; else with some taken from training."""
-    if len(graph.valid):
-        return graph
-    triples = distinct(graph)  # A repeat left in training would give its twin away.
-    train, valid = hold_out(triples, min(round(share * len(triples)), most), seed)
-    return replace(graph, train=train, valid=valid)
+def _keys(triples: Ints, graph: Graph) -> Ints:
+    """Return one integer for each triple, which sorts as the triple does."""
+    return np.asarray(np.ravel_multi_index(tuple(triples.T), graph.shape))
+
+
+def _distinct(triples: Ints, graph: Graph) -> Ints:
+    """Return the triples sorted and without repeats."""
+    keys = np.sort(_keys(triples, graph))
+    is_first = np.diff(keys, prepend=-1) > 0  # No key is negative.
+    return np.stack(np.unravel_index(keys[is_first], graph.shape), axis=1)
+
+
+def _without(triples: Ints, others: Ints, graph: Graph) -> Ints:
+    """Return the triples that are not among `others`."""
+    return triples[~np.isin(_keys(triples, graph), _keys(others, graph))]

@@ -1,29 +1,50 @@
 """TransE's training loop, for every device."""
 
 import hashlib
+import logging
 import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from kg.backends.interface import Backend, Learner
+from kg.backends.interface import Backend, TrainingState
 from kg.config import TransEConfig
 from kg.graph import Graph, with_validation
-from kg.ranking import Ranker, summarise
+from kg.ranking import Ranker, evaluate, summarise
 from kg.vectors import Vectors
 from kgel_common.arrays import LANES, Floats, round_up, zeros
 from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.errors import ModelError
 
-LARGEST_COORDINATE = 1e4
+log = logging.getLogger(__name__)
+
+MAX_COORDINATE = 1e4
 """Healthy coordinates are near 1 or below. Far above that, float32 cannot tell distances apart."""
+SEED_STRIDE = 1_000_003
+"""More than any run's epochs, so that two seeds never give an epoch the same random numbers."""
+INITIAL_SLACK = 2
+"""Coordinates start within (gamma + this) / dim of zero, as they do in DGL-KE."""
+
+DISTANCES_PER_NEGATIVE = 3
+"""In training, a negative costs a distance and two gradients that take about as long each."""
+DISTANCES_PER_TRIPLE = 100
+"""The rest of a triple's update takes about as long as so many distances."""
+TRAINING_PER_CHECK = 4
+"""By default, the epochs between two checks cost at least so many times as much as a check."""
+MIN_STEPS_PER_CHECK = 200
+"""With fewer updates between checks, noise would hide the trend."""
+MAX_EPOCHS_PER_CHECK = 20
+"""Checks are never further apart by default, so that training can still stop early."""
 
 
 @dataclass(frozen=True)
 class Epoch:
+    """One point of the training curve."""
+
     epoch: int
     loss: float
     """Mean over the triples."""
@@ -35,7 +56,9 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingResult:
+    """The trained vectors, and how they were come by."""
+
     vectors: Vectors
     """Those of the best check, or the last if there was nothing to check on."""
     graph: Graph
@@ -44,11 +67,42 @@ class Trained:
 
     @property
     def triples_trained(self) -> int:
+        """The number of training triples, times the epochs."""
         return len(self.curve) * len(self.graph.train)
 
     @property
     def seconds(self) -> float:
+        """The time spent on updates."""
         return sum(epoch.seconds for epoch in self.curve)
+
+
+def train_and_rank(
+    graph: Graph,
+    config: TransEConfig,
+    backend: Backend,
+    checkpoint: Path,
+    report: Callable[[int, int, str], None],
+) -> tuple[TrainingResult, dict[str, float]]:
+    """Train while reporting progress, and return the result with its ranking metrics.
+
+    Those are of the test triples, or else of the validation triples, or else absent.
+    """
+    last_check = ""
+
+    def report_epoch(epoch: Epoch) -> None:
+        nonlocal last_check
+        if epoch.mrr is not None:
+            last_check = f", validation MRR {epoch.mrr:.3f}"
+        report(epoch.epoch, config.epochs, f"loss {epoch.loss:.4f}{last_check}")
+
+    result = train(graph, config, backend, checkpoint, report=report_epoch)
+    split = result.graph
+    if not len(split.valid):
+        reason = f"transe.holdout = {config.holdout:g} of this graph is too few triples"
+        log.info("TransE has no validation figure, and ran every epoch: %s", reason)
+    held_out = split.test if len(split.test) else split.valid
+    metrics = evaluate(result.vectors, split, held_out, backend) if len(held_out) else {}
+    return result, metrics
 
 
 def train(
@@ -58,94 +112,152 @@ def train(
     checkpoint: Path | None = None,
     checkpoint_seconds: float = 20.0,
     report: Callable[[Epoch], None] = lambda _: None,
-) -> Trained:
+) -> TrainingResult:
     """Train until the validation MRR stops rising, resuming from `checkpoint` if it fits."""
     graph = with_validation(graph, config.holdout, config.check_triples, config.seed)
-    store = Checkpoint(checkpoint, _fingerprint(graph, config), checkpoint_seconds)
-    learner, best, curve = _start(graph, config, backend, store.load())
-    backend.prepare(learner)
-    checked = np.random.default_rng(config.seed).permutation(graph.valid)[: config.check_triples]
-    ranker = Ranker(graph, checked, backend) if len(checked) else None
-    interval = config.check_every or _check_interval(graph, config, len(checked))
-    entities, relations = learner.table[: graph.entities], learner.table[graph.entities :]
+    checkpoints = Checkpoint(checkpoint, _run_digest(graph, config), checkpoint_seconds)
+    trainer = _Trainer(graph, config, backend, checkpoints.load())
+    while not trainer.is_finished:
+        epoch = trainer.run_epoch()
+        checkpoints.save_if_due(trainer.snapshot)
+        report(epoch)
+    best = trainer.best
+    vectors = Vectors(best[: graph.entities], best[graph.entities :], config.norm, config.gamma)
+    return TrainingResult(vectors, graph, trainer.curve)
 
-    def state() -> State:
-        arrays = {"table": backend.get(learner.table), "squares": backend.get(learner.squares)}
-        return {"curve": [asdict(epoch) for epoch in curve]}, arrays | {"best": best}
 
-    while len(curve) < config.epochs and not 0 < config.patience <= _misses(curve)[1]:
-        number, rate = len(curve) + 1, config.first_rate * config.decay ** _misses(curve)[0]
+class _Trainer:
+    """A run in progress. It starts from what `snapshot` saved, or else from random vectors."""
+
+    def __init__(
+        self, graph: Graph, config: TransEConfig, backend: Backend, saved: State | None
+    ) -> None:
+        self.config = config
+        self.backend = backend
+        rows = graph.entities + graph.relations
+        table = zeros(rows, round_up(config.dim, LANES))
+        if saved:
+            progress, arrays = saved
+            self.curve = [Epoch(**epoch) for epoch in progress["curve"]]
+            self.best = arrays["best"]
+            table[:] = arrays.pop("table")
+            accumulators = arrays["squares"]
+        else:
+            self.curve = []
+            self.best = _initial_vectors(rows, config)
+            table[:, : config.dim] = self.best
+            accumulators = zeros(rows)
+        triples = np.ascontiguousarray(graph.train, np.int64)
+        self.state = TrainingState(
+            config,
+            graph.entities,
+            backend.put(table),
+            backend.put(accumulators),
+            backend.put(triples),
+        )
+        backend.prepare(self.state)
+
+        checked = np.random.default_rng(config.seed).permutation(graph.valid)[
+            : config.check_triples
+        ]
+        self.ranker = Ranker(graph, checked, backend) if len(checked) else None
+        self.check_every = config.check_every or _check_interval(graph, config, len(checked))
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the epochs or the patience have run out."""
+        has_stalled = 0 < self.config.patience <= _stalled_checks(self.curve).since_best
+        return has_stalled or len(self.curve) >= self.config.epochs
+
+    def run_epoch(self) -> Epoch:
+        """Train for an epoch. If a check is due, make it, and keep the vectors if they are best."""
+        config = self.config
+        number = len(self.curve) + 1
+        rate = config.initial_learning_rate * config.decay ** _stalled_checks(self.curve).total
         started = time.perf_counter()
-        loss = backend.train_epoch(learner, config.seed * 1_000_003 + number, rate)
-        seconds, mrr = time.perf_counter() - started, None
+        loss = self.backend.train_epoch(self.state, config.seed * SEED_STRIDE + number, rate)
+        seconds = time.perf_counter() - started
 
-        due = number % interval == 0 or number == config.epochs
-        if not math.isfinite(loss) or (due and not _healthy(learner)):
+        is_check_due = number % self.check_every == 0 or number == config.epochs
+        if not math.isfinite(loss) or (is_check_due and not self._is_bounded()):
             raise ModelError(
                 f"TransE diverged in epoch {number}: lower transe.learning_rate from {rate:g}"
             )
-        if due and ranker:
-            mrr = summarise(ranker.ranks(entities, relations, config.norm))["mrr"]
-        curve.append(Epoch(number, loss / len(graph.train), mrr, rate, seconds))
-        if due and not _misses(curve)[1]:
-            best[:] = backend.get(learner.table)[:, : config.dim]
-        store.save_if_due(state)
-        report(curve[-1])
+        mrr = self._validation_mrr() if is_check_due else None
+        epoch = Epoch(number, loss / len(self.state.triples), mrr, rate, seconds)
+        self.curve.append(epoch)
+        if is_check_due and _stalled_checks(self.curve).since_best == 0:
+            self.best[:] = self.backend.get(self.state.table)[:, : config.dim]
+        return epoch
 
-    vectors = Vectors(best[: graph.entities], best[graph.entities :], config.norm, config.gamma)
-    return Trained(vectors, graph, curve)
+    def snapshot(self) -> State:
+        """Return all that it takes to resume."""
+        arrays = {
+            "table": self.backend.get(self.state.table),
+            "squares": self.backend.get(self.state.accumulators),
+            "best": self.best,
+        }
+        return {"curve": [asdict(epoch) for epoch in self.curve]}, arrays
 
+    def _is_bounded(self) -> bool:
+        """Return whether every coordinate is a number within MAX_COORDINATE of zero."""
+        table = self.state.table
+        return float(table.min()) > -MAX_COORDINATE and float(table.max()) < MAX_COORDINATE
 
-def _start(
-    graph: Graph, config: TransEConfig, backend: Backend, saved: State | None
-) -> tuple[Learner, Floats, list[Epoch]]:
-    """The learner, the best vectors and the curve: as saved, or new."""
-    rows = graph.entities + graph.relations
-    table = zeros(rows, round_up(config.dim, LANES))
-    if saved:
-        facts, arrays = saved
-        table[:] = arrays.pop("table")
-        squares, best = arrays["squares"], arrays["best"]
-        curve = [Epoch(**epoch) for epoch in facts["curve"]]
-    else:
-        best = np.random.default_rng(config.seed).random((rows, config.dim), np.float32)
-        best -= 0.5
-        best *= 2 * (config.gamma + 2) / config.dim
-        if config.unit_length:
-            best /= np.sqrt(np.einsum("ij,ij->i", best, best))[:, None]
-        table[:, : config.dim] = best
-        squares, curve = zeros(rows), []
-    triples = np.ascontiguousarray(graph.train, np.int64)
-    on_device = map(backend.put, (table, squares, triples))
-    return Learner(config, graph.entities, *on_device), best, curve
+    def _validation_mrr(self) -> float | None:
+        if self.ranker is None:
+            return None
+        entities = self.state.table[: self.state.entities]
+        relations = self.state.table[self.state.entities :]
+        return summarise(self.ranker.ranks(entities, relations, self.config.norm))["mrr"]
 
 
-def _misses(curve: list[Epoch]) -> tuple[int, int]:
-    """How many checks were no better than the best before them: in all, and since the best."""
-    best, misses, in_a_row = -1.0, 0, 0
-    for mrr in (epoch.mrr for epoch in curve if epoch.mrr is not None):
-        if mrr > best:
-            best, in_a_row = mrr, 0
+def _initial_vectors(rows: int, config: TransEConfig) -> Floats:
+    """Return uniformly random vectors around zero, `[rows, dim]`."""
+    vectors = np.random.default_rng(config.seed).random((rows, config.dim), np.float32)
+    vectors -= 0.5
+    vectors *= 2 * (config.gamma + INITIAL_SLACK) / config.dim
+    if config.unit_length:
+        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return vectors
+
+
+class _StalledChecks(NamedTuple):
+    """How many checks were no better than the best before them."""
+
+    total: int
+    since_best: int
+
+
+def _stalled_checks(curve: list[Epoch]) -> _StalledChecks:
+    best_mrr = -math.inf
+    total = 0
+    since_best = 0
+    for epoch in curve:
+        if epoch.mrr is None:
+            continue
+        if epoch.mrr > best_mrr:
+            best_mrr = epoch.mrr
+            since_best = 0
         else:
-            misses, in_a_row = misses + 1, in_a_row + 1
-    return misses, in_a_row
+            total += 1
+            since_best += 1
+    return _StalledChecks(total, since_best)
 
 
-def _healthy(learner: Learner) -> bool:
-    low, high = float(learner.table.min()), float(learner.table.max())
-    return low > -LARGEST_COORDINATE and high < LARGEST_COORDINATE
+def _check_interval(graph: Graph, config: TransEConfig, checked_triples: int) -> int:
+    """Return how many epochs outweigh the cost of a check, and are enough to show a trend."""
+    check_cost = 2 * checked_triples * graph.entities  # Both heads and tails are ranked.
+    triple_cost = DISTANCES_PER_NEGATIVE * config.negatives + DISTANCES_PER_TRIPLE
+    to_outweigh = math.ceil(TRAINING_PER_CHECK * check_cost / (len(graph.train) * triple_cost))
+    steps_per_epoch = math.ceil(len(graph.train) / config.batch_size)
+    to_show_trend = math.ceil(MIN_STEPS_PER_CHECK / steps_per_epoch)
+    return min(max(to_outweigh, to_show_trend), MAX_EPOCHS_PER_CHECK)
 
 
-def _check_interval(graph: Graph, config: TransEConfig, checked: int) -> int:
-    """Enough epochs to outweigh a check and to show a trend, counted in distances computed."""
-    check = 2 * checked * graph.entities
-    epoch = len(graph.train) * (3 * config.negatives + 100)
-    steps = math.ceil(len(graph.train) / config.batch_size)
-    return min(max(math.ceil(4 * check / epoch), math.ceil(200 / steps)), 20)
-
-
-def _fingerprint(graph: Graph, config: TransEConfig) -> str:
+def _run_digest(graph: Graph, config: TransEConfig) -> str:
+    """Return a hash of the data and the settings, which tells whose a checkpoint is."""
     digest = hashlib.sha256(repr((config, graph.entities, graph.relations)).encode())
-    for part in (graph.train, graph.valid, graph.test):
-        digest.update(np.ascontiguousarray(part).data)
+    for split in (graph.train, graph.valid, graph.test):
+        digest.update(np.ascontiguousarray(split).data)
     return digest.hexdigest()

@@ -8,22 +8,26 @@ Ints = NDArray[np.int64]
 
 LANES = 8
 """Kernels read rows this many floats at a time, so rows are padded with zeros to a multiple."""
+CACHE_LINE_BYTES = 64
+FLOAT_BYTES = 4
+FLOATS_PER_CACHE_LINE = CACHE_LINE_BYTES // FLOAT_BYTES
 
 
 def round_up(count: int, multiple: int) -> int:
+    """Return the smallest multiple of `multiple` that is at least `count`."""
     return -(-count // multiple) * multiple
 
 
 def zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+    """Return float32 zeros that start on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape))
-    room = np.zeros(size + 16, np.float32)
-    skip = -room.ctypes.data % 64 // 4
-    return room[skip : skip + size].reshape(shape)
+    buffer = np.zeros(size + FLOATS_PER_CACHE_LINE, np.float32)
+    start = -buffer.ctypes.data % CACHE_LINE_BYTES // FLOAT_BYTES
+    return buffer[start : start + size].reshape(shape)
 
 
 def padded(matrix: Floats) -> Floats:
-    """A copy in the kernels' layout. Zero columns change no distance."""
+    """Return a copy with zero columns up to a multiple of LANES. They change no distance."""
     wide = zeros(len(matrix), round_up(matrix.shape[1], LANES))
     wide[:, : matrix.shape[1]] = matrix
     return wide

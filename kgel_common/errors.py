@@ -5,9 +5,9 @@ class ModelError(Exception):
     """A model cannot be trained or loaded with these settings, data or hardware."""
 
 
-def require(holds: bool, message: str) -> None:
-    """Refuse a setting. A `ValueError`, so that a settings loader can add its place."""
-    if not holds:
+def require(condition: bool, message: str) -> None:
+    """Refuse a setting unless `condition` holds. The loader adds its place to the error."""
+    if not condition:
         raise ValueError(message)
 
 

@@ -14,23 +14,23 @@ _HERE = Path(__file__).parent
 
 
 def inline(function: F) -> F:
-    """A small piece of a kernel, compiled into its callers."""
+    """Compile a small part of a kernel into each of its callers."""
     return cast(F, numba.njit(function, forceinline=True, error_model="numpy"))
 
 
 def piece(function: F) -> F:
-    """A large piece of a kernel, compiled once."""
+    """Compile a large part of a kernel once, for other compiled code to call."""
     return cast(F, numba.njit(function, error_model="numpy"))
 
 
 def kernel(function: F) -> F:
-    """What Python calls, from any number of threads. Its machine code is cached on disk."""
-    usual = numba.config.CACHE_DIR
+    """Compile a function that Python calls from any number of threads, and cache it on disk."""
+    configured_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))
     try:
         return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
     finally:
-        numba.config.CACHE_DIR = usual
+        numba.config.CACHE_DIR = configured_folder
 
 
 @cache

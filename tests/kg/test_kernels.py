@@ -12,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg import formula
-from kg.backends.cpu import step
-from kg.backends.cpu.backend import CpuBackend, rules_for
+from kg.backends.cpu.backend import CpuBackend
+from kg.backends.cpu.buffers import new_scratch, step_config
+from kg.backends.cpu.step import train_batches
 from kg.backends.gpu.backend import TorchBackend
-from kg.backends.interface import Learner
+from kg.backends.interface import TrainingState
 from kg.config import TransEConfig
 from kgel_common.arrays import padded
 from tests.graphs import random_triples
@@ -39,7 +40,8 @@ def test_the_losses_by_hand():
     def softplus(x):
         return math.log(1 + math.exp(x))
 
-    positive, negative = torch.tensor([1.0]), torch.tensor([[2.0, 5.0]])
+    positive = torch.tensor([1.0])
+    negative = torch.tensor([[2.0, 5.0]])
     hard = math.exp(-2) / (math.exp(-2) + math.exp(-5))
     expected = {
         "margin": (2 + 0) / 2,
@@ -54,19 +56,20 @@ def test_adagrad_by_hand_merges_a_rows_gradients():
     """Entity 0 is the head twice, and each time its gradient is (2, 2): 4 in all, squared 16."""
     config = TransEConfig(dim=2, loss="margin", gamma=100, negatives=1, batch_size=2)
     table = torch.tensor([[1.0, 1], [0, 0], [5, 5], [0, 0]])
-    learner = Learner(config, 3, table, torch.zeros(4), None)
-    triples, samples = torch.tensor([[0, 0, 1]] * 2), torch.tensor([[2], [2]])
-    TorchBackend("cpu", use_triton=False).step(learner, triples, samples, tails=True, rate=0.5)
-    assert learner.squares.tolist() == [16, 4, 4, 16]
-    assert learner.table.tolist() == [[0.5, 0.5], [0.5, 0.5], [5.5, 5.5], [-0.5, -0.5]]
+    state = TrainingState(config, 3, table, torch.zeros(4), None)
+    triples = torch.tensor([[0, 0, 1]] * 2)
+    samples = torch.tensor([[2], [2]])
+    TorchBackend("cpu", use_triton=False).step(
+        state, triples, samples, corrupt_tails=True, learning_rate=0.5
+    )
+    assert state.accumulators.tolist() == [16, 4, 4, 16]
+    assert state.table.tolist() == [[0.5, 0.5], [0.5, 0.5], [5.5, 5.5], [-0.5, -0.5]]
 
 
 @given(st.integers(1, 150), st.integers(1, 150), st.integers(1, 40), st.sampled_from([1, 2]), seeds)
 def test_cpu_distances(queries, targets, dim, norm, seed):
-    a, b = (
-        np.random.default_rng([seed, n]).random((n, dim), np.float32)
-        for n in (queries, targets + 1)
-    )
+    a = np.random.default_rng([seed, queries]).random((queries, dim), np.float32)
+    b = np.random.default_rng([seed, targets + 1]).random((targets + 1, dim), np.float32)
     expected = formula.distances(torch.tensor(a).double(), torch.tensor(b).double(), norm)
     np.testing.assert_allclose(
         CpuBackend().distances(padded(a), padded(b), norm), expected, atol=1e-3
@@ -76,24 +79,24 @@ def test_cpu_distances(queries, targets, dim, norm, seed):
 @settings(max_examples=150)
 @given(configs, st.integers(1, 30), st.booleans(), seeds)
 def test_a_cpu_step_equals_the_formulas(config, count, tails, seed):
-    random, entities, count = np.random.default_rng(seed), 12, min(count, config.batch_size)
+    random = np.random.default_rng(seed)
+    entities = 12
+    count = min(count, config.batch_size)
     table = padded(random.standard_normal((entities + 3, config.dim)).astype(np.float32))
-    squares = random.random(len(table), np.float32) + 0.1
+    accumulators = random.random(len(table), np.float32) + 0.1
     triples = random_triples(random, count, entities, 3)
     samples = random.integers(entities, size=config.sample_shape(count))
 
-    learner = Learner(config, entities, torch.tensor(table), torch.tensor(squares), None)
+    state = TrainingState(config, entities, torch.tensor(table), torch.tensor(accumulators), None)
     expected = TorchBackend("cpu", use_triton=False).step(
-        learner, torch.tensor(triples), torch.tensor(samples[0]), tails, 0.1
+        state, torch.tensor(triples), torch.tensor(samples[0]), tails, 0.1
     )
-    scratch = step.new_scratch(samples.shape[1], config.chunk, config.negatives, *table.shape)
-    loss = step.train_batches(
-        table[:entities], table[entities:], squares, triples, samples, tails,
-        rules_for(config, 0.1), scratch,
-    )  # fmt: skip
+    scratch = new_scratch(samples.shape[1], config.chunk_size, config.negatives, *table.shape)
+    tables = table[:entities], table[entities:], accumulators
+    loss = train_batches(*tables, triples, samples, tails, step_config(config, 0.1), scratch)
     assert loss == pytest.approx(expected.item(), rel=1e-4, abs=1e-4)
-    np.testing.assert_allclose(table, learner.table, atol=1e-4)
-    np.testing.assert_allclose(squares, learner.squares, rtol=1e-3, atol=1e-4)
+    np.testing.assert_allclose(table, state.table, atol=1e-4)
+    np.testing.assert_allclose(accumulators, state.accumulators, rtol=1e-3, atol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -109,22 +112,26 @@ def test_triton_values_and_gradients(l1, chunks, rows, columns, width, seed):
     sides = [
         torch.randint(-4, 5, (chunks, n, width)).float().requires_grad_() for n in (rows, columns)
     ]
-    slopes = torch.randn(chunks, rows, columns)
-    ours, plain = (between(*sides, 1) for between in (l1.distances, formula.distances))
+    weights = torch.randn(chunks, rows, columns)
+    ours = l1.distances(*sides, 1)
+    plain = formula.distances(*sides, 1)
     torch.testing.assert_close(ours, plain)
-    torch.testing.assert_close(*(torch.autograd.grad(out, sides, slopes) for out in (ours, plain)))
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, sides, weights), torch.autograd.grad(plain, sides, weights)
+    )
 
 
 def one_epoch(backend):
-    config, random = TransEConfig(dim=8, negatives=4, batch_size=8), np.random.default_rng(0)
+    config = TransEConfig(dim=8, negatives=4, batch_size=8)
+    random = np.random.default_rng(0)
     arrays = (
         random.random((12, 8), np.float32),
         np.zeros(12, np.float32),
         random_triples(random, 13, 10, 2),
     )
-    learner = Learner(config, 10, *map(backend.put, arrays))
-    backend.train_epoch(learner, seed=1, rate=0.1)
-    return learner.table
+    state = TrainingState(config, 10, *map(backend.put, arrays))
+    backend.train_epoch(state, seed=1, learning_rate=0.1)
+    return state.table
 
 
 @pytest.mark.parametrize("fault", [None, "values", "gradients", "compilation"])
@@ -132,9 +139,9 @@ def test_triton_checks_itself_and_gives_way(l1, monkeypatch, fault):
     if fault == "values":
         monkeypatch.setattr(l1, "distances", lambda *sides: formula.distances(*sides) + 1)
     elif fault == "gradients":
-        monkeypatch.setattr(l1, "_pull", lambda own, *_: torch.zeros_like(own))
+        monkeypatch.setattr(l1, "_gradient", lambda points, *_: torch.zeros_like(points))
     elif fault == "compilation":
-        monkeypatch.setattr(l1, "_distances", None)
+        monkeypatch.setattr(l1, "_distance_kernel", None)
     backend = TorchBackend("cpu")
     torch.testing.assert_close(one_epoch(backend), one_epoch(TorchBackend("cpu", use_triton=False)))
     assert backend.name.startswith("cpu (torch, since Triton's" if fault else "cpu (Triton)")
@@ -145,8 +152,8 @@ def test_triton_compiles_for_an_h100(l1):
     script = """
 import triton
 from triton.backends.compiler import GPUTarget
-from kg.gpu import l1
-for kernel in l1._distances, l1._gradient:
+from kg.backends.gpu import l1
+for kernel in l1._distance_kernel, l1._gradient_kernel:
     *values, size, tile = kernel.arg_names
     types = dict(zip(values, ["*fp32"] * (len(values) - 2) + ["i32"] * 2))
     constants = {size: 304, tile: l1.TILE}

@@ -1,3 +1,5 @@
+"""Ranks and pair scores against brute force."""
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,7 +18,7 @@ BACKENDS = {"numba": CpuBackend, "torch": lambda: TorchBackend("cpu")}
 
 
 def whole_numbers(random, norm):
-    """Their distances are exact, and often tie."""
+    """Return vectors whose distances are exact, and often tie."""
     rows = random.integers(-2, 3, (12, 3)).astype(np.float32)
     return Vectors(rows[:9], rows[9:], norm, gamma=5.0)
 
@@ -30,24 +32,27 @@ def distance(vectors, head, relation, tail):
 @settings(max_examples=10)
 @given(norm=st.sampled_from([1, 2]), seed=st.integers(0, 999))
 def test_filtered_ranks_by_brute_force(name, norm, seed):
-    random, backend = np.random.default_rng(seed), BACKENDS[name]()
-    backend.cells = 1
+    random = np.random.default_rng(seed)
+    backend = BACKENDS[name]()
+    backend.distances_per_block = 1
     graph = Graph(9, 3, *(random_triples(random, count, 9, 3) for count in (20, 5, 40)))
-    vectors, known = whole_numbers(random, norm), set(map(tuple, graph.known))
-    expected = [
-        1 + sum(
-            rival not in known and distance(vectors, *rival) <= distance(vectors, h, r, t)
-            for rival in ((h, r, e) if tails else (e, r, t) for e in range(9))
-        )
-        for tails in (True, False)
-        for h, r, t in graph.test
-    ]  # fmt: skip
+    vectors = whole_numbers(random, norm)
+    known = set(map(tuple, graph.known))
+
+    def rank(triple, rivals):
+        false_rivals = [rival for rival in rivals if rival not in known]
+        true_distance = distance(vectors, *triple)
+        return 1 + sum(distance(vectors, *rival) <= true_distance for rival in false_rivals)
+
+    expected = [rank((h, r, t), [(h, r, e) for e in range(9)]) for h, r, t in graph.test]
+    expected += [rank((h, r, t), [(e, r, t) for e in range(9)]) for h, r, t in graph.test]
     rows = (backend.put(padded(matrix)) for matrix in (vectors.entities, vectors.relations))
     assert Ranker(graph, graph.test, backend).ranks(*rows, norm).tolist() == expected
 
 
 def test_equal_vectors_rank_last():
-    graph, same = Graph(50, 1, np.array([[0, 0, 1]])), np.full((50, 300), 0.1, np.float32)
+    graph = Graph(50, 1, np.array([[0, 0, 1]]))
+    same = np.full((50, 300), 0.1, np.float32)
     assert (
         evaluate(Vectors(same, same[:1], 1, 1.0), graph, graph.train, CpuBackend())["mrr"] == 1 / 50
     )
@@ -57,7 +62,8 @@ def test_equal_vectors_rank_last():
 @pytest.mark.parametrize("norm", [1, 2])
 def test_pair_scores_by_brute_force(name, norm):
     random = np.random.default_rng(norm)
-    vectors, (first, second) = whole_numbers(random, norm), random.integers(9, size=(2, 200))
+    vectors = whole_numbers(random, norm)
+    first, second = random.integers(9, size=(2, 200))
     expected = [
         max(5 - distance(vectors, h, r, t) for r in range(3) for h, t in ((a, b), (b, a)))
         for a, b in zip(first, second, strict=True)

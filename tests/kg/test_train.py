@@ -1,3 +1,5 @@
+"""The training loop, the validation split, and the sharing of an epoch among threads."""
+
 from dataclasses import replace
 from itertools import combinations
 
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 
 from kg.backends import open_backend
 from kg.backends.cpu.backend import CpuBackend
-from kg.backends.cpu.schedule import shares, useful_threads
+from kg.backends.cpu.schedule import shards, useful_threads
 from kg.backends.gpu.backend import TorchBackend
 from kg.config import RECIPES, TransEConfig
 from kg.graph import Graph, with_validation
@@ -41,7 +43,9 @@ class Killed(Exception):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, threads):
     assert useful_threads(SMALL, grid().entities, len(grid().train), threads) == threads
-    whole, checkpoint, seen = train(grid(), SMALL, CpuBackend(threads)), tmp_path / "state.npz", []
+    whole = train(grid(), SMALL, CpuBackend(threads))
+    checkpoint = tmp_path / "state.npz"
+    seen = []
 
     def report(epoch):
         seen.append(epoch.epoch)
@@ -62,11 +66,14 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, threads):
 @given(st.integers(1, 5), st.integers(1, 300), st.integers(0, 99))
 def test_threads_cover_every_triple_once_and_share_no_entity(threads, count, seed):
     triples = random_triples(np.random.default_rng(seed), count, 40, 3)
-    config, picked = TransEConfig(batch_size=2, negatives=2), []
-    for together in shares(triples, 40, config, threads, seed):
-        touched = [{*triples[s.picks][:, [0, 2]].flat, *s.samples.flat} for s in together]
+    config = TransEConfig(batch_size=2, negatives=2)
+    picked = []
+    for together in shards(triples, 40, config, threads, seed):
+        touched = [
+            {*triples[shard.rows][:, [0, 2]].flat, *shard.samples.flat} for shard in together
+        ]
         assert all(not a & b for a, b in combinations(touched, 2))
-        picked += [pick for share in together for pick in share.picks]
+        picked += [row for shard in together for row in shard.rows]
     assert sorted(picked) == list(range(count))
 
 

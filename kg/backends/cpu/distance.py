@@ -27,13 +27,44 @@ from kgel_common.kernels.simd import (
 )
 
 TILE = 4
-"""Queries whose sums stay in registers together."""
+"""How many queries have their sums in registers together. The loops are unrolled for four."""
 BLOCK = 128
-"""Rows of each side that are taken together, so that they stay in the core's own cache."""
+"""How many rows of each side are taken together, so that they stay in the core's own cache."""
+MIN_SQUARED_DISTANCE = 1e-12
+"""Keeps an L2 distance above 0, since its gradient divides by it."""
+
+
+@kernel
+def distances(queries: Floats, targets: Floats, l1: bool, out: Floats) -> None:
+    """Fill `out`, `[queries, targets]`, with the distances between rows of one padded width."""
+    for i in range(0, len(queries), BLOCK):
+        query_block = queries[i : i + BLOCK]
+        out_block = out[i : i + BLOCK]
+        for j in range(0, len(targets), BLOCK):
+            distances_into(query_block, targets[j : j + BLOCK], out_block, j, l1)
+
+
+@piece
+def distances_into(queries: Floats, targets: Floats, out: Floats, offset: int, l1: bool) -> None:
+    """Set `out[i, offset + j]` to the distance between query i and target j."""
+    if l1:  # Two calls, so that each inner loop is compiled without the test.
+        _cross_terms(queries, targets, out, offset, True)
+    else:
+        _cross_terms(queries, targets, out, offset, False)
+    target_terms = np.empty(len(targets), np.float32)
+    for j in range(len(targets)):
+        target_terms[j] = _row_term(targets, j, l1)
+    for i in range(len(queries)):
+        query_term = _row_term(queries, i, l1)
+        row = out[i, offset:]
+        for j in range(len(targets)):
+            combined = row[j] + row[j] - query_term - target_terms[j]
+            row[j] = combined if l1 else np.sqrt(max(-combined, np.float32(MIN_SQUARED_DISTANCE)))
 
 
 @inline
 def _row_term(rows: Floats, row: int, l1: bool) -> np.float32:
+    """Return a row's sum for L1, or its sum of squares for L2."""
     sums = splat(0)
     for d in range(0, rows.shape[1], LANES):
         x = load(rows, row, d)
@@ -42,129 +73,143 @@ def _row_term(rows: Floats, row: int, l1: bool) -> np.float32:
 
 
 @inline
-def _one(rows: Floats) -> Lanes:
-    """1, in a form that the compiler cannot fold away."""
+def _opaque_one(rows: Floats) -> Lanes:
+    """Return 1, in a form that the compiler cannot fold away."""
     return splat(np.float32(len(rows)) / np.float32(len(rows)))
 
 
 @inline
-def _cross(sums: Lanes, q: Lanes, t: Lanes, one: Lanes, l1: bool) -> Lanes:
-    return fma(maximum(q, t), one, sums) if l1 else fma(q, t, sums)
+def _add_cross_term(sums: Lanes, query: Lanes, target: Lanes, one: Lanes, l1: bool) -> Lanes:
+    return fma(maximum(query, target), one, sums) if l1 else fma(query, target, sums)
 
 
 @inline
-def _cross_terms(queries: Floats, targets: Floats, out: Floats, first: int, l1: bool) -> None:
-    """A tile is four queries by two targets. At an edge it repeats the last row."""
-    last_i, last_j, one = len(queries) - 1, len(targets) - 1, _one(queries)
+def _cross_terms(queries: Floats, targets: Floats, out: Floats, offset: int, l1: bool) -> None:
+    """Set `out[i, offset + j]` to the cross term of query i and target j.
+
+    A tile is four queries by two targets, `a` and `b`. At an edge it repeats the last row.
+    """
+    one = _opaque_one(queries)
     for i0 in range(0, len(queries), TILE):
-        i1, i2, i3 = min(i0 + 1, last_i), min(i0 + 2, last_i), min(i0 + 3, last_i)
+        i1 = min(i0 + 1, len(queries) - 1)
+        i2 = min(i0 + 2, len(queries) - 1)
+        i3 = min(i0 + 3, len(queries) - 1)
         for j0 in range(0, len(targets), 2):
-            j1 = min(j0 + 1, last_j)
+            j1 = min(j0 + 1, len(targets) - 1)
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(0)
             for d in range(0, queries.shape[1], LANES):
-                a, b = load(targets, j0, d), load(targets, j1, d)
-                q = load(queries, i0, d)
-                a0, b0 = _cross(a0, q, a, one, l1), _cross(b0, q, b, one, l1)
-                q = load(queries, i1, d)
-                a1, b1 = _cross(a1, q, a, one, l1), _cross(b1, q, b, one, l1)
-                q = load(queries, i2, d)
-                a2, b2 = _cross(a2, q, a, one, l1), _cross(b2, q, b, one, l1)
-                q = load(queries, i3, d)
-                a3, b3 = _cross(a3, q, a, one, l1), _cross(b3, q, b, one, l1)
-            c0, c1 = np.uintp(first + j0), np.uintp(first + j1)
-            out[i0, c0], out[i0, c1] = total(a0), total(b0)
-            out[i1, c0], out[i1, c1] = total(a1), total(b1)
-            out[i2, c0], out[i2, c1] = total(a2), total(b2)
-            out[i3, c0], out[i3, c1] = total(a3), total(b3)
-
-
-@piece
-def distances_into(queries: Floats, targets: Floats, out: Floats, first: int, l1: bool) -> None:
-    """Set `out[i, first + j]` to the distance between query i and target j."""
-    if l1:  # Two calls, so that each inner loop is compiled without the test.
-        _cross_terms(queries, targets, out, first, True)
-    else:
-        _cross_terms(queries, targets, out, first, False)
-    target_terms = np.empty(len(targets), np.float32)
-    for j in range(len(targets)):
-        target_terms[j] = _row_term(targets, j, l1)
-    for i in range(len(queries)):
-        query_term, row = _row_term(queries, i, l1), out[i, first:]
-        for j in range(len(targets)):
-            gap = row[j] + row[j] - query_term - target_terms[j]
-            row[j] = gap if l1 else np.sqrt(max(-gap, np.float32(1e-12)))
-
-
-@kernel
-def distances(queries: Floats, targets: Floats, l1: bool, out: Floats) -> None:
-    """Set `out[i, j]` to the distance between query i and target j."""
-    for i in range(0, len(queries), BLOCK):
-        some, rows = queries[i : i + BLOCK], out[i : i + BLOCK]
-        for j in range(0, len(targets), BLOCK):
-            distances_into(some, targets[j : j + BLOCK], rows, j, l1)
-
-
-@inline
-def _pull(
-    q: Lanes, t: Lanes, w: Lanes, on_q: Lanes, on_t: Lanes, one: Lanes, l1: bool
-) -> tuple[Lanes, Lanes]:
-    if l1:
-        q = t = if_greater(q, t, one)
-    return fma(w, t, on_q), fma(w, q, on_t)
-
-
-@inline
-def _gradients(
-    queries: Floats, targets: Floats, weights: Floats, on_queries: Floats, on_targets: Floats,
-    l1: bool,
-) -> None:  # fmt: skip
-    """Eight columns at a time, so that all of the targets' share stays in the nearest cache."""
-    count, one = len(targets), _one(queries)
-    per_query = np.zeros((len(queries), 1), np.float32)
-    per_target = np.zeros((1, weights.shape[1]), np.float32)
-    for i in range(len(queries)):
-        sums = splat(0)
-        for j in range(0, count, LANES):
-            sums = sums + load(weights, i, j)
-            store(per_target, 0, j, load(per_target, 0, j) + load(weights, i, j))
-        per_query[i, 0] = total(sums)
-
-    strip = np.empty((count, 2 * LANES), np.float32)  # A target's columns, then its gradient's.
-    for d in range(0, queries.shape[1], LANES):
-        for j in range(count):
-            store(strip, j, 0, load(targets, j, d))
-            store(strip, j, LANES, splat(0))
-        for i in range(0, len(queries), TILE):
-            q0, q1 = load(queries, i, d), load(queries, i + 1, d)
-            q2, q3 = load(queries, i + 2, d), load(queries, i + 3, d)
-            g0 = g1 = g2 = g3 = splat(0)
-            for j in range(count):
-                t, on_t = load(strip, j, 0), load(strip, j, LANES)
-                g0, on_t = _pull(q0, t, spread(weights, i, j), g0, on_t, one, l1)
-                g1, on_t = _pull(q1, t, spread(weights, i + 1, j), g1, on_t, one, l1)
-                g2, on_t = _pull(q2, t, spread(weights, i + 2, j), g2, on_t, one, l1)
-                g3, on_t = _pull(q3, t, spread(weights, i + 3, j), g3, on_t, one, l1)
-                store(strip, j, LANES, on_t)
-            for k, q, g in ((i, q0, g0), (i + 1, q1, g1), (i + 2, q2, g2), (i + 3, q3, g3)):
-                w = spread(per_query, k, 0)
-                store(on_queries, k, d, g + g - w if l1 else q * w - g)
-        for j in range(count):
-            w, g = spread(per_target, 0, j), load(strip, j, LANES)
-            store(on_targets, j, d, w - g - g if l1 else load(strip, j, 0) * w - g)
+                a = load(targets, j0, d)
+                b = load(targets, j1, d)
+                query = load(queries, i0, d)
+                a0 = _add_cross_term(a0, query, a, one, l1)
+                b0 = _add_cross_term(b0, query, b, one, l1)
+                query = load(queries, i1, d)
+                a1 = _add_cross_term(a1, query, a, one, l1)
+                b1 = _add_cross_term(b1, query, b, one, l1)
+                query = load(queries, i2, d)
+                a2 = _add_cross_term(a2, query, a, one, l1)
+                b2 = _add_cross_term(b2, query, b, one, l1)
+                query = load(queries, i3, d)
+                a3 = _add_cross_term(a3, query, a, one, l1)
+                b3 = _add_cross_term(b3, query, b, one, l1)
+            # An unsigned index spares numba's test for a negative one.
+            column_a = np.uintp(offset + j0)
+            column_b = np.uintp(offset + j1)
+            out[i0, column_a] = total(a0)
+            out[i0, column_b] = total(b0)
+            out[i1, column_a] = total(a1)
+            out[i1, column_b] = total(b1)
+            out[i2, column_a] = total(a2)
+            out[i2, column_b] = total(b2)
+            out[i3, column_a] = total(a3)
+            out[i3, column_b] = total(b3)
 
 
 @piece
 def gradients_into(
-    queries: Floats, targets: Floats, weights: Floats, on_queries: Floats, on_targets: Floats,
+    queries: Floats,
+    targets: Floats,
+    weights: Floats,
+    on_queries: Floats,
+    on_targets: Floats,
     l1: bool,
-) -> None:  # fmt: skip
-    """The gradient of `sum weights[i, j] * distance(i, j)` on each query and target.
+) -> None:
+    """Write the gradient of `sum weights[i, j] * distance(i, j)` on each query and each target.
+
+    `queries` and `on_queries` are `[queries, width]`, with a multiple of TILE rows. `weights` is
+    `[queries, targets]`, with a multiple of LANES columns and zeros in both kinds of padding.
 
     For L2, each weight comes divided by its distance. For L1, equal coordinates count as
-    `q < t`, so padding columns get a gradient too. `queries` has a multiple of TILE rows, and
-    `weights` a multiple of LANES columns, with zeros in both kinds of padding.
+    `q < t`, so the padding columns get a gradient too.
     """
     if l1:
         _gradients(queries, targets, weights, on_queries, on_targets, True)
     else:
         _gradients(queries, targets, weights, on_queries, on_targets, False)
+
+
+@inline
+def _weight_sums(weights: Floats, queries: int, targets: int) -> tuple[Floats, Floats]:
+    """Return the sum of each query's weights, `[queries, 1]`, and each target's, `[1, targets]`."""
+    per_query = np.zeros((queries, 1), np.float32)
+    per_target = np.zeros((1, weights.shape[1]), np.float32)
+    for i in range(queries):
+        sums = splat(0)
+        for j in range(0, targets, LANES):
+            sums = sums + load(weights, i, j)
+            store(per_target, 0, j, load(per_target, 0, j) + load(weights, i, j))
+        per_query[i, 0] = total(sums)
+    return per_query, per_target
+
+
+@inline
+def _add_cross_gradients(
+    q: Lanes, t: Lanes, weight: Lanes, on_q: Lanes, on_t: Lanes, one: Lanes, l1: bool
+) -> tuple[Lanes, Lanes]:
+    """Add one pair to the sums of its query and its target. For L1, both count where q > t."""
+    if l1:
+        q = t = if_greater(q, t, one)
+    return fma(weight, t, on_q), fma(weight, q, on_t)
+
+
+@inline
+def _gradients(
+    queries: Floats,
+    targets: Floats,
+    weights: Floats,
+    on_queries: Floats,
+    on_targets: Floats,
+    l1: bool,
+) -> None:
+    """Work on LANES columns at a time, so that all the targets' stay in the nearest cache."""
+    count = len(targets)
+    one = _opaque_one(queries)
+    per_query, per_target = _weight_sums(weights, len(queries), count)
+
+    strip = np.empty((count, 2 * LANES), np.float32)  # A target's columns, then its sums.
+    for d in range(0, queries.shape[1], LANES):
+        for j in range(count):
+            store(strip, j, 0, load(targets, j, d))
+            store(strip, j, LANES, splat(0))
+        for i in range(0, len(queries), TILE):
+            q0 = load(queries, i, d)
+            q1 = load(queries, i + 1, d)
+            q2 = load(queries, i + 2, d)
+            q3 = load(queries, i + 3, d)
+            s0 = s1 = s2 = s3 = splat(0)
+            for j in range(count):
+                t = load(strip, j, 0)
+                on_t = load(strip, j, LANES)
+                s0, on_t = _add_cross_gradients(q0, t, spread(weights, i, j), s0, on_t, one, l1)
+                s1, on_t = _add_cross_gradients(q1, t, spread(weights, i + 1, j), s1, on_t, one, l1)
+                s2, on_t = _add_cross_gradients(q2, t, spread(weights, i + 2, j), s2, on_t, one, l1)
+                s3, on_t = _add_cross_gradients(q3, t, spread(weights, i + 3, j), s3, on_t, one, l1)
+                store(strip, j, LANES, on_t)
+            for row, q, sums in ((i, q0, s0), (i + 1, q1, s1), (i + 2, q2, s2), (i + 3, q3, s3)):
+                weight = spread(per_query, row, 0)
+                store(on_queries, row, d, sums + sums - weight if l1 else q * weight - sums)
+        for j in range(count):
+            t = load(strip, j, 0)
+            sums = load(strip, j, LANES)
+            weight = spread(per_target, 0, j)
+            store(on_targets, j, d, weight - sums - sums if l1 else t * weight - sums)

@@ -1,4 +1,7 @@
-"""One triple's loss, and its slope against each of the triple's distances."""
+"""One triple's loss, and its gradient on each of the triple's distances.
+
+`distances` and `gradients` are `[triples, negatives]`, padded to a multiple of LANES columns.
+"""
 
 import numpy as np
 
@@ -17,57 +20,71 @@ from kgel_common.kernels.simd import (
     total,
 )
 
-FAR = np.float32(1e30)
-"""The distance that fills a row's padding, which then takes no weight."""
+PADDING_DISTANCE = np.float32(1e30)
+"""Fills the padding of `distances`. A negative that far away takes no weight."""
 
 
 @inline
 def _softplus(x: Lanes) -> tuple[Lanes, Lanes]:
-    """log(1 + e^x), and its slope."""
-    one, zero = splat(1), splat(0)
+    """Return log(1 + e^x), and its derivative, the sigmoid."""
+    one = splat(1)
+    zero = splat(0)
     small = simd.exp(zero - absolute(x))
-    slope = (small + if_greater(x, zero, one - small)) / (one + small)
-    return maximum(x, zero) + simd.log1p(small), slope
+    sigmoid = (small + if_greater(x, zero, one - small)) / (one + small)
+    return maximum(x, zero) + simd.log1p(small), sigmoid
 
 
 @inline
-def _nearest(rows: Floats, row: int) -> float:
-    top = splat(-FAR)
-    for j in range(0, rows.shape[1], LANES):
-        top = maximum(top, splat(0) - load(rows, row, j))
-    return -simd.largest(top)
+def _row_minimum(distances: Floats, row: int) -> float:
+    negated = splat(-PADDING_DISTANCE)
+    for j in range(0, distances.shape[1], LANES):
+        negated = maximum(negated, splat(0) - load(distances, row, j))
+    return -simd.largest(negated)
 
 
 @inline
 def adversarial(
-    positive: float, rows: Floats, row: int, slopes: Floats, gamma: float, temperature: float
+    positive: float,
+    distances: Floats,
+    row: int,
+    gradients: Floats,
+    gamma: float,
+    temperature: float,
 ) -> tuple[float, float]:
-    """Return the loss and its slope against `positive`; the negatives' go to `slopes[row]`."""
-    nearest = splat(_nearest(rows, row))
-    mass = losses = splat(0)
-    for j in range(0, rows.shape[1], LANES):
-        distance = load(rows, row, j)
-        weight = simd.exp(splat(temperature) * (nearest - distance))
-        weight = if_greater(splat(FAR), distance, weight)
-        loss, slope = _softplus(splat(gamma) - distance)
-        mass, losses = mass + weight, fma(weight, loss, losses)
-        store(slopes, row, j, weight * slope)
-    for j in range(0, rows.shape[1], LANES):
-        store(slopes, row, j, load(slopes, row, j) * splat(-0.5 / total(mass)))
+    """Return the self-adversarial loss, and its gradient on the true triple's distance `positive`.
 
-    loss, slope = _softplus(splat(positive - gamma))
-    return (simd.largest(loss) + total(losses) / total(mass)) / 2, simd.largest(slope) / 2
+    The gradients on the negatives' distances, `distances[row]`, are written to `gradients[row]`.
+    """
+    nearest = splat(_row_minimum(distances, row))  # Subtracted, so that softmax cannot overflow.
+    weights = splat(0)
+    losses = splat(0)
+    for j in range(0, distances.shape[1], LANES):
+        distance = load(distances, row, j)
+        weight = simd.exp(splat(temperature) * (nearest - distance))
+        weight = if_greater(splat(PADDING_DISTANCE), distance, weight)
+        loss, gradient = _softplus(splat(gamma) - distance)
+        weights = weights + weight
+        losses = fma(weight, loss, losses)
+        store(gradients, row, j, weight * gradient)
+    # The loss is the mean of the negatives' term and the true triple's, so each is halved.
+    for j in range(0, distances.shape[1], LANES):
+        store(gradients, row, j, load(gradients, row, j) * splat(-0.5 / total(weights)))
+
+    loss, gradient = _softplus(splat(positive - gamma))  # All lanes are equal.
+    return (simd.largest(loss) + total(losses) / total(weights)) / 2, simd.largest(gradient) / 2
 
 
 @inline
 def margin(
-    positive: float, rows: Floats, row: int, slopes: Floats, gamma: float, count: int
+    positive: float, distances: Floats, row: int, gradients: Floats, gamma: float, negatives: int
 ) -> tuple[float, float]:
-    """As `adversarial`, for the mean hinge over `count` negatives."""
-    losses = pulls = splat(0)
-    for j in range(0, rows.shape[1], LANES):
-        excess = splat(gamma + positive) - load(rows, row, j)
-        share = if_greater(excess, splat(0), splat(1 / count))
-        losses, pulls = fma(share, excess, losses), pulls + share
-        store(slopes, row, j, splat(0) - share)
-    return np.float64(total(losses)), np.float64(total(pulls))
+    """Do as `adversarial` does, for the mean hinge loss over so many `negatives`."""
+    losses = splat(0)
+    on_positive = splat(0)
+    for j in range(0, distances.shape[1], LANES):
+        excess = splat(gamma + positive) - load(distances, row, j)
+        weight = if_greater(excess, splat(0), splat(1 / negatives))
+        losses = fma(weight, excess, losses)
+        on_positive = on_positive + weight
+        store(gradients, row, j, splat(0) - weight)
+    return np.float64(total(losses)), np.float64(total(on_positive))

@@ -1,6 +1,5 @@
 """TransE with torch. Triples, samples and vectors stay on the device for a whole epoch."""
 
-import logging
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -9,150 +8,144 @@ from torch import Tensor
 from torch.nn import functional
 
 from kg import formula
-from kg.backends.interface import Learner, T
+from kg.backends.gpu.checked import CheckedDistances
+from kg.backends.interface import T, TrainingState
+from kg.config import ADAGRAD_EPSILON
+from kg.graph import HEAD, RELATION, TAIL
 
-log = logging.getLogger(__name__)
+SEED_LIMIT = 2**63
+"""torch takes a seed that fits a signed 64-bit integer."""
 
 
 class TorchBackend:
-    cells = 1 << 26
+    """A `Backend` of torch tensors, which takes L1 distances with Triton's kernels if it can."""
+
+    distances_per_block = 1 << 26
 
     def __init__(self, device: str, use_triton: bool = True) -> None:
         self.device = torch.device(device)
-        self._label = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else ""
-        self._between = _Checked() if use_triton else None
+        self._gpu = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else ""
+        self._triton = CheckedDistances() if use_triton else None
+        self._distances: formula.Distances = self._triton or formula.distances
 
     @property
     def name(self) -> str:
-        kernels = "torch"
-        if self._between:
-            failure = self._between.failure
-            kernels = f"torch, since Triton's kernels failed: {failure}" if failure else "Triton"
-        return f"{self.device.type} ({', '.join(filter(None, [self._label, kernels]))})"
+        """The device and the kernels in use, for the run's record."""
+        if self._triton is None:
+            kernels = "torch"
+        elif self._triton.failure:
+            kernels = f"torch, since Triton's kernels failed: {self._triton.failure}"
+        else:
+            kernels = "Triton"
+        details = f"{self._gpu}, {kernels}" if self._gpu else kernels
+        return f"{self.device.type} ({details})"
 
     def put(self, array: np.ndarray) -> Tensor:
+        """Copy an array to the device."""
         return torch.tensor(array, device=self.device)
 
     def get(self, array: Tensor) -> np.ndarray:
+        """Return a tensor as a numpy array."""
         return array.cpu().numpy()
 
     def distances(self, queries: Tensor, targets: Tensor, norm: int) -> Tensor:
-        return (self._between or formula.distances)(queries[None], targets[None], norm)[0]
+        """Return the distance from every query to every target: `[queries, targets]`."""
+        return self._distances(queries[None], targets[None], norm)[0]
 
     def row_minima(self, matrix: Tensor) -> Tensor:
+        """Return the smallest value of each row."""
         return matrix.amin(1)
 
     def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
+        """Return `function` of each item, one after another, since each fills the device."""
         return [function(item) for item in items]
 
-    def prepare(self, learner: Learner) -> None:
-        """Triton compiles each kernel when the first step calls it."""
+    def prepare(self, state: TrainingState) -> None:
+        """Do nothing: Triton compiles each kernel when the first step calls it."""
 
-    def train_epoch(self, learner: Learner, seed: int, rate: float) -> float:
-        config, count = learner.config, len(learner.triples)
-        random = torch.Generator(self.device).manual_seed(seed % 2**63)
+    def train_epoch(self, state: TrainingState, seed: int, learning_rate: float) -> float:
+        """Pass once over the triples in a random order, and return the summed loss."""
+        count = len(state.triples)
+        random = torch.Generator(self.device).manual_seed(seed % SEED_LIMIT)
         order = torch.randperm(count, generator=random, device=self.device)
         samples = torch.randint(
-            learner.entities, config.sample_shape(count), generator=random, device=self.device
+            state.entities, state.config.sample_shape(count), generator=random, device=self.device
         )
-        batches = learner.triples[order].split(config.batch_size)
-        losses = [
-            self.step(learner, batch, samples[step], (seed + step) % 2 == 0, rate)
-            for step, batch in enumerate(batches)
-        ]
+        losses = []
+        for step, batch in enumerate(state.triples[order].split(state.config.batch_size)):
+            corrupt_tails = (seed + step) % 2 == 0
+            losses.append(self.step(state, batch, samples[step], corrupt_tails, learning_rate))
         return torch.stack(losses).sum().item()
 
     def step(
-        self, learner: Learner, triples: Tensor, samples: Tensor, tails: bool, rate: float
+        self,
+        state: TrainingState,
+        triples: Tensor,
+        samples: Tensor,
+        corrupt_tails: bool,
+        learning_rate: float,
     ) -> Tensor:
-        """One update. No shape depends on the data, so the host never waits for the device."""
-        config, count = learner.config, len(triples)
-        chunks = -(-count // config.chunk)
-        anchor, answer = (0, 2) if tails else (2, 0)
-        ids = torch.cat(
-            [
-                triples[:, anchor],
-                triples[:, 1] + learner.entities,
-                triples[:, answer],
-                samples[:chunks].flatten(),
-            ]
-        )
-        rows = learner.table[ids].requires_grad_()
-        starts, relations, answers, negatives = rows.split([count] * 3 + [len(ids) - 3 * count])
+        """Make one update from `triples`, `[count, 3]`, and `samples`, `[chunks, negatives]`.
 
-        def in_chunks(some: Tensor) -> Tensor:
-            if count % config.chunk:
-                some = functional.pad(some, (0, 0, 0, -count % config.chunk))
-            return some.view(chunks, config.chunk, -1)
+        Return the summed loss. No shape depends on the data, so the host never has to wait.
+        """
+        config = state.config
+        count = len(triples)
+        samples = samples[: -(-count // config.chunk_size)]  # The last batch may have fewer chunks.
+        id_blocks = [
+            triples[:, HEAD if corrupt_tails else TAIL],
+            triples[:, RELATION] + state.entities,
+            triples[:, TAIL if corrupt_tails else HEAD],
+            samples.flatten(),
+        ]
+        ids = torch.cat(id_blocks)
+        rows = state.table[ids].requires_grad_()
+        anchors, relations, answers, negatives = rows.split([len(block) for block in id_blocks])
+        queries = anchors + relations if corrupt_tails else anchors - relations
 
-        loss = formula.chunk_losses(
-            in_chunks(starts + relations if tails else starts - relations),
-            in_chunks(answers),
-            negatives.view(chunks, config.negatives, -1),
+        losses = formula.chunk_losses(
+            _in_chunks(queries, config.chunk_size),
+            _in_chunks(answers, config.chunk_size),
+            _in_chunks(negatives, config.negatives),
             config,
-            self._between or formula.distances,
+            self._distances,
         )
-        total = loss.flatten()[:count].sum()
-        (gradients,) = torch.autograd.grad(total, rows)
-        self._apply(learner, ids, rows.detach(), gradients, rate)
-        return total.detach()
+        loss = losses.flatten()[:count].sum()
+        (gradients,) = torch.autograd.grad(loss, rows)
+        self._update(state, ids, rows.detach(), gradients, learning_rate)
+        return loss.detach()
 
-    def _apply(
-        self, learner: Learner, ids: Tensor, rows: Tensor, gradients: Tensor, rate: float
+    def _update(
+        self,
+        state: TrainingState,
+        ids: Tensor,
+        rows: Tensor,
+        gradients: Tensor,
+        learning_rate: float,
     ) -> None:
-        """Every copy of a row gets the same summed gradient, so all write back the same value."""
-        config = learner.config
-        place = torch.empty(len(learner.table), dtype=torch.int64, device=self.device)
-        place[ids] = torch.arange(len(ids), device=self.device)
-        one_copy = place[ids]
-        gradients = torch.zeros_like(gradients).index_add_(0, one_copy, gradients)[one_copy]
+        """Move the table's rows `ids`, whose values are `rows`, against their gradients.
+
+        Every copy of a repeated row gets the same summed gradient, so all write back one value.
+        """
+        config = state.config
+        position = torch.empty(len(state.table), dtype=torch.int64, device=self.device)
+        position[ids] = torch.arange(len(ids), device=self.device)
+        chosen_copy = position[ids]
+        gradients = torch.zeros_like(gradients).index_add_(0, chosen_copy, gradients)[chosen_copy]
         if config.optimizer == "adagrad":
-            squares = learner.squares[ids] + gradients.square().sum(1) / config.dim
-            learner.squares[ids] = squares
-            gradients /= (squares.sqrt() + 1e-10)[:, None]
-        rows = rows.add(gradients, alpha=-rate)
+            accumulators = state.accumulators[ids] + gradients.square().sum(1) / config.dim
+            state.accumulators[ids] = accumulators
+            gradients /= (accumulators.sqrt() + ADAGRAD_EPSILON)[:, None]
+        rows = rows.add(gradients, alpha=-learning_rate)
         if config.unit_length:
-            rows = torch.where((ids < learner.entities)[:, None], functional.normalize(rows), rows)
-        learner.table[ids] = rows
+            is_entity = ids < state.entities
+            rows = torch.where(is_entity[:, None], functional.normalize(rows), rows)
+        state.table[ids] = rows
 
 
-class _Checked:
-    """Triton's distances, held to the plain formula at the first use of each shape of kernel.
-
-    If they disagree or fail to compile, the formula takes over for good.
-    """
-
-    def __init__(self) -> None:
-        self.failure: str | None = None
-        self._trusted: set[tuple[int, ...]] = set()
-
-    def __call__(self, queries: Tensor, targets: Tensor, norm: int) -> Tensor:
-        if norm == 1 and not self.failure:
-            learning = queries.requires_grad
-            shape = (*queries.shape[1:], targets.shape[1]) if learning else (queries.shape[2],)
-            try:
-                from kg.backends.gpu import l1
-
-                if shape not in self._trusted:
-                    _compare(l1.distances, queries, targets, learning)
-                    self._trusted.add(shape)
-                return l1.distances(queries, targets, norm)
-            except torch.OutOfMemoryError:
-                raise
-            except Exception as error:
-                self.failure = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-                log.warning("Triton's kernels failed, so plain torch takes over: %s", self.failure)
-        return formula.distances(queries, targets, norm)
-
-
-def _compare(kernel: formula.Distances, queries: Tensor, targets: Tensor, learning: bool) -> None:
-    most = None if learning else 100
-    sides = [
-        side[:2, :most].detach().clone().requires_grad_(learning) for side in (queries, targets)
-    ]
-    results = []
-    for between in (kernel, formula.distances):
-        apart = between(sides[0], sides[1], 1)
-        slopes = torch.arange(apart.numel(), device=apart.device).view_as(apart).sin()
-        results.append([apart, *(torch.autograd.grad(apart, sides, slopes) if learning else ())])
-    torch.testing.assert_close(*results, rtol=1e-3, atol=1e-3, equal_nan=True)
+def _in_chunks(rows: Tensor, size: int) -> Tensor:
+    """Reshape `[rows, width]` to `[chunks, size, width]`, and fill the last chunk with zeros."""
+    missing = -len(rows) % size
+    if missing:
+        rows = functional.pad(rows, (0, 0, 0, missing))
+    return rows.view(-1, size, rows.shape[1])

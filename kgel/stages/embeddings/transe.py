@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from kg.backends import open_backend
 from kg.config import TransEConfig
 from kg.graph import Graph
-from kgel.stages.embeddings._training import train_and_rank
+from kg.training import train_and_rank
 from kgel.stages.job import Job
 from kgel_common.errors import ModelError
 from modelling.data.arrays import lists, places
@@ -20,33 +20,34 @@ from warehouse.store.artifacts import Artifact
 def build(
     job: Job, triples: Artifact, name: str, sources: tuple[str, ...] | None, config: TransEConfig
 ) -> None:
+    """Train on the triples of some sources, or of all, and write the vectors under `name`."""
     nodes, relations, graph = _numbered(triples.read(t.TRIPLES), sources)
     backend = open_backend(job.wanted_device)
-    trained, scores = train_and_rank(
-        graph, config, backend, job.work / "checkpoint.npz", job.report
-    )
+    checkpoint = job.work / "checkpoint.npz"
+    result, metrics = train_and_rank(graph, config, backend, checkpoint, job.report)
     job.device = backend.name
-    job.notes |= {"triples_trained": trained.triples_trained, "train_seconds": trained.seconds}
+    job.notes |= {"triples_trained": result.triples_trained, "train_seconds": result.seconds}
 
-    vectors, split = trained.vectors, trained.graph
-    facts = {"norm": config.norm, "gamma": config.gamma, **scores}
-    facts |= {"triples": len(split.train), "held_out": len(split.valid)}
-    curve = t.EMBEDDING_CURVES.of([asdict(epoch) for epoch in trained.curve])
-    job.out.write(
-        t.NODE_VECTORS, {"node": nodes, "vector": lists(vectors.entities)}, embedding=name
-    )
-    job.out.write(
-        t.RELATION_VECTORS,
-        {"relation": relations, "vector": lists(vectors.relations)},
-        embedding=name,
-    )
-    job.out.write(t.EMBEDDINGS, t.EMBEDDINGS.of([facts]), embedding=name)
-    job.out.write(t.EMBEDDING_CURVES, curve, embedding=name)
+    node_vectors = {"node": nodes, "vector": lists(result.vectors.entities)}
+    relation_vectors = {"relation": relations, "vector": lists(result.vectors.relations)}
+    summary = {
+        "norm": config.norm,
+        "gamma": config.gamma,
+        "triples": len(result.graph.train),
+        "held_out": len(result.graph.valid),
+        **metrics,
+    }
+    curve = [asdict(epoch) for epoch in result.curve]
+    job.out.write(t.NODE_VECTORS, node_vectors, embedding=name)
+    job.out.write(t.RELATION_VECTORS, relation_vectors, embedding=name)
+    job.out.write(t.EMBEDDINGS, t.EMBEDDINGS.of([summary]), embedding=name)
+    job.out.write(t.EMBEDDING_CURVES, t.EMBEDDING_CURVES.of(curve), embedding=name)
 
 
 def _numbered(
     triples: pa.Table, sources: tuple[str, ...] | None
 ) -> tuple[pa.ChunkedArray, pa.ChunkedArray, Graph]:
+    """Return the sorted names of the nodes and the relations, and the graph in their numbers."""
     if sources is not None:
         triples = triples.filter(pc.field("source").isin(pa.array(sources, pa.string())))
     if not len(triples):
@@ -55,7 +56,11 @@ def _numbered(
             'QIDs. To keep triples with just one such end, set graph.keep = "either"'
         )
     ends = pa.chunked_array(triples["head"].chunks + triples["tail"].chunks)
-    nodes, relations = (pa.chunked_array([c.unique().sort()]) for c in (ends, triples["relation"]))
-    columns = (("head", nodes), ("relation", relations), ("tail", nodes))
-    ids = np.stack([places(triples[column], names) for column, names in columns], axis=1)
-    return nodes, relations, Graph(len(nodes), len(relations), ids)
+    nodes = pa.chunked_array([ends.unique().sort()])
+    relations = pa.chunked_array([triples["relation"].unique().sort()])
+    columns = [
+        places(triples["head"], nodes),
+        places(triples["relation"], relations),
+        places(triples["tail"], nodes),
+    ]
+    return nodes, relations, Graph(len(nodes), len(relations), np.stack(columns, axis=1))
