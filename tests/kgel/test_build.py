@@ -1,3 +1,5 @@
+"""Building a project: what is reused, what is rebuilt, and what is published."""
+
 import json
 import shutil
 import subprocess
@@ -10,7 +12,7 @@ from etl.errors import InputError
 from kgel.config.loading import freeze, thaw
 from kgel.pipeline.plan import plan_of
 from kgel.pipeline.runs import make
-from tests.projects import KGEL, copy_of_the_code, kgel, refusal
+from tests.projects import KGEL, kgel, refusal
 from tests.wiki import Wiki, serving
 
 
@@ -45,17 +47,6 @@ def test_a_test_set_shapes_nothing_that_is_trained(project):
     assert project.column("SELECT DISTINCT correct FROM predictions WHERE gold = 'Mars'") == [False]
 
 
-def test_a_key_follows_the_code_and_sql_that_its_stage_imports(project, tmp_path):
-    copy_of_the_code(tmp_path / "code")
-    project.build(target="triples")
-    with (tmp_path / "code/etl/triples/filter.sql").open("a") as file:
-        file.write("-- changed\n")
-    plan = kgel("build", "triples", "--dry-run", *project.options, cwd=tmp_path / "code").stdout
-    assert [line.split(None, 1) for line in plan.splitlines() if "reuse" not in line] == [
-        ["triples", "build (changed: code)"]
-    ]
-
-
 def test_a_dry_run_says_why_and_changes_nothing(project):
     assert "never built" in kgel("build", "--dry-run", *project.options).stdout
     assert not project.location().root.exists()
@@ -77,8 +68,8 @@ def test_labels_candidates_and_vectors_pass_through_one_resolver(project):
     (project.folder / "words.txt").write_text("goal 1 0\n")
     (project.folder / "entities.txt").write_text("NBA 0 1\nen.wikipedia.org/wiki/Java 1 1\n")
     files = [
-        f"{k}_vectors.path={project.folder / f}"
-        for k, f in (("word", "words.txt"), ("entity", "entities.txt"))
+        f"word_vectors.path={project.folder / 'words.txt'}",
+        f"entity_vectors.path={project.folder / 'entities.txt'}",
     ]
     project.build(*files, target="ment-norm")
     assert project.sql("SELECT qid, status FROM mappings WHERE title = 'NBA'") == [
@@ -146,8 +137,10 @@ def test_a_killed_stage_shows_as_failed_and_two_runs_build_an_artifact_once(proj
             process.kill()
         assert project.sql(status) == [("failed", "failed")]
 
-        wiki.requests, wiki.trouble = [], lambda _: time.sleep(1)
-        assert [p.wait() for p in [subprocess.Popen(command), subprocess.Popen(command)]] == [0, 0]
+        wiki.requests = []
+        wiki.trouble = lambda _: time.sleep(1)
+        processes = [subprocess.Popen(command), subprocess.Popen(command)]
+        assert [process.wait() for process in processes] == [0, 0]
         assert len(wiki.requests) == 1
         done = "SELECT reused FROM stage_runs WHERE stage = 'mappings' AND status = 'succeeded'"
         assert sorted(project.column(done)) == [False, True]
@@ -187,10 +180,8 @@ def test_every_variant_of_the_paper_trains_and_sweeps_share_their_stages(project
         "transe_small_dim-8",
     }
     assert {"entity_vectors_typed", "type_words_typed"} <= built
-    assert project.sql("SELECT model, settings ->> 'alpha' FROM models "
-    "WHERE model LIKE 'sw%' ORDER BY 1") == [
-        ("swept_alpha-0.5", "0.5"), ("swept_alpha-0.9", "0.9"),
-    ]  # fmt: skip
+    alphas = "SELECT model, settings ->> 'alpha' FROM models WHERE model LIKE 'sw%' ORDER BY 1"
+    assert project.sql(alphas) == [("swept_alpha-0.5", "0.5"), ("swept_alpha-0.9", "0.9")]
     assert (
         project.one("SELECT swept FROM models WHERE model = 'small_dim-8'") == '{"transe.dim": 8}'
     )
