@@ -11,8 +11,8 @@ from airflow.__main__ import main
 
 from dags.factory import trial_replies
 
-EXIT_RETRYABLE = 1
-EXIT_USER_ERROR = 2
+RETRYABLE_STATUS = 1
+USER_ERROR_STATUS = 2
 """The statuses with which every command of kgel's ends after such faults."""
 
 if __name__ == "__main__":
@@ -24,4 +24,4 @@ if __name__ == "__main__":
     reply = trial_replies[-1] if trial_replies else {"error": "the task did not run to its end"}
     if "error" in reply:
         print(f"kgel: {reply['error']}", file=sys.stderr)
-        sys.exit(EXIT_RETRYABLE if reply.get("is_retryable", True) else EXIT_USER_ERROR)
+        sys.exit(RETRYABLE_STATUS if reply.get("is_retryable", True) else USER_ERROR_STATUS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from kgel import model_lookup
-from kgel.cli.commands.sql import as_shown
+from kgel.cli.tables import escape_controls
 from kgel.errors import ProjectError
 from kgel.pipeline.runs.lineage import Node, final_stages, inputs_of, upstream_of
 from warehouse import catalog
@@ -27,10 +27,10 @@ def run_lineage(workspace: Workspace, subject: str | None, run_id: str | None) -
     trees = _trees(workspace, subject, run_id)
     drawing = _Drawing(upstream_of(journal, [node for _, nodes in trees for node in nodes]))
     for heading, nodes in trees:
-        print(as_shown(heading))
+        print(escape_controls(heading))
         first_run_id = nodes[0][0] if nodes else ""
         for line in drawing.branches(nodes, first_run_id):
-            print(as_shown(line))
+            print(escape_controls(line))
 
 
 def _trees(workspace: Workspace, subject: str | None, run_id: str | None) -> list[Tree]:

@@ -1,6 +1,6 @@
 """The table of scores that a build or the demo ends with."""
 
-from kgel.cli.commands.sql import print_table
+from kgel.cli.tables import print_table
 from warehouse import catalog
 from warehouse.store.workspace import Workspace
 
