@@ -86,3 +86,12 @@ def test_a_damaged_default_is_refused_and_then_replaced(project):
     assert "is damaged or gone" in refusal("link", *project.options, input="London")
     project.build(*BAD, target="prior")
     assert last_decision(project) == ("promoted", "prior")
+
+
+def test_the_key_of_a_score_covers_the_linker_of_the_model_that_it_scores(project):
+    project.build(*BAD)
+    run = make.build(project.load(*GOOD))
+    [default] = run.journal.attempts(run.id, "gate_default")
+    [challenger] = run.journal.attempts(run.id, "gate_challenger")
+    del default.key_parts["input package"], challenger.key_parts["input package"]
+    assert default.key_parts != challenger.key_parts

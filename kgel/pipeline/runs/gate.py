@@ -13,6 +13,7 @@ from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.stages.artifact_io import BASE
+from modelling.model_files import components_of
 from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
 
@@ -154,11 +155,16 @@ class Gate:
                 "Score a model for promotion.",
                 inputs={"package": package.stage, "corpora": self._corpus.stage},
                 settings={"uses_lists": uses_lists},
+                components=self._components_of(package),
             )
             self.run.execute(stage, inputs={package.stage: package.result})
             [row] = self.run.artifact(stage.name).read(interim.GATE_SCORES).to_pylist()
             self._scores[package.artifact, uses_lists] = row["correct"] / row["mentions"]
         return self._scores[package.artifact, uses_lists]
+
+    def _components_of(self, package: Package) -> tuple[str, ...]:
+        """Return the classes that a package loads, for the key of a stage that reads it."""
+        return components_of(self.run.workspace.artifacts / package.artifact)
 
     def _verdict(self, new: Package, old: Package, uses_lists: bool) -> Verdict:
         new_score = self._accuracy(new, uses_lists)
@@ -210,6 +216,7 @@ class Gate:
                 "default": default.stage if default else None,
             },
             settings={"on_held_out": not self._has_default_seen_all()},
+            components=self._components_of(default) if default else (),
         )
         inputs: dict[str, StageResult] = dict(self.published)
         if default:
