@@ -12,12 +12,14 @@ from kg.graph import Graph
 
 
 def data_folder():
+    """Return the folder of real data."""
     if not os.environ.get("KGEL_DATA"):
         sys.exit("Set KGEL_DATA to the folder of real data: see docs/results.md")
     return Path(os.environ["KGEL_DATA"]).resolve()
 
 
 def real_graph(name):
+    """Read one of the benchmark graphs."""
     from etl.io.read_log import ReadLog
     from etl.triples.layouts import read_graph
     from kgel.cli.commands.embed import as_graph
@@ -26,7 +28,7 @@ def real_graph(name):
 
 
 def skewed_graph(entities, relations, triples):
-    """Heads are uniform. Tails and relations follow Zipf's law, as Wikidata's roughly do."""
+    """Return a graph whose tails and relations follow Zipf's law, as Wikidata's roughly do."""
     random = np.random.default_rng(0)
 
     def zipf(count):
@@ -38,7 +40,7 @@ def skewed_graph(entities, relations, triples):
 
 
 def timed(function, repeats=1):
-    """The shortest time of some calls, and the last result."""
+    """Return the shortest time of some calls, and the last result."""
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
@@ -48,6 +50,7 @@ def timed(function, repeats=1):
 
 
 def show(measure, ours, peer, unit, more_is_better=False):
+    """Print our figure beside a peer's, and how many times better ours is."""
     ratio = ours / peer if more_is_better else peer / ours
     digits = 0 if more_is_better else 2
     print(
@@ -56,7 +59,7 @@ def show(measure, ours, peer, unit, more_is_better=False):
 
 
 def published(folder):
-    """A workspace's folder, and its current artifacts by stage."""
+    """Return a workspace's folder, and its current artifacts by stage."""
     from warehouse.runs.events import current
     from warehouse.runs.journal import Journal
     from warehouse.store.artifacts import Artifact

@@ -14,7 +14,9 @@ from kgel.stages.artifact_io import corpus_in
 
 
 def as_requests(corpus):
-    listed, mentions = defaultdict(list), defaultdict(list)
+    """Return a corpus as requests, whose mentions have their candidates."""
+    listed = defaultdict(list)
+    mentions = defaultdict(list)
     for row in corpus.candidates.to_pylist():
         listed[row["mention_id"]].append({"entity": row["entity"], "prior": row["prior"]})
     for row in corpus.mentions.to_pylist():
@@ -25,21 +27,23 @@ def as_requests(corpus):
 
 
 def spans_only(document):
-    spans = [{"start": one["start"], "end": one["end"]} for one in document["mentions"]]
+    """Return a request without its candidates."""
+    spans = [{"start": mention["start"], "end": mention["end"]} for mention in document["mentions"]]
     return document | {"mentions": spans}
 
 
 def rate(title, function, repeats=3):
+    """Print how many mentions a second a function links."""
     seconds, replies = timed(function, repeats)
     count = sum(len(reply["mentions"]) for reply in replies)
     print(f"{title}: {count / seconds:,.0f} mentions/s, {seconds:.2f} s for {count:,}", flush=True)
 
 
 if __name__ == "__main__":
-    (root, artifacts), model = published(sys.argv[1]), (sys.argv[2:] or [None])[0]
-    test, large = (
-        as_requests(corpus_in(artifacts[f"candidates_aida-{x}"])) for x in ("b", "train")
-    )
+    root, artifacts = published(sys.argv[1])
+    model = sys.argv[2] if len(sys.argv) > 2 else None
+    test = as_requests(corpus_in(artifacts["candidates_aida-b"]))
+    large = as_requests(corpus_in(artifacts["candidates_aida-train"]))
     linker = Linker.load(root, model)
     linker.link("Germany beat England.")
     rate("AIDA-B with its candidates", lambda: linker.link(test))
@@ -53,9 +57,9 @@ if __name__ == "__main__":
         line += ["--model", model] if model else []
         return subprocess.run(line, input=text, capture_output=True, text=True, check=True).stdout
 
-    print(
-        f"kgel link on one sentence: {timed(lambda: command('Germany beat England.'), 3)[0]:.2f} s"
-    )
-    lines = "".join(json.dumps(one) + "\n" for one in large)
-    seconds, count = timed(lambda: command(lines))[0], sum(len(one["mentions"]) for one in large)
+    seconds, _ = timed(lambda: command("Germany beat England."), 3)
+    print(f"kgel link on one sentence: {seconds:.2f} s")
+    lines = "".join(json.dumps(request) + "\n" for request in large)
+    seconds, _ = timed(lambda: command(lines))
+    count = sum(len(request["mentions"]) for request in large)
     print(f"kgel link on AIDA-train, whole process: {count / seconds:,.0f} mentions/s")

@@ -37,11 +37,14 @@ best = {}
 inbox = "inbox"
 schedule = ""
 """
-MEANINGS, TOPICS = 10, 50
-"""Entities that share a name, and groups of entities that share words and triples."""
+MEANINGS = 10
+"""Entities that share a name."""
+TOPICS = 50
+"""Groups of entities that share words and triples."""
 
 
 def write_project(folder, size):
+    """Write the project's files into a folder, and return its entities' titles."""
     random = np.random.default_rng(0)
     syllables = ["".join(pair) for pair in product("bdfgklmnprstvz", "aeiou")]
     words = random.permutation(["".join(three) for three in product(syllables, repeat=3)]).tolist()
@@ -52,13 +55,15 @@ def write_project(folder, size):
     titles = [f"{name}_({words[entity % MEANINGS]})" for entity, name in enumerate(names)]
 
     def prose(about, length):
-        ranks = np.minimum(random.zipf(1.2, length), 1000) + 1000 * about * (
-            random.random(length) < 0.3
-        )
+        """Return words by Zipf's law, three in ten of them from the topic's own thousand."""
+        ranks = np.minimum(random.zipf(1.2, length), 1000)
+        ranks += np.where(random.random(length) < 0.3, 1000 * about, 0)
         return " ".join(words[rank] for rank in ranks)
 
     def document(number):
-        about, text, mentions = topic[random.integers(count)], "", []
+        about = topic[random.integers(count)]
+        text = ""
+        mentions = []
         for entity in random.choice(members[about], 20):
             text += f"{prose(about, 9)} "
             span = {"start": len(text), "end": len(text) + len(names[entity])}

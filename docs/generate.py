@@ -10,13 +10,17 @@ from pathlib import Path
 from etl.io.tables.options import TableOptions
 from kg.config import RECIPES
 from kgel.config import settings
+from kgel.config.settings.components import DEFAULT_KIND
+from modelling.candidates.registry import GENERATORS
+from modelling.components import config_class
 from modelling.encoders.config import TypeWordConfig
-from modelling.linkers.rsvn.config import RsvnConfig
+from modelling.linkers.registry import LINKERS
+from modelling.mentions.registry import DETECTORS
 from warehouse.schema import catalog_tables as ct
 from warehouse.schema import tables
 from warehouse.store import documents
 
-SECTIONS = {
+DATA_SECTIONS = {
     "Top level": settings.Project,
     "`[corpora.NAME]`": settings.Corpus,
     "`[knowledge_base]`": settings.KnowledgeBase,
@@ -29,11 +33,8 @@ SECTIONS = {
     "`[word_vectors]`": settings.WordVectors,
     "`[mention_word_vectors]`": settings.VectorFile,
     "`[entity_vectors]`": settings.EntityVectors,
-    "`[models.NAME]`, of any kind": settings.AnyModel,
-    "`[models.NAME]`: `best`": settings.BestModel,
-    "`[models.NAME]`: `kgel`, `ment-norm` and `rel-norm`": settings.CrfModel,
-    "`[models.NAME.type_words]`": TypeWordConfig,
-    "`[models.NAME]`: `rsvn`": RsvnConfig,
+}
+RUN_SECTIONS = {
     "`[checks]`": settings.Checks,
     "`[promotion]`": settings.Promotion,
     "`[annotate]`": settings.Annotate,
@@ -64,44 +65,79 @@ The views from `entities` to `mistakes` show what was last published, and each h
 """
 
 
-def attribute_docs(kind):
+def attribute_docs(settings_class):
+    """Return the docstring under each field of a dataclass and of its bases, by name."""
     docs = {}
-    for base in reversed([base for base in kind.__mro__ if is_dataclass(base)]):
+    for base in reversed([base for base in settings_class.__mro__ if is_dataclass(base)]):
         for item, after in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
             if isinstance(item, ast.AnnAssign) and isinstance(after, ast.Expr):
-                docs[item.target.id] = after.value.value
+                docs[item.target.id] = " ".join(after.value.value.split())
     return docs
 
 
 def table(header, rows):
+    """Return a table in Markdown."""
     lines = [header, ["---"] * len(header), *rows]
     return "".join("| " + " | ".join(line) + " |\n" for line in lines)
 
 
+def key_rows(settings_class):
+    """Return a row for each documented field of a class: its key, its default and its meaning."""
+    docs = attribute_docs(settings_class)
+    rows = []
+    for field in fields(settings_class):
+        if field.name in docs and field.name != "kind":
+            default = "" if field.default in (MISSING, None) else f"`{json.dumps(field.default)}`"
+            rows.append([f"`{field.name}`", default, docs[field.name]])
+    return rows
+
+
+def section(title, rows):
+    """Return a table of keys under its heading, or nothing if there are none."""
+    return f"\n## {title}\n\n" + table(["Key", "Default", "Meaning"], rows) if rows else ""
+
+
+def component_sections(name, registry, shared_rows):
+    """Return the section of a table that has a `kind`, and then one for each kind's own keys."""
+    kinds_of_class = {}
+    for kind in registry:
+        kinds_of_class.setdefault(config_class(registry, kind), []).append(f"`{kind}`")
+    page = section(f"`[{name}]`", shared_rows)
+    for settings_class, kinds in kinds_of_class.items():
+        page += section(f"`[{name}]`: {', '.join(kinds)}", key_rows(settings_class))
+    return page
+
+
+def kind_row(registry, default, meaning):
+    return ["`kind`", default, f"{meaning}: {', '.join(f'`{kind}`' for kind in registry)}."]
+
+
 def settings_page():
-    page = SETTINGS
-    for title, kind in SECTIONS.items():
-        docs = attribute_docs(kind)
-        rows = [
-            [
-                f"`{f.name}`",
-                "" if f.default in (MISSING, None) else f"`{json.dumps(f.default)}`",
-                docs[f.name],
-            ]
-            for f in fields(kind)
-            if f.name in docs and (kind is settings.AnyModel or f.name not in ("kind", "seeds"))
-        ]
-        page += f"\n## {title}\n\n" + table(["Key", "Default", "Meaning"], rows)
+    """Return settings.md."""
+    default_kind = f"`{json.dumps(DEFAULT_KIND)}`"
+    detector = kind_row(DETECTORS, default_kind, "The [detector](linking.md#finding-mentions)")
+    generator = kind_row(GENERATORS, default_kind, "The [generator](data.md#candidates)")
+    linker = kind_row(LINKERS, "NAME", "The [linker](models.md)")
     recipes = [
         [f"`{name}`", ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in recipe.items())]
         for name, recipe in RECIPES.items()
     ]
-    return (
-        page + "\n## TransE's recipes\n\n" + table(["Recipe", "Changes to the defaults"], recipes)
-    )
+    parts = [
+        SETTINGS,
+        *(section(title, key_rows(keys)) for title, keys in DATA_SECTIONS.items()),
+        component_sections("mentions", DETECTORS, [detector]),
+        component_sections("candidates", GENERATORS, [generator]),
+        component_sections("models.NAME", LINKERS, [linker, *key_rows(settings.Model)]),
+        section("`[models.NAME.type_words]`", key_rows(TypeWordConfig)),
+        *(section(title, key_rows(keys)) for title, keys in RUN_SECTIONS.items()),
+        "\n## TransE's recipes\n\n",
+        table(["Recipe", "Changes to the defaults"], recipes),
+    ]
+    return "".join(parts)
 
 
 def views_page():
+    """Return views.md."""
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
     shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
     shown += [(view, view.columns) for view in documents.VIEWS]

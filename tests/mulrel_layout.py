@@ -9,10 +9,13 @@ from etl.io.read_log import ReadLog
 from etl.knowledge.vectors import read_vectors
 
 SETS = {
-    "ace2004": "ace2004", "aquaint": "aquaint", "msnbc": "msnbc",
+    "ace2004": "ace2004",
+    "aquaint": "aquaint",
+    "msnbc": "msnbc",
     # The English data has no lists for these two, so other sets stand in.
-    "clueweb": "aquaint", "wikipedia": "ace2004",
-}  # fmt: skip
+    "clueweb": "aquaint",
+    "wikipedia": "ace2004",
+}
 
 
 def rebuild(english, root):

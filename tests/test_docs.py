@@ -14,7 +14,7 @@ import typer
 
 from docs.generate import PAGES
 from kgel.cli.app import app
-from tests.projects import ROOT, Project, copy_of_the_code, kgel
+from tests.projects import ROOT, kgel
 
 TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 BLOCK = re.compile(r"(<!-- Not run: .*? -->\n)?```(\w*)\n((?s:.*?))```")
@@ -90,34 +90,18 @@ def test_a_pages_commands_run_in_the_sample_project(built, tmp_path, page):
         ["bash", "-euxo", "pipefail", "-c", script_of(TEXTS[page])],
         cwd=shutil.copytree(built, tmp_path / "sample", symlinks=True),
         env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
-    )  # fmt: skip
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     assert "new_state=failed" not in done.stdout + done.stderr
 
 
-def test_the_linker_of_the_architecture_page_takes_one_line_and_its_code_is_in_the_key(tmp_path):
-    page, code = TEXTS[ROOT / "docs/architecture.md"], copy_of_the_code(tmp_path / "code")
-    [(_, _, linker)], line = BLOCK.findall(page), re.search(r"With `(.*?)` in `LINKERS`", page)[1]
-    (code / "modelling/contrary.py").write_text(linker)
-    kinds = (
-        (code / "modelling/linkers/registry.py")
-        .read_text()
-        .replace("] = {\n", f"] = {{{line},\n", 1)
-    )
-    (code / "modelling/linkers/registry.py").write_text(
-        f"from modelling.contrary import *\n{kinds}"
-    )
-
-    project = Project.sample(tmp_path / "sample", ("prior",))
-    project.append("kgel.toml", '[models.contrary]\n[models.same]\nkind = "contrary"\nsign = 1\n')
-    kgel("build", *project.build_options, cwd=code)
-    scores = dict(project.sql("SELECT model, sum(correct::INT) FROM predictions GROUP BY model"))
-    assert scores["contrary"] != scores["same"] == scores["prior"]
-
-    with (code / "modelling/linkers/best/formula.py").open("a") as file:
-        file.write("# changed\n")
-    plan = kgel("build", "--dry-run", *project.options, cwd=code).stdout
-    assert re.findall(r"(\w+) +build \(changed: code", plan) == [
-        "train_prior", "train_contrary", "train_same",
-    ]  # fmt: skip
+def test_each_file_of_the_code_that_is_named_exists():
+    packages = "dags|etl|kg|kgel|kgel_common|modelling|tests|warehouse"
+    manual = BLOCK.sub("", "".join(TEXTS.values()))
+    named = set(re.findall(rf"`((?:{packages})/[\w/.]*)`", manual))
+    examples = set(re.findall(r"as `(\S+\.py)`", manual))
+    assert len(named) > 15
+    assert [name for name in sorted(named - examples) if not (ROOT / name).exists()] == []

@@ -47,9 +47,11 @@ class ArrowStore(KnowledgeStore):
         self._adjacency: dict[tuple[str, ...] | None, sparse.csr_array] = {}
 
     def has(self, need: Need) -> bool:
+        """Return whether the part's table was given."""
         return TABLE_OF_NEED[need] in self._tables
 
     def prefetch(self, needs: Collection[Need]) -> None:
+        """Load and index these parts, each on a thread of its own."""
         properties = [_PROPERTY_OF_NEED.get(need, need) for need in needs if self.has(need)]
         missing = [name for name in properties if name not in vars(self)]
         if missing:
@@ -58,6 +60,7 @@ class ArrowStore(KnowledgeStore):
                 list(pool.map(partial(getattr, self), missing))
 
     def shuffled(self, parts: Sequence[Literal["description", "graph"]], seed: int) -> "ArrowStore":
+        """Return a store whose entities have a permuted column of descriptions, or of nodes."""
         entities = self._entities
         random = np.random.default_rng(seed)
         for part in parts:
@@ -88,22 +91,28 @@ class ArrowStore(KnowledgeStore):
 
     @property
     def entity_count(self) -> int:
+        """The number of rows in the table of entities."""
         return len(self._entities)
 
     def find_entities(self, ids: Iterable[str | None]) -> Ints:
+        """Return each id's row, from a dictionary of all ids."""
         row_of = self._row_of_entity
         return np.array([row_of.get(entity, -1) for entity in ids], np.int64)
 
     def find_qids(self, qids: Texts) -> Ints:
+        """Return each QID's first row."""
         return places(qids, self._entities["qid"])
 
     def entities(self, rows: Ints, *columns: str) -> pa.Table:
+        """Return these columns of these rows."""
         return self._entities.select(columns).take(nullable(rows))
 
     def are_people(self, rows: Ints) -> np.ndarray:
+        """Return whether each entity has one of the `PERSON_TYPES`."""
         return take_or(self._is_person, rows, False)
 
     def redirects(self, titles: Texts) -> pa.Table:
+        """Return the rows of the table of redirects that have these titles."""
         if not len(titles):
             return self._redirects.slice(0, 0)
         return self._redirects.filter(pc.is_in(self._redirects["title"], titles.unique()))
@@ -133,23 +142,29 @@ class ArrowStore(KnowledgeStore):
     # Names
 
     def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
+        """Return each key's names, by binary search."""
         return self._name_index.spellings(keys)
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
+        """Return the key at or after each, by binary search."""
         return self._name_index.next_keys(keys)
 
     def people_named(self, keys: Sequence[str]) -> list[list[str]]:
+        """Return the people whose name, without its qualifier, ends in each key's word."""
         return [list(self._people_by_surname.get(key, ())) for key in keys]
 
     def name_counts(self, names: Sequence[str]) -> list[NameCounts | None]:
+        """Return each name's row of the table `usage`."""
         return [self._counts_by_name.get(name) for name in names]
 
     def type_names(self, types: Sequence[str]) -> list[str]:
+        """Return each type's name in the table `type_names`, or else the type."""
         table = self._read_or_empty("type_names", "type", "name").to_pydict()
         name_of = dict(zip(table["type"], table["name"], strict=True))
         return [name_of.get(label, label) for label in types]
 
     def scan_aliases(self) -> Iterator[list[str]]:
+        """Yield the distinct aliases, in the order of their table."""
         aliases = self._read("aliases")["alias"].unique()
         for start in range(0, len(aliases), SCAN_ROWS):
             yield aliases.slice(start, SCAN_ROWS).to_pylist()
@@ -178,18 +193,23 @@ class ArrowStore(KnowledgeStore):
     # Edges
 
     def nodes(self, rows: Ints) -> Ints:
+        """Return the row of the first entity that has each entity's node."""
         return take_or(self._edge_index.node, rows, -1)
 
     def degrees(self, rows: Ints) -> Ints:
+        """Return each entity's number of edges to other entities."""
         return take_or(self._edge_index.degree, self.nodes(rows), 0)
 
     def shared_edges(self, rows: Ints, group: Ints) -> SharedEdges:
+        """Return the edges within each group, from the edge index."""
         return self._edge_index.shared(self.nodes(rows), group)
 
     def triples(self, edges: Ints) -> tuple[Ints, pa.Table]:
+        """Return the triples behind these edges of the edge index."""
         return self._edge_index.triples(edges)
 
     def neighbours(self, rows: Ints, sources: Sequence[str] | None = None) -> tuple[Ints, Ints]:
+        """Return the neighbours, from an adjacency matrix that is kept for these sources."""
         chosen = None if sources is None else tuple(sources)
         if chosen not in self._adjacency:
             self._adjacency[chosen] = self._adjacency_in(chosen)
@@ -223,20 +243,24 @@ class ArrowStore(KnowledgeStore):
 
     @cached_property
     def words(self) -> VectorTable:
+        """The table `word_vectors`."""
         return VectorTable.of(self._read("word_vectors"))
 
     @cached_property
     def mention_words(self) -> VectorTable:
+        """The table `mention_word_vectors`, or else `words`."""
         if not self.has("mention_words"):
             return self.words
         return VectorTable.of(self._read("mention_word_vectors"), normalise=False)
 
     @cached_property
     def entity_vectors(self) -> VectorTable:
+        """The table `entity_vectors`."""
         return VectorTable.of(self._read("entity_vectors"))
 
     @cached_property
     def transe(self) -> TransEVectors:
+        """The tables `node_vectors`, `relation_vectors` and `embeddings`."""
         if not self.has("transe"):
             return TransEVectors.empty(self.entity_count)
         nodes = self._read("node_vectors")

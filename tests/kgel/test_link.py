@@ -105,7 +105,8 @@ def test_odd_documents_get_right_answers_and_are_not_changed(linker):
 
 
 def test_an_unsure_link_can_be_made_nil(linker):
-    [sure], [strict] = (linker.link("Jordan", min_confidence=least) for least in (0, 0.999))
+    [sure] = linker.link("Jordan")
+    [strict] = linker.link("Jordan", min_confidence=0.999)
     assert said(sure) != said(strict) == [None]
 
 
@@ -187,8 +188,10 @@ def test_a_candidate_may_be_a_qid_and_a_project_stands_for_its_workspace(built):
     for place in (built.file, built.folder):
         [reply] = Linker.load(place).link({"text": "Jordan dunked.", "mentions": [mention]})
         assert [said(reply, field) for field in ("entity", "entity_name", "qid")] == [
-            ["Michael_Jordan"], ["Michael Jordan"], ["Q41421"],
-        ]  # fmt: skip
+            ["Michael_Jordan"],
+            ["Michael Jordan"],
+            ["Q41421"],
+        ]
 
 
 def test_a_name_that_is_always_a_mention_alone_is_still_none_within_a_longer_name(built):

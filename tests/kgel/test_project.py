@@ -44,9 +44,12 @@ def test_a_wrong_setting_is_named(project, change, message):
 
 def test_recipes_and_shared_sections_yield_to_what_is_more_specific(project):
     loaded = project.load(
-        "transe.recipe=paper", "transe.gamma=12", "transe.norm=L2", "models.kgel.transe.dim=7",
+        "transe.recipe=paper",
+        "transe.gamma=12",
+        "transe.norm=L2",
+        "models.kgel.transe.dim=7",
         "models.kgel.epochs=9",
-    )  # fmt: skip
+    )
     transe = loaded.models["kgel"].transe
     assert (transe.loss, transe.gamma, transe.norm, transe.dim) == ("margin", 12, 2, 7)
     assert [loaded.models[name].linker.epochs for name in ("kgel", "ment-norm")] == [9, 2]
@@ -63,8 +66,10 @@ def test_paths_start_from_the_file_unless_they_were_typed_in_a_shell(
     )
     corpora = project.load("corpora.train.path=mine.jsonl").corpora
     assert [corpus.path for corpus in corpora.values()] == [
-        tmp_path / "mine.jsonl", project.folder / "validation.jsonl", tmp_path / "data/t",
-    ]  # fmt: skip
+        tmp_path / "mine.jsonl",
+        project.folder / "validation.jsonl",
+        tmp_path / "data/t",
+    ]
 
 
 @pytest.mark.parametrize(

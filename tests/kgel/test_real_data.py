@@ -1,5 +1,7 @@
 """The example projects, against the answers that come with the data."""
 
+import re
+
 import pytest
 
 from tests import mulrel_layout
@@ -8,11 +10,27 @@ from tests.projects import ROOT, Project, kgel, refusal
 MENTIONS = {"aida-a": 4791, "aida-b": 4485, "msnbc": 656, "aquaint": 727, "ace2004": 257}
 PRIOR = {"aida-a": 81.4, "aida-b": 80.2, "msnbc": 89.3, "aquaint": 83.1, "ace2004": 84.4}
 RECALL = {"aida-a": 100, "aida-b": 100, "msnbc": 98.6, "aquaint": 95.3, "ace2004": 90.7}
+SEED_NOISE = 0.6
+"""Points by which one seed may fall below a headline figure, which is the mean of three."""
 
 
 def percent(project, model, metric="accuracy"):
     query = f"SELECT dataset, value FROM metrics WHERE model = '{model}' AND metric = '{metric}'"
     return {dataset: round(100 * value, 1) for dataset, value in project.sql(query)}
+
+
+def least_gain(project, model, baseline, dataset, metric="accuracy"):
+    """Return the lower end of the 95% interval of one model's gain over another, in points."""
+    return 100 * project.one(
+        f"SELECT low FROM comparisons WHERE model = '{model}' AND baseline = '{baseline}' "
+        f"AND dataset = '{dataset}' AND metric = '{metric}'"
+    )
+
+
+def headline(pattern):
+    """Return the figure that stands in the README where `pattern` has its `#`."""
+    text = " ".join((ROOT / "README.md").read_text().split())
+    return float(re.search(re.escape(pattern).replace(r"\#", r"([\d.]+)"), text)[1])
 
 
 @pytest.fixture
@@ -46,11 +64,39 @@ def test_aida_gives_the_known_counts_and_a_short_training_beats_the_prior(aida):
 def test_aida_through_the_dags_reaches_mulrel_nels_score(aida):
     for dag in ("kgel_graph", "kgel_embeddings", "kgel_linking"):
         kgel("airflow", *aida.options, "dags", "test", dag)
-    assert percent(aida, "ment-norm", "micro_f1")["aida-b"] >= 89.6 - 0.5
     assert percent(aida, "kgel").keys() == MENTIONS.keys()
-    high = "SELECT high FROM comparisons WHERE model = 'kgel' AND baseline = 'ment-norm'"
-    assert aida.one(f"{high} AND dataset = 'aida-b' AND metric = 'micro_f1'") > 0
+    assert percent(aida, "ment-norm", "micro_f1")["aida-b"] >= 89.6 - 0.5
+    assert least_gain(aida, "ment-norm", "prior", "aida-b") > 5
     assert aida.build() == set()
+
+
+@pytest.mark.slow
+def test_best_has_the_readmes_scores(data, tmp_path):
+    project = Project(ROOT / "examples/aida-best.toml", tmp_path / "workspace")
+    for model in ("prior", "best"):
+        project.build("models.best.seeds=[1]", target=model)
+    best = percent(project, "best")
+    prior = percent(project, "prior")
+    assert prior["aida-b"] == headline("the prior has #.")
+    assert best["aida-b"] >= headline("accuracy of # on AIDA-B") - SEED_NOISE
+    assert prior["out-of-domain"] == headline("the prior's #.")
+    assert best["out-of-domain"] >= headline("it scores # against") - SEED_NOISE
+    assert least_gain(project, "best", "prior", "aida-b") > 10
+
+
+@pytest.mark.slow
+def test_the_papers_linkers_have_the_readmes_scores(data, tmp_path):
+    project = Project(ROOT / "examples/aida-paper.toml", tmp_path / "workspace")
+    figures = {
+        "ment-norm": headline("Ment-Norm scores #"),
+        "kgel": headline("KGEL scores #"),
+        "kgel-all": headline("and # with page links"),
+    }
+    one_seed = [f"models.{model}.seeds=[1]" for model in figures]
+    for model, figure in figures.items():
+        project.build(*one_seed, target=model)
+        assert percent(project, model)["aida-b"] >= figure - SEED_NOISE, model
+    assert least_gain(project, "kgel-all", "ment-norm", "aida-b") > 2
 
 
 @pytest.mark.slow

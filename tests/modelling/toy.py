@@ -14,7 +14,9 @@ WORDS = ["goal", "wicket", "castle", "pitch", "river", "the"]
 
 
 def corpus(*texts):
-    documents, mentions, candidates = [], [], []
+    documents = []
+    mentions = []
+    candidates = []
     for doc_id, marked in enumerate(texts):
         text = ""
         for at, piece in enumerate(re.split(r"\[(.*?)\]", marked)):

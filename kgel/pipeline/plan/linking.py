@@ -53,6 +53,7 @@ def _stages_of_seed(
             "training": stage_names("candidates", training),
             "validation": stage_names("candidates", validation),
         },
+        timeout="training",
         settings={"config": linker, "seed": seed},
         model=name,
         seed=seed,

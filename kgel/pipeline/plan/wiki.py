@@ -21,6 +21,7 @@ def wiki_stages(project: Project, wiki: Wiki) -> Iterator[Stage]:
             name=download,
             dag="graph",
             doc=f"Download the dump of {wiki.name}, and check it.",
+            timeout="live",
             settings={"dump": narrowed(wiki, Dump)},
             views=(t.DUMPS,),
             refresh_days=DAYS_BETWEEN_LOOKS if wiki.date == "latest" else None,
