@@ -5,5 +5,6 @@ SELECT
     replace(concat(b.before, '[', b.mention, ']', b.after), chr(10), ' ') AS context,
     a.gold, b.entity AS wrong_entity
 FROM (FROM predictions SEMI JOIN lowest_seeds USING (model, seed)) a
-JOIN (FROM mistakes SEMI JOIN lowest_seeds USING (model, seed)) b USING (dataset, mention_id, doc_id)
+JOIN (FROM mistakes SEMI JOIN lowest_seeds USING (model, seed)) b
+    USING (dataset, mention_id, doc_id)
 WHERE a.correct AND a.gold IS NOT DISTINCT FROM b.gold

@@ -1,7 +1,9 @@
 -- The nodes nearest to head + relation, with TransE's score: gamma minus that distance.
 CREATE MACRO likely_tails(name, relation_name, k := 10, vectors := 'transe') AS TABLE
 -- The arguments are bound first, where no column of ours can capture a caller's of the same name.
-WITH asked AS (SELECT name AS asked_name, relation_name AS asked_relation, vectors AS asked_vectors),
+WITH asked AS (
+    SELECT name AS asked_name, relation_name AS asked_relation, vectors AS asked_vectors
+),
 translated AS (
     SELECT
         embedding, relation, v.node, e.norm, e.gamma,
