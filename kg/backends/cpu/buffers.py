@@ -55,6 +55,8 @@ class Scratch(NamedTuple):
     """`[chunk, width]`: head + relation, or tail - relation."""
     negatives: Floats
     """`[negatives, width]`: the vectors of a chunk's negatives."""
+    positives: Floats
+    """`[chunk]`: the distance from each query to its true answer, and then the gradient on that."""
     distances: Floats
     """`[chunk, columns]`: from each query to each negative."""
     distance_gradients: Floats
@@ -77,6 +79,7 @@ def new_scratch(chunks: int, chunk_size: int, negatives: int, rows: int, width: 
     return Scratch(
         queries=zeros(chunk, width),
         negatives=zeros(negatives, width),
+        positives=zeros(chunk),
         distances=np.full((chunk, columns), PADDING_DISTANCE),
         distance_gradients=zeros(chunk, columns),
         gradients=zeros(slots, width),

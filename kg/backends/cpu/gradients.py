@@ -44,41 +44,57 @@ def chunk_gradients(
     """
     count = len(triples)
     block = len(scratch.queries)
-    gradients = scratch.gradients[first_slot:]
-    on_answers = gradients[block:]
-    on_negatives = gradients[2 * block :]
+    queries = scratch.queries[: -(-count // TILE) * TILE]
+    positives = scratch.positives[:count]
+    distances = scratch.distances
+    on_distances = scratch.distance_gradients
+    on_queries = scratch.gradients[first_slot:]
+    on_answers = on_queries[block:]
+    on_negatives = on_queries[2 * block :]
 
-    _note_slots(triples, sample, corrupt_tails, scratch, first_slot)
+    _note_slots(
+        triples,
+        sample,
+        corrupt_tails,
+        scratch.slot_entities,
+        scratch.slot_relations,
+        first_slot,
+        block,
+    )
     _gather(entities, sample, scratch.negatives)
     # Until the last step, the answers' block holds each query minus its answer.
-    positives = _make_queries(
-        entities, relations, triples, corrupt_tails, config.l1, scratch.queries, on_answers
+    _make_queries(
+        entities, relations, triples, corrupt_tails, config.l1, queries, on_answers, positives
     )
-    distances_into(scratch.queries[:count], scratch.negatives, scratch.distances, 0, config.l1)
-    chunk_loss, on_positives = _loss_gradients(positives, len(sample), config, scratch)
-
-    queries = scratch.queries[: -(-count // TILE) * TILE]
-    weights = scratch.distance_gradients
-    weights[count : len(queries)] = 0
-    gradients_into(queries, scratch.negatives, weights, gradients, on_negatives, config.l1)
-    _add_positive_gradients(on_positives, config.l1, gradients, on_answers)
+    distances_into(queries[:count], scratch.negatives, distances, 0, config.l1)
+    chunk_loss = _loss_gradients(positives, distances, on_distances, len(sample), config)
+    for i in range(count, len(queries)):  # The rows that only fill the last tile.
+        for j in range(0, on_distances.shape[1], LANES):
+            store(on_distances, i, j, splat(0))
+    gradients_into(queries, scratch.negatives, on_distances, on_queries, on_negatives, config.l1)
+    _add_positive_gradients(positives, config.l1, on_queries, on_answers)
     return chunk_loss
 
 
 @inline
 def _note_slots(
-    triples: Ints, sample: Ints, corrupt_tails: bool, scratch: Scratch, first_slot: int
+    triples: Ints,
+    sample: Ints,
+    corrupt_tails: bool,
+    slot_entities: Ints,
+    slot_relations: Ints,
+    first_slot: int,
+    block: int,
 ) -> None:
     """Record which entity and which relation each of the chunk's gradients is for."""
-    block = len(scratch.queries)
     anchor = HEAD if corrupt_tails else TAIL
     answer = TAIL if corrupt_tails else HEAD
     for i in range(len(triples)):
-        scratch.slot_entities[first_slot + i] = triples[i, anchor]
-        scratch.slot_relations[first_slot + i] = triples[i, RELATION]
-        scratch.slot_entities[first_slot + block + i] = triples[i, answer]
+        slot_entities[first_slot + i] = triples[i, anchor]
+        slot_relations[first_slot + i] = triples[i, RELATION]
+        slot_entities[first_slot + block + i] = triples[i, answer]
     for j in range(len(sample)):
-        scratch.slot_entities[first_slot + 2 * block + j] = sample[j]
+        slot_entities[first_slot + 2 * block + j] = sample[j]
 
 
 @inline
@@ -99,11 +115,11 @@ def _make_queries(
     l1: bool,
     queries: Floats,
     differences: Floats,
-) -> Floats:
-    """Write each triple's query, and the query minus its answer. Return the lengths of those."""
+    positives: Floats,
+) -> None:
+    """Write each triple's query, the query minus its answer, and the length of that."""
     count = len(triples)
     sign = splat(1) if corrupt_tails else splat(-1)
-    positives = np.empty(count, np.float32)
     for i in range(count):
         upcoming = min(i + PREFETCH_AHEAD, count - 1)
         prefetch_row(entities, triples[upcoming, HEAD])
@@ -119,20 +135,16 @@ def _make_queries(
             store(differences, i, d, difference)
             sums = sums + absolute(difference) if l1 else fma(difference, difference, sums)
         positives[i] = total(sums) if l1 else np.sqrt(max(total(sums), MIN_SQUARED_DISTANCE))
-    return positives
 
 
 @inline
 def _loss_gradients(
-    positives: Floats, negatives: int, config: StepConfig, scratch: Scratch
-) -> tuple[float, Floats]:
-    """Return the summed loss and its gradient on `positives`, and fill in `distance_gradients`.
+    positives: Floats, distances: Floats, on_distances: Floats, negatives: int, config: StepConfig
+) -> float:
+    """Return the summed loss, fill in `on_distances`, and replace `positives` by their gradients.
 
     For L2, each gradient is divided by its distance, as the chain rule will need.
     """
-    distances = scratch.distances
-    on_distances = scratch.distance_gradients
-    on_positives = np.empty(len(positives), np.float32)
     chunk_loss = 0.0
     for i in range(len(positives)):
         if config.adversarial:
@@ -144,11 +156,11 @@ def _loss_gradients(
                 positives[i], distances, i, on_distances, config.gamma, negatives
             )
         chunk_loss += triple_loss
-        on_positives[i] = gradient if config.l1 else gradient / positives[i]
+        positives[i] = gradient if config.l1 else gradient / positives[i]
         if not config.l1:
             for j in range(0, distances.shape[1], LANES):
                 store(on_distances, i, j, load(on_distances, i, j) / load(distances, i, j))
-    return chunk_loss, on_positives
+    return chunk_loss
 
 
 @inline
