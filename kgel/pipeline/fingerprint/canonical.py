@@ -21,6 +21,7 @@ ACTIVE_ANNOTATIONS = ("ClassVar", "InitVar", "KW_ONLY", "constexpr")
 """The annotations that change what code does: three of dataclasses, and one of Triton."""
 _LOADED_NAME = re.compile(rf"(?:{'|'.join(PACKAGES)})(?:\.\w+)*:\w+")
 _DOTTED_NAME = re.compile(r"[\w.]+")
+"""A string that `getattr` or `attrgetter` may be given."""
 _CAST = Reference(None, ("typing", "cast"))
 
 
@@ -87,7 +88,7 @@ class _Writer(ast.NodeVisitor):
             return
         names = split_dotted(node.func)
         callees = self._meanings(names) if names else []
-        if callees == [_CAST] and len(node.args) == 2:
+        if callees == [_CAST] and len(node.args) == 2:  # The type is only for type checkers.
             self.write(node.args[1])
             return
         if len(callees) == 1 and callees[0].definition:
@@ -140,6 +141,7 @@ class _Writer(ast.NodeVisitor):
         self.write("nonlocal", [ast.Name(name, ast.Store()) for name in node.names])
 
     def _write_capture(self, node: ast.MatchAs | ast.MatchStar | ast.MatchMapping) -> None:
+        """Write a pattern, and tie the name that it captures to that variable's number."""
         self.generic_visit(node)
         name = node.rest if isinstance(node, ast.MatchMapping) else node.name
         if name:
@@ -232,6 +234,7 @@ class _Writer(ast.NodeVisitor):
         for key, value in zip(node.keys, node.values, strict=True):
             components = set(filter(None, map(_loaded_name, ast.walk(value))))
             if key and components and self.scopes.is_top_level:
+                # A registry's entry counts only for the stages that load it, so it stands apart.
                 pair = ast.copy_location(ast.Assign([key], value), value)
                 entry = Definition(self.module, "<registry entry>", [pair])
                 self.form.registry_entries.append((components, entry))

@@ -87,6 +87,7 @@ class Module:
         return Definition(self, "<module>", ast.parse(f"{{{table}}}").body)
 
     def _acts(self, statement: ast.stmt) -> bool:
+        """Return whether a top-level statement may do more than bind a name."""
         match statement:
             case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
                 return False
@@ -162,6 +163,7 @@ class Codebase:
         return self.resolve(imported.module, (*imported.names, *attributes))
 
     def _find(self, module: Module, names: Names) -> list[Reference]:
+        """Look among a module's own names, then its submodules, then its star imports."""
         name = names[0]
         attributes = names[1:]
         references = []

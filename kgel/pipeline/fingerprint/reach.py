@@ -2,7 +2,7 @@
 
 A function or a constant is reached when reached code refers to it. Methods are harder, since code
 does not say which class `thing.read()` means. So a method is reached when its class is in use and
-any reached code has its name. That may take in too much, but not too little.
+any reached code has its name. That errs on the side of rebuilding.
 """
 
 from collections.abc import Iterable, Iterator
@@ -49,6 +49,7 @@ class Reach:
         self._roots = list(self._named([*entries.functions, *entries.components]))
         self._classes = list(dict.fromkeys(self._named(entries.handed)))
 
+        # A member can name further members, so this repeats until nothing is added.
         pending = self._roots
         while pending:
             self._follow(pending)
@@ -67,6 +68,7 @@ class Reach:
         return digest([roots, rows, self._function_names()])
 
     def _named(self, names: Iterable[str]) -> Iterator[Definition]:
+        """Yield the definitions that some `module:name` strings stand for."""
         for name in names:
             module, _, path = name.partition(":")
             for reference in self._codebase.resolve(module, tuple(path.split("."))):
