@@ -66,7 +66,7 @@ def published(folder):
     from warehouse.store.workspace import Workspace
 
     workspace = Workspace.open(Path(folder))
-    shown = current(Journal(workspace).endings())
+    shown = current(Journal(workspace).ends())
     return workspace.root, {
         s: Artifact(workspace.artifacts / e["artifact"]) for s, e in shown.items()
     }

@@ -113,7 +113,7 @@ def aged_project(folder, hours):
     project, inbox = fresh_project(folder, f"hours-{hours}")
     settings = load_project(Location(project))
     lines = documents()
-    with patch.object(Run, "show"):
+    with patch.object(Run, "refresh_catalog"):
         for hour in range(1, hours + 1):
             (inbox / f"{hour}.jsonl").write_text("".join(islice(lines, DOCUMENTS_AN_HOUR)))
             run = make.build(settings, "annotate")

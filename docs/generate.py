@@ -139,7 +139,7 @@ def settings_page():
 def views_page():
     """Return views.md."""
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
-    shown += [(view, ct.as_shown(view).columns) for view in tables.VIEWS]
+    shown += [(view, ct.as_view(view).columns) for view in tables.VIEWS]
     shown += [(view, view.columns) for view in documents.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
     macros = table(["Macro", "Rows"], [[f"`{name}`", doc] for name, doc in ct.MACROS.items()])

@@ -25,7 +25,8 @@ def log_to_standard_error() -> None:
 class Report(Protocol):
     """A function that a step calls to say how far it has come. A `total` of 0 is unknown."""
 
-    def __call__(self, done: int, total: int, detail: str = "") -> None: ...
+    def __call__(self, done: int, total: int, detail: str = "") -> None:
+        """Show that `done` of `total` are done, with a few words of `detail`."""
 
 
 @contextmanager

@@ -50,14 +50,14 @@ def reply_to(request: Request, document: Document, fields: Iterator[Json]) -> Js
     if request.is_ccks:
         items = [
             item | {"kb_id": ccks.kb_id(added[number]["entity"], added[number]["nil_type"])}
-            for number, item in enumerate(request.given["mention_data"])
+            for number, item in enumerate(request.raw["mention_data"])
         ]
-        return request.given | {"mention_data": items}
-    mentions = request.given.get("mentions") or [
+        return request.raw | {"mention_data": items}
+    mentions = request.raw.get("mentions") or [
         {"start": start, "end": end, "mention": document.text[start:end]} for start, end in spans
     ]
     linked = [mention | added[number] for number, mention in enumerate(mentions)]
-    return request.given | {"mentions": linked}
+    return request.raw | {"mentions": linked}
 
 
 def _candidates(corpus: Corpus, predictions: Predictions) -> list[list[Json]]:

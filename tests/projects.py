@@ -88,7 +88,7 @@ class Project:
     def build(self, *changes, target=None, force=False):
         """The stages that were built and not reused."""
         run = make.build(self.load(*changes), target, force)
-        return {record.stage for record in run.records.attempts(run.id) if not record.reused}
+        return {record.stage for record in run.journal.attempts(run.id) if not record.reused}
 
     def sql(self, query):
         with catalog.connect(open_workspace(self.location())) as db:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -25,6 +27,13 @@ def code(tmp_path_factory):
         text = (code / REGISTRY_FILES[registry]).read_text()
         (code / REGISTRY_FILES[registry]).write_text(text.replace("= {\n", f"= {{\n{line}\n", 1))
     return code
+
+
+def test_the_examples_pass_the_linter(code):
+    files = [file for file, *_ in EXAMPLE.findall(PAGE)]
+    command = [sys.executable, "-m", "ruff", "check", "--config", ROOT / "pyproject.toml", *files]
+    done = subprocess.run(command, cwd=code, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
 
 
 def link(project, code, request):

@@ -13,8 +13,7 @@ from etl.errors import DocumentError
 from etl.io.file_types import PDF_SIGNATURE
 from etl.io.files import is_filled, lines, plain_name, visible_files
 from etl.io.json_objects import bad_item, has_json_suffix, opens_json, parse_array, parse_object
-from etl.io.read_log import MAX_REASON_LENGTH
-from etl.io.read_log import BadLine as BadLine
+from etl.io.read_log import MAX_REASON_LENGTH, BadLine
 
 MAX_MENTIONS = 200_000
 """In one document, whose mentions are all linked together."""
@@ -26,7 +25,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]").search
 class Request:
     """A document to be linked: as it was given, and as it was understood."""
 
-    given: dict[str, Any]
+    raw: dict[str, Any]
     """The JSON object that was sent. The reply repeats its keys."""
     document: Document
     is_plain_text: bool = False
@@ -43,12 +42,12 @@ class Request:
     @property
     def is_ccks(self) -> bool:
         """Whether it is in CCKS's format, and so is answered in that."""
-        return ccks.MENTIONS_KEY in self.given
+        return ccks.MENTIONS_KEY in self.raw
 
     @property
     def has_spans(self) -> bool:
         """Whether it lists its mentions, even as an empty list. If not, they are to be found."""
-        return self.is_ccks or self.given.get("mentions") is not None
+        return self.is_ccks or self.raw.get("mentions") is not None
 
 
 def read_requests(path: Path, name: str, by_line: bool = False) -> Iterator[Request]:

@@ -20,7 +20,7 @@ def in_threads(function: Callable[[T], U], items: Iterable[T], threads: int) -> 
         yield from (future.result() for future in pending)
 
 
-def ahead(read: Callable[[], bytes]) -> Iterator[bytes]:
+def read_ahead(read: Callable[[], bytes]) -> Iterator[bytes]:
     """Yield blocks from `read` until an empty one, reading the next while the caller works."""
     with ThreadPoolExecutor(1) as pool:
         next_block = pool.submit(read)

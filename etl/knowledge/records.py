@@ -12,7 +12,7 @@ from etl.errors import InputError
 from etl.io.file_types import JSON, require_format
 from etl.io.json_objects import holds_json, read_objects
 from etl.io.read_log import ReadLog
-from etl.io.tables.header import shown
+from etl.io.tables.header import format_cells
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
 from etl.io.tables.schema import Field, TableFile, optional
@@ -117,7 +117,7 @@ def _read_json_rows(file: TableFile, read_log: ReadLog) -> Iterator[Row]:
         wanted = " or ".join(keys["entity"][:MAX_SHOWN_KEYS])
         raise InputError(
             f"{file.path}, line {opening[0].line}: none of the keys "
-            f"{shown(list(opening[0].value))} gives the {wanted}. "
+            f"{format_cells(list(opening[0].value))} gives the {wanted}. "
             f'Name the key with {file.setting}.columns = {{ entity = "KEY" }}'
         )
     for record in chain(opening, records):

@@ -29,9 +29,9 @@ _IS_PLAIN = re.compile(r"[A-Za-z0-9(](?:_?[-A-Za-z0-9(),.'!]++)*+").fullmatch
 """Matches most titles, which need no change."""
 _DOTTED_I = ("tr", "az", "kk", "kaa")
 """The languages in which the capital of `i` keeps its dot."""
-LONGEST_TITLE = 255
+MAX_TITLE_BYTES = 255
 """MediaWiki's limit, in bytes."""
-MAX_NFC_LENGTH = 10 * LONGEST_TITLE
+MAX_NFC_LENGTH = 10 * MAX_TITLE_BYTES
 """Longer text cannot compose into a title, and sorting its accents would take quadratic time."""
 
 QID_PATTERN = r"^Q[1-9][0-9]*$"
@@ -69,12 +69,12 @@ def whole_characters(text: str) -> str:
 
 def normalise(title: str) -> str | None:
     """Return MediaWiki's spelling of a title, but for its capital, or None if it is invalid."""
-    if _IS_PLAIN(title) and len(title) <= LONGEST_TITLE:
+    if _IS_PLAIN(title) and len(title) <= MAX_TITLE_BYTES:
         return title
     title = _nfc(_REFERENCE.sub(lambda reference: unescape(reference[0]), title))
     title = _SPACES.sub("_", _DIRECTION_MARKS.sub("", title)).strip("_")
     title = title.removeprefix(":").partition("#")[0].strip("_")
-    if not title or _ILLEGAL.search(title) or len(title.encode()) > LONGEST_TITLE:
+    if not title or _ILLEGAL.search(title) or len(title.encode()) > MAX_TITLE_BYTES:
         return None
     return title
 

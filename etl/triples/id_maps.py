@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
-from etl.io.tables.header import shown
+from etl.io.tables.header import format_cells
 from etl.io.tables.options import TableOptions
 from etl.io.tables.reader import drop, read_table
 from etl.io.tables.schema import Field, Layout, TableFile, column_of
@@ -45,7 +45,9 @@ def _place_columns(layout: Layout, rows: pa.ChunkedArray, file: TableFile) -> La
     if layout.headings:
         return layout
     if layout.width != len(FIELDS):
-        raise InputError(f"{file.path}: expected an id and a name, not {shown(rows[0].as_py())}")
+        raise InputError(
+            f"{file.path}: expected an id and a name, not {format_cells(rows[0].as_py())}"
+        )
     first = column_of(rows, 0)
     second = column_of(rows, 1)
     if not mostly(first, _ID) or (_counts_up(second) and not _counts_up(first)):
@@ -112,6 +114,6 @@ def _look_up(
         unmapped = keys.filter(new_ids.is_null())
         raise InputError(
             f"{path} lacks {len(unmapped):,} of the {len(keys):,} ids or names in the triples, "
-            f"such as {shown(unmapped[:3].to_pylist())}. The order must be head, relation, tail"
+            f"such as {format_cells(unmapped[:3].to_pylist())}. The order must be head, relation, tail"
         )
     return numbered(names), new_ids

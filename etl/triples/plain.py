@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from etl.errors import InputError
 from etl.io.read_log import ReadLog
-from etl.io.tables.header import shown
+from etl.io.tables.header import format_cells
 from etl.io.tables.options import TableOptions
 from etl.io.tables.reader import drop, read_batches
 from etl.io.tables.schema import Field, Layout, TableFile, column_of, optional
@@ -129,7 +129,7 @@ def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> 
     if len(starts) != 1:
         raise InputError(
             f"{file.path}: there are {width} columns and no header that kgel knows; the first row "
-            f"is {shown(rows[0].as_py())}. Give the triple's headings or column numbers, as in "
+            f"is {format_cells(rows[0].as_py())}. Give the triple's headings or column numbers, as in "
             f"{file.setting}.columns = {{ head = 1, relation = 2, tail = 3 }}"
         )
     columns = {part: starts[0] + offset for offset, part in enumerate(PARTS)}

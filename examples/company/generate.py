@@ -63,7 +63,8 @@ def knowledge_base(draw):
 
 
 def note(draw, things):
-    text, mentions = "", []
+    text = ""
+    mentions = []
     chosen = draw.choices(things, [thing["count"] for thing in things], k=draw.randint(1, 3))
     for thing in {thing["shared"]: thing for thing in chosen}.values():
         forms = VAGUE if draw.random() < 0.3 else SENTENCES[thing["types"]]

@@ -48,7 +48,7 @@ def start(call: Call) -> Reply:
             report_failed_start(error, lambda: _reporter_of_new_run(call))
         raise
     run.begin()
-    run.show()
+    run.refresh_catalog()
     return Reply(run.id)
 
 
@@ -120,7 +120,7 @@ def _execute_and_show(call: Call, run: Run, stage: Stage) -> None:
         raise
     finally:
         if not is_reused:
-            run.show()
+            run.refresh_catalog()
 
 
 def check(call: Call) -> Reply:

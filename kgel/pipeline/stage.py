@@ -14,14 +14,6 @@ from warehouse.schema.declaration import Table
 
 Inputs = Mapping[str, str | list[str] | None]
 """For each argument of a stage's `build`, the stage or stages whose artifacts it takes."""
-_UNDECLARED_TIMEOUTS: dict[str, TimeoutClass] = {
-    "download": "live",
-    "transe": "training",
-    "word_vectors": "training",
-    "entity_vectors": "training",
-    "train": "training",
-}
-"""By kind, the `timeout` of a stage for which the plan gives none."""
 
 
 @cache
@@ -85,8 +77,8 @@ class Stage:
     @property
     def timeout_class(self) -> TimeoutClass:
         """The setting in `[timeouts]` that limits one try of it."""
-        if timeout := self.timeout or _UNDECLARED_TIMEOUTS.get(self.kind):
-            return timeout
+        if self.timeout:
+            return self.timeout
         return "live" if self.refresh_days else DAGS[self.dag].timeout
 
     def arguments(self, by_stage: Mapping[str, Any]) -> dict[str, Any]:

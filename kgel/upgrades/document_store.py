@@ -61,7 +61,7 @@ def move_documents_to_the_store(workspace: Workspace) -> None:
 def _runs_of_artifacts(journal: Journal) -> Runs:
     """Return the inbox's artifacts with their runs, newest first."""
     runs: Runs = {}
-    for end in reversed(journal.endings()):
+    for end in reversed(journal.ends()):
         if entry := end.published.get(INBOX_STAGE):
             runs.setdefault(entry["artifact"], end)
     return runs
@@ -273,7 +273,7 @@ def _given_mentions(path: Path) -> dict[str, object]:
     with suppress(OSError, InputError):
         for request in read_requests(path, path.name):
             if request.has_spans:
-                mentions[request.document.text] = request.given.get("mentions")
+                mentions[request.document.text] = request.raw.get("mentions")
     return mentions
 
 

@@ -42,7 +42,7 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
             *documents.VIEWS,
         )
     }
-    declared |= {table.name: catalog_tables.as_shown(table).columns for table in tables.VIEWS}
+    declared |= {table.name: catalog_tables.as_view(table).columns for table in tables.VIEWS}
     assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")
     for view, columns in views.items():
         assert all(comment for *_, comment in columns), view

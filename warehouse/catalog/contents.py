@@ -7,7 +7,7 @@ from os import SEEK_END
 from pathlib import Path
 
 from warehouse.catalog.archive import archived_rows
-from warehouse.catalog.history import History, Shown
+from warehouse.catalog.history import History, Publication
 from warehouse.schema import catalog_tables as ct
 from warehouse.schema import tables
 from warehouse.schema.declaration import Row, Table
@@ -124,7 +124,7 @@ class Contents:
 
     def _awaits_upgrade(self) -> bool:
         """Return whether documents still lie in artifacts, as format 1 kept them."""
-        has_inbox = any(documents.LINKS.name in shown.views for shown in self.history.shown)
+        has_inbox = any(documents.LINKS.name in shown.views for shown in self.history.publications)
         return has_inbox and self.history.workspace.format < FORMAT
 
     def _segment_rows(self, table: Table, segments: list[Segment], fault: str | None) -> str:
@@ -141,8 +141,8 @@ class Contents:
     def _create_published(self, stored: Table) -> None:
         """Create the view of what was last published to a table, and the view of its history."""
         workspace = self.history.workspace
-        table = ct.as_shown(stored)
-        published = [entry for entry in self.history.shown if stored.name in entry.views]
+        table = ct.as_view(stored)
+        published = [entry for entry in self.history.publications if stored.name in entry.views]
         latest = [entry for entry in published if entry.is_current]
         damaged = {}
         for entry in latest:
@@ -160,7 +160,7 @@ class Contents:
         else:
             self.add(table, self._published_rows(table.name, stored, latest))
 
-    def _published_rows(self, view: str, stored: Table, published: list[Shown]) -> str:
+    def _published_rows(self, view: str, stored: Table, published: list[Publication]) -> str:
         """Return a query for a table's rows in these publications, each with its `run_id`."""
         by_artifact = defaultdict(list)  # Many runs publish one artifact, and paths are slow.
         for entry in published:

@@ -42,9 +42,6 @@ class Publication:
     is_pruned: bool
 
 
-Shown = Publication
-
-
 class History:
     """One reading of the records of some runs; by default, of all that are not archived."""
 
@@ -69,11 +66,6 @@ class History:
             self._add_run(run)
         self._add_publications()
         self._add_decisions()
-
-    @property
-    def shown(self) -> list[Publication]:
-        """The same as `publications`."""
-        return self.publications
 
     def _add_run(self, run: RunRecord) -> None:
         journal = self._journal

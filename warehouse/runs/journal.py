@@ -123,8 +123,6 @@ class Journal:
                 ends.append(RunEnd(**format_1.upgraded_end(read_json(path), path)))
         return sorted(ends, key=lambda end: end.at)
 
-    endings = ends
-
     def mark_pruned(self, run_id: str) -> None:
         """Record that a run's artifacts are no longer kept."""
         with self._changing():

@@ -170,7 +170,7 @@ SUMMARIES = (t.SEED_METRICS, t.MODELS, t.EMBEDDINGS, t.DUMPS)
 """The tables that are small enough to be kept when their artifacts are pruned."""
 
 
-def as_shown(stored: Table) -> Table:
+def as_view(stored: Table) -> Table:
     """Return a stored table as its view shows it: with the run, and any `EXTENDED` columns."""
     return Table(stored.name, stored.doc, (*stored.columns, RUN_ID, *EXTENDED.get(stored, ())))
 

@@ -15,8 +15,8 @@ from etl.io.tables.header import (
     HEADER_WITHIN,
     find_header,
     first_whole_row,
+    format_cells,
     match_columns,
-    shown,
     unknown_header_error,
 )
 from etl.io.tables.schema import MAX_COLUMNS, Layout, TableFile
@@ -62,7 +62,7 @@ def _layout_by_position(rows: pa.Table, file: TableFile) -> Layout:
         raise InputError(
             f"{file.path}, line {opening['line'][0]}: expected the columns "
             f"{', '.join(file.required)}, with tabs, commas or semicolons between, and found "
-            f"{shown(opening['cells'][0])}{remedy}"
+            f"{format_cells(opening['cells'][0])}{remedy}"
         )
     in_order = {
         field.name: column
@@ -106,7 +106,7 @@ def warn_of_unread_columns(layout: Layout, file: TableFile) -> None:
     missing = [field.name for field in file.fields if field.name not in layout.columns]
     if unread and missing:
         log.warning(
-            f"{file.path}: the columns {shown(unread)} are not read, and none is named "
+            f"{file.path}: the columns {format_cells(unread)} are not read, and none is named "
             f"{' or '.join(missing)}. {file.setting}.columns maps a field to one"
         )
 

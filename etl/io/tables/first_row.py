@@ -13,7 +13,7 @@ from etl.io.tables.header import (
     HEADER_WITHIN,
     count_filled,
     first_whole_row,
-    shown,
+    format_cells,
     unknown_header_error,
 )
 from etl.io.tables.schema import Field, Layout, TableFile, column_of, heading_key, share_matching
@@ -58,7 +58,7 @@ def check_list(rows: pa.Table, layout: Layout, file: TableFile) -> None:
     if is_alone_in_lower_case or _is_alone_without_digits(title, others):
         raise unknown_header_error(first, line, file, may_be_a_row=True)
     log.warning(
-        f"{file.path}, line {line}: {shown(first)} is read as a title. If it is a header, name it "
+        f"{file.path}, line {line}: {format_cells(first)} is read as a title. If it is a header, name it "
         f"in {file.setting}.columns; if not, {file.setting}.header = false ends this warning"
     )
 

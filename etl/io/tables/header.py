@@ -110,7 +110,7 @@ def _refuse_header_below_data(
         raise unknown_header_error(rows[top], lines[top], file, may_be_a_row=True)
 
 
-def shown(row: Sequence[str]) -> str:
+def format_cells(row: Sequence[str]) -> str:
     """Return a row's cells as a message shows them."""
     cells = [repr(cell.strip()[:MAX_SHOWN_LENGTH]) for cell in row[:MAX_SHOWN_CELLS]]
     return ", ".join(cells) + (", ..." if len(row) > MAX_SHOWN_CELLS else "")
@@ -123,13 +123,13 @@ def unknown_header_error(
     place = f"{file.path}, line {line}" if line else str(file.path)
     if file.options.numbers:
         return InputError(
-            f"{place}: {shown(row)} may be a header or a row. "
+            f"{place}: {format_cells(row)} may be a header or a row. "
             f"Set {file.setting}.header to true or false"
         )
     missing = _missing_fields(_possible_columns(row, file), file)
     headings = file.options.headings
     wanted = [repr(headings[name]) if name in headings else name for name in missing]
-    message = f"{place}: the header {shown(row)} has no column named {' or '.join(wanted)}"
+    message = f"{place}: the header {format_cells(row)} has no column named {' or '.join(wanted)}"
     if file.setting is None:
         return InputError(message)
     example = ", ".join(f'{name} = "HEADING"' for name in missing)

@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from etl.errors import InputError
 from etl.io.files import ZIP_ERRORS, open_bytes
-from etl.io.tables.header import shown
+from etl.io.tables.header import format_cells
 from etl.io.tables.schema import TableFile
 
 MAX_BYTES = 1 << 30
@@ -78,7 +78,7 @@ def _choose_sheet(book: CalamineWorkbook, archive: zipfile.ZipFile, file: TableF
         return str(file.options.sheet)
     if file.options.sheet is not None:
         raise InputError(
-            f"{file.path} has no sheet {file.options.sheet!r}, but {shown(book.sheet_names)}"
+            f"{file.path} has no sheet {file.options.sheet!r}, but {format_cells(book.sheet_names)}"
         )
     filled_sheets = [
         sheet.name
@@ -91,7 +91,7 @@ def _choose_sheet(book: CalamineWorkbook, archive: zipfile.ZipFile, file: TableF
         raise InputError(f"{file.path} has no visible sheet with anything in it")
     if len(filled_sheets) > 1:
         remedy = f": name one in {file.setting}.sheet" if file.setting else ""
-        raise InputError(f"{file.path} has the sheets {shown(filled_sheets)}{remedy}")
+        raise InputError(f"{file.path} has the sheets {format_cells(filled_sheets)}{remedy}")
     return filled_sheets[0]
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from etl.errors import InputError
 from etl.io.files import open_bytes
-from etl.io.threads import ahead
+from etl.io.threads import read_ahead
 from kgel_common.kernels.jit import inline, kernel
 
 BLOCK_BYTES = 4 << 20
@@ -54,7 +54,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
         in_insert = False
         rows = 0
         # The added line end closes a last line that has none.
-        for block in chain(ahead(lambda: stream.read(BLOCK_BYTES)), [b"\n"]):
+        for block in chain(read_ahead(lambda: stream.read(BLOCK_BYTES)), [b"\n"]):
             tail = (tail + block[-TAIL_BYTES:])[-2 * TAIL_BYTES :]
             cells, unread, in_insert, is_sound = _parse(unread + block, in_insert, is_wanted)
             rows += len(cells) // len(names)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from etl.errors import InputError
 from etl.io.files import open_bytes, whole_lines
 from etl.io.read_log import ReadLog
-from etl.io.threads import ahead
+from etl.io.threads import read_ahead
 from etl.knowledge.titles import whole_characters
 from etl.wikimedia.wikidata_json import ANY_LANGUAGE, Batch, as_batch, entity_type
 from warehouse.schema.interim import FACTS, ITEMS
@@ -27,7 +27,7 @@ def read_dump(path: Path, language: str, read_log: ReadLog) -> Iterator[Batch]:
     """Yield batches of a dump in either format, with the items' names in `language`."""
     with open_bytes(path) as stream:
         first_line = whole_lines(stream, 0, path)
-        blocks = ahead(lambda: whole_lines(stream, BLOCK_BYTES, path))
+        blocks = read_ahead(lambda: whole_lines(stream, BLOCK_BYTES, path))
         if first_line.strip() == b"[":
             yield from _from_json(blocks, path, language, read_log)
         elif first_line.startswith((b"<", b"#")):

@@ -16,8 +16,8 @@ from lxml import etree
 from etl.errors import InputError
 from etl.io.files import open_bytes
 from etl.io.read_log import ReadLog
-from etl.io.threads import ahead, in_threads
-from etl.knowledge.titles import LONGEST_TITLE, capitalise, normalise, respell
+from etl.io.threads import in_threads, read_ahead
+from etl.knowledge.titles import MAX_TITLE_BYTES, capitalise, normalise, respell
 from etl.wikimedia.dumps.wikitext import plain_text
 from warehouse.schema.interim import PAGES
 
@@ -60,7 +60,11 @@ class _Site:
         self.capitalises = siteinfo.findtext("{*}case") != "case-sensitive"
         for namespace in siteinfo.iterfind("{*}namespaces/{*}namespace"):
             name = namespace.text
-            if namespace.get("key") in (FILES, CATEGORIES) and name and len(name) <= LONGEST_TITLE:
+            if (
+                namespace.get("key") in (FILES, CATEGORIES)
+                and name
+                and len(name) <= MAX_TITLE_BYTES
+            ):
                 self.hidden_namespaces.append(name)
 
     def title_of(self, target: str) -> str | None:
@@ -108,7 +112,7 @@ def _elements(path: Path) -> Iterator[Any]:
     unfinished_bytes = 0
     try:
         with open_bytes(path) as stream:
-            for block in ahead(lambda: stream.read(BLOCK_BYTES)):
+            for block in read_ahead(lambda: stream.read(BLOCK_BYTES)):
                 parser.feed(block)
                 unfinished_bytes += len(block)
                 for _, element in parser.read_events():

@@ -10,15 +10,13 @@ from typing import Any
 
 import duckdb
 
-from kgel.cli.tables import Row, escape_controls
-from kgel.cli.tables import print_table as print_table
+from kgel.cli.tables import Row, print_table
 from kgel.errors import ProjectError
 from kgel.progress import lines
 from warehouse import catalog
 from warehouse.sql import Connection
 from warehouse.store.workspace import Workspace
 
-as_shown = escape_controls
 FETCHED_ROWS = 2048
 """The rows to fetch at once: one of DuckDB's own vectors."""
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

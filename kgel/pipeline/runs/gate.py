@@ -13,7 +13,8 @@ from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from kgel.stages.artifact_io import BASE
-from modelling.model_files import components_of
+from modelling.components import ComponentConfig
+from modelling.model_files import components_of, read_card
 from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
 
@@ -132,11 +133,11 @@ class Gate:
     # Scoring
 
     def compare(self, new: Package, old: Package) -> Verdict:
-        """Score both. Where their aliases differ, also score them with no lists of candidates."""
+        """Score both. Where they would find other candidates, also score them with no lists."""
         if not self._has_labels:
             return Verdict(False, "there is no validation or training corpus to score it on")
         verdict = self._verdict(new, old, uses_lists=True)
-        differ = self._knowledge_hashes(new.artifact) != self._knowledge_hashes(old.artifact)
+        differ = self._source_of_candidates(new) != self._source_of_candidates(old)
         if differ and self._corpus.notes["listed_mentions"] and not verdict.is_worse:
             by_aliases = self._verdict(new, old, uses_lists=False)
             return by_aliases if by_aliases.is_worse else verdict
@@ -161,6 +162,11 @@ class Gate:
             [row] = self.run.artifact(stage.name).read(interim.GATE_SCORES).to_pylist()
             self._scores[package.artifact, uses_lists] = row["correct"] / row["mentions"]
         return self._scores[package.artifact, uses_lists]
+
+    def _source_of_candidates(self, package: Package) -> tuple[ComponentConfig, dict[str, str]]:
+        """Return what decides a package's own candidates: its generator and its knowledge base."""
+        card = read_card(self.run.workspace.artifacts / package.artifact)
+        return card.candidates, self._knowledge_hashes(package.artifact)
 
     def _components_of(self, package: Package) -> tuple[str, ...]:
         """Return the classes that a package loads, for the key of a stage that reads it."""
@@ -203,7 +209,6 @@ class Gate:
         texts = self._corpus_stages(self.project.corpora_for("unlabelled"))
         unlabelled = [name for name in corpora if name in texts]
         default = self.default if unlabelled else None
-        has_mappings = self.project.wiki or self.project.mapping.has_source
         stage = _promotion_stage(
             "gate_corpus",
             "gate_corpus",
@@ -211,7 +216,7 @@ class Gate:
             inputs={
                 "labelled": [name for name in corpora if name not in texts],
                 "unlabelled": unlabelled,
-                "resolver": "mappings" if has_mappings else "entities",
+                "resolver": "mappings" if self.project.has_mappings else "entities",
                 "knowledge": self._knowledge_stages if unlabelled else [],
                 "default": default.stage if default else None,
             },

@@ -123,7 +123,7 @@ class Run:
         except BaseException as error:
             with suppress(Exception):  # A full disk must not hide the cause.
                 self.reporter.end_run(one_line(error))
-                self.show()
+                self.refresh_catalog()
             # Airflow tells us if it gives up retrying, and an interrupt is the user's own doing.
             will_be_retried = self.record.kind == "dag" and is_retryable(error)
             if isinstance(error, Exception) and not will_be_retried:
@@ -190,7 +190,7 @@ class Run:
         if decision:
             self.journal.decide(decision)
         self.journal.end(self.end_record(publish))
-        self.show()
+        self.refresh_catalog()
 
     def end_record(self, publish: Sequence[Stage]) -> RunEnd:
         """Return the record that would publish these stages."""
@@ -223,7 +223,7 @@ class Run:
                 complete[dag] = names
         return complete
 
-    def show(self) -> None:
+    def refresh_catalog(self) -> None:
         """Bring the catalog up to date. A task that only reuses need not even import DuckDB."""
         from warehouse import catalog
 

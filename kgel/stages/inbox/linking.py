@@ -107,7 +107,7 @@ class StoreLinker:
             if is_retryable(error):
                 raise
             if len(batch) == 1:
-                self.failures.append(f"{batch[0].given['id']}: {one_line(error)}")
+                self.failures.append(f"{batch[0].raw['id']}: {one_line(error)}")
                 return []
         half = len(batch) // 2
         return self._answer(batch[:half]) + self._answer(batch[half:])

@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from etl.corpora.link_requests import BadLine, Request, parse_requests
+from etl.corpora.link_requests import Request, parse_requests
 from etl.errors import InputError
 from etl.io.files import COMPRESSED, decoded, open_bytes
+from etl.io.read_log import BadLine
 from kgel.errors import one_line
 from kgel.stages.inbox.listing import InboxFile
 from warehouse.schema.declaration import Row
@@ -107,7 +108,7 @@ def _rows(file: InboxFile, content: bytes | None, bad_lines: list[BadLine]) -> I
 def _version_of(request: Request, versions: FileVersions) -> Row:
     document = request.document
     return versions.add(
-        request.given, document.id, document.text, document.line, request.is_plain_text
+        request.raw, document.id, document.text, document.line, request.is_plain_text
     )
 
 
