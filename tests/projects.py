@@ -12,8 +12,8 @@ from kgel.cli.commands.init import write_project
 from kgel.config.loading import load_project
 from kgel.config.location import Location
 from kgel.opening import open_workspace
+from kgel.pipeline.fingerprint.source import PACKAGES
 from kgel.pipeline.runs import make
-from kgel.pipeline.runs.keys import PACKAGES
 from warehouse import catalog
 
 ROOT = Path(__file__).parent.parent

@@ -16,11 +16,11 @@ from etl.triples.layouts import read_graph
 from kg.backends import open_backend
 from kg.export import LAYOUTS, NamedGraph
 from kg.graph import Graph, no_triples, without_leaks
+from kg.training import train_and_rank
 from kgel.cli.commands.outputs import replacing_files
 from kgel.config.loading import load_embedding
 from kgel.config.location import Location
 from kgel.progress import progress
-from kgel.stages.embeddings._training import train_and_rank
 from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
 

@@ -13,7 +13,7 @@ from kgel.config.loading import load_mapping
 from kgel.config.location import Location, cache_folder
 from kgel.errors import ProjectError
 from kgel.progress import progress
-from kgel.stages.sources._mappers import map_with
+from kgel.stages.sources.title_mapper import map_with
 from warehouse.store.files import digest
 
 log = logging.getLogger("kgel")

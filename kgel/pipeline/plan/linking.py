@@ -97,6 +97,6 @@ def _stages_of_seed(
             views=(t.PREDICTIONS, t.CANDIDATE_SCORES, t.SEED_METRICS, t.BOOTSTRAP_METRICS),
             model=name,
             seed=seed,
-            components=linker.classes,
+            components=(*linker.classes, *project.candidates.classes),
             uses_gpu=linker.predicts_on_gpu,
         )

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from etl.errors import InputError
 from etl.io.files import visible_files
 from kgel.pipeline.fingerprint import code_fingerprint
-from kgel.pipeline.fingerprint.source import PACKAGES as PACKAGES
 from kgel.pipeline.stage import Stage
 from kgel.progress import lines
 from kgel.secrets import masked_urls
+from warehouse.runs.events import parse_time
 from warehouse.store.files import digest, file_hash
 
 MAX_LISTED_FILES = 20
@@ -64,12 +63,7 @@ def period_start(stage: Stage, run_started: str) -> float | None:
     if stage.refresh_days is None:
         return None
     length = stage.refresh_days * SECONDS_PER_DAY
-    return timestamp(run_started) // length * length
-
-
-def timestamp(utc: str) -> float:
-    """Convert a time of a record, which is in UTC, to seconds since 1970."""
-    return datetime.fromisoformat(utc).replace(tzinfo=UTC).timestamp()
+    return parse_time(run_started).timestamp() // length * length
 
 
 def key_parts(

@@ -57,7 +57,6 @@ class Run:
         self.id = record.run_id
         self.plan = plan_of(project)
         self.journal = Journal(workspace)
-        self.records = self.journal
         self.reporter = FailureReporter(workspace, record, project.alerts)
 
     @classmethod

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from kgel.config.settings import Mapping
 from kgel.stages.job import Job
-from kgel.stages.sources._mappers import map_with
+from kgel.stages.sources.title_mapper import map_with
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
