@@ -17,8 +17,8 @@ from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import Flow, anisotropy
 from modelling.linkers.rsvn.inputs import Batch, Marked, Reader
 from modelling.linkers.rsvn.model import Rsvn
+from modelling.linkers.rsvn.name_prior import log_odds, record_of
 from modelling.linkers.rsvn.network import Network
-from modelling.linkers.rsvn.record import log_odds, record_of
 from modelling.linkers.rsvn.textrank import keywords
 from modelling.linkers.rsvn.training import Trainer
 from modelling.training.data import TrainingData

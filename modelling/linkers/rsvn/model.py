@@ -23,8 +23,8 @@ from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import anisotropy
 from modelling.linkers.rsvn.inputs import Input, Reader
+from modelling.linkers.rsvn.name_prior import log_odds, record_of
 from modelling.linkers.rsvn.network import Network
-from modelling.linkers.rsvn.record import log_odds, record_of
 from modelling.linkers.rsvn.tasks import Tasks
 from modelling.linkers.rsvn.training import Example, Trainer, batches, pace
 from modelling.training.curve import Epoch, best_epoch, describe
