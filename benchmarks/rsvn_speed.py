@@ -16,38 +16,49 @@ from modelling import model_files
 from modelling.encoders.huggingface import load_encoder
 from modelling.evaluation import metrics
 from modelling.linkers.rsvn.model import Rsvn
-from modelling.linkers.rsvn.training import Trainer, batches
+from modelling.linkers.rsvn.tasks import LINKING
+from modelling.linkers.rsvn.training import TaskOptimizer, batches
 
-PAIRS = 400
+DOCUMENTS = 400
+"""Prediction is timed on so many, which take some seconds."""
+BATCH_SIZE = 16
+PAPER_WIDTH = 384
+"""The paper pads every input to so many tokens."""
+HALFWAY = 0.5
+"""The progress that sets the learning rate, which does not change a step's time."""
 
 
 def pairs_per_second(model, corpus, steps, width=0, **settings):
+    """Time the training of a new model that has `model`'s settings, but for those given."""
     fresh = Rsvn(replace(model.config, **settings), model.knowledge, 1, "cpu")
-    fresh.begin([corpus])
-    network, random = fresh.networks["linking"].train(), np.random.default_rng(0)
+    fresh.initialise([corpus])
+    network = fresh.networks[LINKING].train()
     if width:  # The paper computes the whole of the last layer.
         network.encoder.encoder.layer.append(network.last_layer)
         network.last_layer = None
-    some = batches(fresh.examples([fresh.tasks(corpus)], "linking", random), 16, random)
-    trainer = Trainer(network)
-    trainer.step(some[0][:2], 0.5, width)
-    return 16 * steps / timed(lambda: [trainer.step(b, 0.5, width) for b in some[1 : steps + 1]])[0]
+    random = np.random.default_rng(0)
+    examples = fresh.inputs_of(corpus).linking_examples(random)
+    warm_up, *rest = batches(examples, BATCH_SIZE, random)
+    optimizer = TaskOptimizer(network)
+    optimizer.step(warm_up[:2], HALFWAY, width)
+    seconds, _ = timed(lambda: [optimizer.step(batch, HALFWAY, width) for batch in rest[:steps]])
+    return BATCH_SIZE * steps / seconds
 
 
 def training(model, corpus):
-    """All have the same layers. The paper pads to 384, and trains everything, with dropout."""
-    whole = {"frozen_layers": None, "context": None, "description": None, "dropout": 0.1}
-    paper = pairs_per_second(model, corpus, 1, 384, **whole)
-    for title, settings in (("nothing cut or frozen", whole), ("the example's settings", {})):
-        ours = pairs_per_second(model, corpus, 5, **settings)
+    """Print training's speed beside the paper's, which pads, freezes nothing and has dropout."""
+    uncut = {"frozen_layers": None, "context": None, "description": None, "dropout": 0.1}
+    paper = pairs_per_second(model, corpus, steps=1, width=PAPER_WIDTH, **uncut)
+    for title, settings in (("nothing cut or frozen", uncut), ("the example's settings", {})):
+        ours = pairs_per_second(model, corpus, steps=5, **settings)
         print(f"training, {title}: {ours:.1f} against {paper:.2f} pairs/s: {ours / paper:.1f}x")
 
 
 def cross_encoder(model, folder):
-    """With the trained encoder's weights. Its own head costs no more than the flow."""
-    config, network = model.config, model.networks["linking"]
+    """Return a CrossEncoder with the trained encoder's weights. Its head costs as the flow does."""
+    network = model.networks[LINKING]
     tokenizer, peer = load_encoder(
-        config.encoder, "AutoModelForSequenceClassification", config.layers
+        model.config.encoder, "AutoModelForSequenceClassification", model.config.layers
     )
     peer.base_model.load_state_dict(network.encoder.state_dict(), strict=False)
     peer.base_model.encoder.layer[-1].load_state_dict(network.last_layer.state_dict())
@@ -57,19 +68,22 @@ def cross_encoder(model, folder):
 
 
 def prediction(model, corpus):
-    """The peer gets the pairs as they are after cropping. Both sides' times include tokenising."""
-    part = corpus.of_documents(np.arange(len(corpus.documents)) < PAIRS)
-    texts, decode = [], model.reader.tokenizer.decode
-    for ids, segments, *_ in model.tasks(part).pairs(range(len(part.candidates))):
-        texts.append((decode(ids[: segments.index(1)]), decode(ids[segments.index(1) :])))
+    """Print prediction's speed beside the peer's, on the same cropped pairs, with tokenising."""
+    part = corpus.of_documents(np.arange(len(corpus.documents)) < DOCUMENTS)
+    decode = model.builder.tokenizer.decode
+    texts = []
+    for pair in model.inputs_of(part).for_linking(range(len(part.candidates))):
+        second_start = pair.segments.index(1)
+        texts.append((decode(pair.ids[:second_start]), decode(pair.ids[second_start:])))
     with tempfile.TemporaryDirectory() as folder:
         peer = cross_encoder(model, folder)
-        theirs = timed(lambda: peer.predict(texts, show_progress_bar=False), 2)[0]
-    ours = timed(lambda: model.predict(part), 2)[0]
+        theirs, _ = timed(lambda: peer.predict(texts, show_progress_bar=False), repeats=2)
+    ours, _ = timed(lambda: model.predict(part), repeats=2)
     show("prediction", len(texts) / ours, len(texts) / theirs, "pairs/s", more_is_better=True)
 
 
 def eight_bits(model, corpus):
+    """Print the F1 with and without 8-bit arithmetic."""
     for int8 in (True, False):
         for network in model.networks.values():
             network.config = replace(model.config, int8=int8)
@@ -77,10 +91,15 @@ def eight_bits(model, corpus):
         print(f"int8 = {int8}: F1 {metrics.micro_f1([(corpus, model.predict(corpus))]):.4f}")
 
 
-if __name__ == "__main__":
-    _, artifacts = published(sys.argv[1])
+def main(workspace):
+    """Print every measure."""
+    _, artifacts = published(workspace)
     model = model_files.load(artifacts["package_rsvn"].path, "cpu").linker
-    train, dev = (corpus_in(artifacts[f"candidates_{name}"]) for name in ("train", "dev"))
+    dev = corpus_in(artifacts["candidates_dev"])
     prediction(model, dev)
-    training(model, train)
+    training(model, corpus_in(artifacts["candidates_train"]))
     eight_bits(model, dev)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

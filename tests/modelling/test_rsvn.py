@@ -1,3 +1,5 @@
+"""RSVN: its flow, inputs and network, and what it learns with the toy encoder."""
+
 import copy
 from dataclasses import replace
 
@@ -15,12 +17,13 @@ from modelling.evaluation import metrics
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import Flow, anisotropy
-from modelling.linkers.rsvn.inputs import Batch, Marked, Reader
+from modelling.linkers.rsvn.inputs import Batch, InputBuilder, MentionInContext
 from modelling.linkers.rsvn.model import Rsvn
-from modelling.linkers.rsvn.name_prior import log_odds, record_of
+from modelling.linkers.rsvn.name_prior import log_odds, name_entity_counts
 from modelling.linkers.rsvn.network import Network
+from modelling.linkers.rsvn.tasks import Example
 from modelling.linkers.rsvn.textrank import keywords
-from modelling.linkers.rsvn.training import Trainer
+from modelling.linkers.rsvn.training import TaskOptimizer
 from modelling.training.data import TrainingData
 from tests.modelling.toy import corpus, knowledge
 
@@ -43,16 +46,19 @@ def one_thread():
     torch.manual_seed(0)
 
 
-def typed(*examples):
-    """Full stops set the texts apart, since a word must be in several to be in the vocabulary."""
-    made = corpus(*(f"{text} {'.' * (at // 6 % 3)}" for at, (text, _) in enumerate(examples)))
-    types = pa.array([types for _, types in examples], pa.list_(pa.string()))
-    return replace(made, mentions=with_columns(made.mentions, nil_types=types))
+def labelled(examples, frames):
+    """Return a corpus that has each text in each frame, with the types of its mention."""
+    texts = [frame.format(text) for frame in frames for text, _ in examples]
+    types = pa.array([types for _, types in examples] * len(frames), pa.list_(pa.string()))
+    untyped = corpus(*texts)
+    return replace(untyped, mentions=with_columns(untyped.mentions, nil_types=types))
 
 
 LINKED = [("goal [x|B|B .5 C .5]", None)]
 TYPED = [("castle [x||B .5 C .5]", ["place"]), ("wicket [x||]", ["thing", "sport"])]
-BOTH = typed(*(LINKED + TYPED) * 40)
+TRAINING_FRAMES = ["{}", "we saw {}", "{} today", "then {} again", "so {} won today"] * 8
+HELD_OUT_FRAMES = ["we won {} again", "then {}"]
+BOTH = labelled(LINKED + TYPED, TRAINING_FRAMES)
 
 
 def random_flow(size):
@@ -64,7 +70,8 @@ def random_flow(size):
 
 @pytest.mark.parametrize("size", [8, 14])
 def test_the_flow_inverts_and_its_log_determinant_is_the_jacobians(size):
-    flow, x = random_flow(size), torch.randn(5, size, dtype=torch.double)
+    flow = random_flow(size)
+    x = torch.randn(5, size, dtype=torch.double)
     assert not torch.allclose(flow(x), x)
     torch.testing.assert_close(flow.inverse(flow(x)), x)
     for row in x:
@@ -73,8 +80,9 @@ def test_the_flow_inverts_and_its_log_determinant_is_the_jacobians(size):
 
 
 def test_the_flow_opens_a_cone_and_its_loss_is_the_likelihood():
-    flow, cone = Flow(16, 3, 2), 5 + 0.3 * torch.randn(400, 16)
-    flow.start_from(cone)
+    flow = Flow(16, 3, 2)
+    cone = 5 + 0.3 * torch.randn(400, 16)
+    flow.initialise(cone)
     z = flow(cone).detach()
     assert anisotropy(cone) > 0.95
     assert abs(anisotropy(z)) < 0.02
@@ -87,36 +95,40 @@ LENGTHS = st.integers(0, 80)
 
 @given(LENGTHS, st.integers(1, 60), LENGTHS, st.none() | LENGTHS, st.booleans())
 def test_truncation_never_cuts_off_the_mention(before, inside, after, other, text_first):
-    reader = Reader(TOKENIZER, replace(TINY, max_length=40), 510)
+    builder = InputBuilder(TOKENIZER, replace(TINY, max_length=40), 510)
     mention = list(range(1000, 1000 + inside))
-    text = Marked([101] * before, mention, [102] * after)
-    ids, segments, (_, first, last), _ = reader.join(
-        text, None if other is None else [103] * other, text_first
-    )
-    assert ids[first - 1 : last + 2] == [*reader.marker, *mention, *reader.marker]
-    fixed = inside + 4 + (other is not None)
-    assert len(ids) == len(segments) == max(fixed, min(40, fixed + before + after + (other or 0)))
+    text = MentionInContext([101] * before, mention, [102] * after)
+    other_ids = None if other is None else [103] * other
+    ids, segments, (_, first, last), _ = builder.join(text, other_ids, text_first)
+    assert ids[first - 1 : last + 2] == [*builder.marker, *mention, *builder.marker]
+    special_tokens = 2 if other is None else 3
+    required = inside + 2 * len(builder.marker) + special_tokens
+    uncut = required + before + after + (other or 0)
+    assert len(ids) == len(segments) == max(required, min(40, uncut))
     assert segments[first] == (other is not None and not text_first)
 
 
 def test_a_text_cannot_forge_a_separator_and_an_endless_mention_is_refused():
-    reader = Reader(TOKENIZER, TINY, 510)
-    assert TOKENIZER.token_to_id("[SEP]") not in reader.tokens(["a [SEP] b"])[0]
+    builder = InputBuilder(TOKENIZER, TINY, 510)
+    assert TOKENIZER.token_to_id("[SEP]") not in builder.tokenise(["a [SEP] b"])[0]
     with pytest.raises(ModelError, match="600 tokens"):
-        reader.join(Marked([], [5] * 600, []), None)
+        builder.join(MentionInContext([], [5] * 600, []), None)
 
 
 def inputs():
-    reader = Reader(TOKENIZER, TINY, 510)
-    return [reader.join(Marked([5] * n, [6, 7], [8]), [9] * (9 - n // 2)) for n in (0, 3, 8)]
+    builder = InputBuilder(TOKENIZER, TINY, 510)
+    return [
+        builder.join(MentionInContext([5] * n, [6, 7], [8]), [9] * (9 - n // 2)) for n in (0, 3, 8)
+    ]
 
 
-def test_the_last_layer_at_three_places_is_the_librarys_whole_layer():
-    config, batch = replace(TINY, mention_vectors=True, int8=False), Batch.of(inputs(), CPU)
+def test_the_last_layer_at_three_positions_is_the_librarys_whole_layer():
+    config = replace(TINY, mention_vectors=True, int8=False)
+    batch = Batch.of(inputs(), CPU)
     ours = Network(copy.deepcopy(ENCODER), config, 1).eval()
     assert ours.last_layer
     whole = ENCODER.eval()(batch.ids, batch.mask, batch.segments).last_hidden_state
-    expected = whole.take_along_dim(batch.places[:, :, None], 1).flatten(1)
+    expected = whole.take_along_dim(batch.positions[:, :, None], 1).flatten(1)
     torch.testing.assert_close(ours.sentence_vectors(batch), expected)
 
 
@@ -130,14 +142,15 @@ def test_each_sentence_vector_is_its_own_and_ignores_padding():
     seen = []
     for settings in VARIANTS:
         network = Network(copy.deepcopy(ENCODER), replace(TINY, int8=False, **settings), 1).eval()
-        alone = torch.cat([network.sentence_vectors(Batch.of([one], CPU)) for one in inputs()])
+        alone = torch.cat([network.sentence_vectors(Batch.of([item], CPU)) for item in inputs()])
         torch.testing.assert_close(network.sentence_vectors(Batch.of(inputs(), CPU, 64)), alone)
         seen.append(round(alone[1, 0].item(), 6))
     assert len(set(seen)) == len(VARIANTS) - 1  # With two layers, all are the first and the last.
 
 
 def test_eight_bits_are_close_and_do_not_depend_on_the_batch():
-    layer, x = torch.nn.Linear(64, 32).requires_grad_(False), torch.randn(2, 5, 64)
+    layer = torch.nn.Linear(64, 32).requires_grad_(False)
+    x = torch.randn(2, 5, 64)
     x[1] *= 100
     exact = layer(x)
     use_int8(layer, True)
@@ -149,12 +162,13 @@ def test_eight_bits_are_close_and_do_not_depend_on_the_batch():
 
 def test_frozen_layers_stay_and_the_rest_learn():
     network = Network(copy.deepcopy(ENCODER), replace(TINY, frozen_layers=1), 1).train()
-    before, trainer = copy.deepcopy(network.state_dict()), Trainer(network)
+    before = copy.deepcopy(network.state_dict())
+    optimizer = TaskOptimizer(network)
+    examples = list(map(Example, inputs(), [[True], [False], [True]]))
     for _ in range(2):
-        trainer.step(list(zip(inputs(), [[True], [False], [True]], strict=True)), 0.5)
-    moved = {
-        n.split(".")[0] for n, value in network.state_dict().items() if not value.equal(before[n])
-    }
+        optimizer.step(examples, progress=0.5)
+    after = network.state_dict()
+    moved = {name.split(".")[0] for name in before if not after[name].equal(before[name])}
     assert moved == {"last_layer", "flow", "output"}
 
 
@@ -174,14 +188,15 @@ def test_frozen_layers_stay_and_the_rest_learn():
 )
 def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
     config = replace(TINY, **settings)
-    fit = Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
+    result = Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
     model = Rsvn(config, knowledge(), 1, "cpu")
-    model.load(fit.weights, fit.metadata)
-    predictions = model.predict(BOTH)
+    model.load(result.weights, result.metadata)
+    held_out = labelled(LINKED + TYPED, HELD_OUT_FRAMES)
+    predictions = model.predict(held_out)
     assert predictions.entity.to_pylist()[:3] == ["B", None, None]
     assert predictions.nil_type.to_pylist()[:2] == [None, "place"]
-    assert metrics.measure(BOTH, predictions)["micro_f1"] == 1
-    assert ("typing_anisotropy_after_flow" in fit.notes) == config.flow
+    assert metrics.measure(held_out, predictions)["micro_f1"] == 1
+    assert ("typing_anisotropy_after_flow" in result.notes) == config.flow
     assert len(model.predict(corpus("no mentions"))) == 0
 
 
@@ -189,21 +204,23 @@ def test_algorithm_1_links_or_else_types_after_a_round_trip(settings):
     ("examples", "networks"),
     [
         ([*LINKED, ("castle [x||B 1]", [])], ["linking"]),
-        ([(t.replace("B .5 C .5", ""), n) for t, n in TYPED], ["typing"]),
+        ([(text.replace("B .5 C .5", ""), types) for text, types in TYPED], ["typing"]),
     ],
 )
 def test_a_corpus_may_have_no_types_or_no_knowledge_base(examples, networks):
-    model, lesson = Rsvn(TINY, knowledge(), 1, "cpu"), typed(*examples * 40)
-    model.fit(TrainingData([lesson], []))
+    model = Rsvn(TINY, knowledge(), 1, "cpu")
+    model.fit(TrainingData([labelled(examples, TRAINING_FRAMES)], []))
+    held_out = labelled(examples, HELD_OUT_FRAMES)
     assert list(model.networks) == networks
-    assert metrics.measure(lesson, model.predict(lesson))["accuracy"] == 1
+    assert metrics.measure(held_out, model.predict(held_out))["accuracy"] == 1
 
 
 def test_training_goes_on_from_the_middle_of_an_epoch_to_the_same_weights(tmp_path):
-    config, steps = replace(TINY, epochs=2, dropout=0.1), []
+    config = replace(TINY, epochs=2, dropout=0.1)
+    steps = []
 
-    def fit(**more):
-        return Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], [], **more))
+    def fit(**options):
+        return Rsvn(config, knowledge(), 1, "cpu").fit(TrainingData([BOTH], [], **options))
 
     def report(done, total, detail):
         steps.append(done)
@@ -224,9 +241,10 @@ def test_an_encoder_that_cannot_be_loaded_is_named_and_never_swapped(tmp_path):
         Rsvn(replace(TINY, encoder=tmp_path), knowledge(), 1, "cpu").fit(TrainingData([BOTH], []))
 
 
-def test_a_head_start_never_counts_its_own_label():
+def test_the_name_prior_never_counts_its_own_label():
     seen = corpus("[x|B|B .5 C .5]", "[x|B|B .5 C .5]", "[y|C|C 1]")
-    odds = [np.exp(log_odds(seen, record_of([seen]), own)) for own in (False, True)]
+    counts = name_entity_counts([seen])
+    odds = [np.exp(log_odds(seen, counts, is_counted)) for is_counted in (False, True)]
     np.testing.assert_allclose(odds, [[3, 1 / 3, 3, 1 / 3, 2], [2, 1 / 2, 2, 1 / 2, 1]], rtol=1e-6)
 
 

@@ -1,4 +1,7 @@
-"""The Glow flow that turns sentence vectors into standard Gaussian ones (RSVN, equation 4)."""
+"""The Glow flow that turns sentence vectors into standard Gaussian ones (RSVN, equation 4).
+
+Each layer takes `x` and gives `y`, and the whole flow gives `z`. All are [inputs, size].
+"""
 
 import math
 
@@ -6,9 +9,13 @@ import torch
 from torch import Tensor, nn
 
 WIDTH = 32
-"""Of a coupling's hidden layers."""
-BOOST = 3.0
-"""How many times faster a log-scale learns."""
+"""The width of a coupling's hidden layers. It is small, since a flow has little to learn."""
+SCALE_BOOST = 3.0
+"""A log-scale is stored divided by this, so that it learns so many times faster."""
+INITIAL_STD = 0.05
+"""The standard deviation of the first weights of a coupling's hidden layers."""
+STD_SMOOTHING = 1e-3
+"""Added to a standard deviation, so that a constant dimension is not scaled without bound."""
 
 
 class ActNorm(nn.Module):
@@ -16,86 +23,95 @@ class ActNorm(nn.Module):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.shift, self.log_scale = (
-            nn.Parameter(torch.zeros(size)),
-            nn.Parameter(torch.zeros(size)),
-        )
-        self.is_starting = False
+        self.shift = nn.Parameter(torch.zeros(size))
+        self.log_scale = nn.Parameter(torch.zeros(size))
+        self.is_initialising = False
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.is_starting and len(x) > 1:
+        """Shift and scale `x`. While initialising, first fit both to it."""
+        if self.is_initialising and len(x) > 1:
             self.shift.data = -x.mean(0)
-            self.log_scale.data = -(x.std(0) + 1e-3).log() / BOOST
-        return (x + self.shift) * (BOOST * self.log_scale).exp()
+            self.log_scale.data = -(x.std(0) + STD_SMOOTHING).log() / SCALE_BOOST
+        return (x + self.shift) * (SCALE_BOOST * self.log_scale).exp()
 
     def inverse(self, y: Tensor) -> Tensor:
-        return y * (-BOOST * self.log_scale).exp() - self.shift
+        """Return the `x` that gives `y`."""
+        return y * (-SCALE_BOOST * self.log_scale).exp() - self.shift
 
 
 class Step(nn.Module):
-    """Actnorm, a reversal of the dimensions, and additive coupling."""
+    """One step of the flow: actnorm, a reversal of the dimensions, and additive coupling."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.norm, self.sizes = ActNorm(size), [size // 2, size - size // 2]
-        first, second = nn.Linear(size // 2, WIDTH, bias=False), nn.Linear(WIDTH, WIDTH, bias=False)
-        last = nn.Linear(WIDTH, self.sizes[1])
+        self.size = size
+        self.halves = [size // 2, size - size // 2]
+        self.norm = ActNorm(size)
+        first = nn.Linear(self.halves[0], WIDTH, bias=False)
+        second = nn.Linear(WIDTH, WIDTH, bias=False)
+        last = nn.Linear(WIDTH, self.halves[1])
         for parameter in (first.weight, second.weight):
-            nn.init.normal_(parameter, std=0.05)
-        for parameter in last.parameters():
+            nn.init.normal_(parameter, std=INITIAL_STD)
+        for parameter in last.parameters():  # So the coupling starts as the identity.
             nn.init.zeros_(parameter)
         self.coupling = nn.Sequential(
             first, ActNorm(WIDTH), nn.ReLU(), second, ActNorm(WIDTH), nn.ReLU(), last
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        kept, moved = self.norm(x).flip(1).split(self.sizes, 1)
+        """Normalise and reverse `x`, and move its second half by a function of its first."""
+        kept, moved = self.norm(x).flip(1).split(self.halves, 1)
         return torch.cat([kept, moved + self.coupling(kept)], 1)
 
     def inverse(self, y: Tensor) -> Tensor:
-        kept, moved = y.split(self.sizes, 1)
+        """Return the `x` that gives `y`."""
+        kept, moved = y.split(self.halves, 1)
         return self.norm.inverse(torch.cat([kept, moved - self.coupling(kept)], 1).flip(1))
 
 
 class Flow(nn.Module):
+    """`levels` levels of `depth` steps. Each level works on the first half of the one before."""
+
     def __init__(self, size: int, depth: int, levels: int) -> None:
         super().__init__()
+        # The list keeps the steps' type, which a ModuleList forgets.
         self._steps = [Step(size >> level) for level in range(levels) for _ in range(depth)]
         self.steps = nn.ModuleList(self._steps)
 
     def forward(self, x: Tensor) -> Tensor:
-        """Each level works on the first half of what the one before it did."""
+        """Return `z`, which training makes Gaussian."""
         for step in self._steps:
-            size = sum(step.sizes)
-            x = torch.cat([step(x[:, :size]), x[:, size:]], 1)
+            x = torch.cat([step(x[:, : step.size]), x[:, step.size :]], 1)
         return x
 
     def inverse(self, z: Tensor) -> Tensor:
+        """Return the `x` that gives `z`."""
         for step in reversed(self._steps):
-            size = sum(step.sizes)
-            z = torch.cat([step.inverse(z[:, :size]), z[:, size:]], 1)
+            z = torch.cat([step.inverse(z[:, : step.size]), z[:, step.size :]], 1)
         return z
 
     def log_determinant(self) -> Tensor:
-        """Of the Jacobian. Coupling keeps volumes, so it is the same at every point."""
-        return BOOST * torch.cat([step.norm.log_scale for step in self._steps]).sum()
+        """Return the Jacobian's log-determinant. Coupling keeps volumes, so it is a constant."""
+        return SCALE_BOOST * torch.cat([step.norm.log_scale for step in self._steps]).sum()
 
     def loss(self, z: Tensor) -> Tensor:
-        """The negative log-likelihood of the vectors that became `z`, in bits a dimension."""
+        """Return the negative log-likelihood of the `x` that gave `z`, in bits a dimension."""
         nats = (z.square().mean() + math.log(2 * math.pi)) / 2 - self.log_determinant() / z.shape[1]
         return nats / math.log(2)
 
     @torch.no_grad()
-    def start_from(self, x: Tensor) -> None:
+    def initialise(self, x: Tensor) -> None:
+        """Set each actnorm so that it standardises what reaches it of the sample `x`."""
         norms = [module for module in self.modules() if isinstance(module, ActNorm)]
         for norm in norms:
-            norm.is_starting = True
+            norm.is_initialising = True
         self(x)
         for norm in norms:
-            norm.is_starting = False
+            norm.is_initialising = False
 
 
 def anisotropy(vectors: Tensor) -> float:
-    """The mean cosine of two of the vectors: 0 if they point all ways, and 1 if one way."""
-    count, total = len(vectors), nn.functional.normalize(vectors).sum(0)
+    """Return the mean cosine of two of the vectors: 0 if they point all ways, and 1 if one way."""
+    count = len(vectors)
+    total = nn.functional.normalize(vectors).sum(0)
     return float(total @ total - count) / max(count * (count - 1), 1)

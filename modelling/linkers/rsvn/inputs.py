@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from kgel_common.errors import ModelError
@@ -14,113 +14,151 @@ from modelling.linkers.rsvn.config import RsvnConfig
 
 Ids = list[int]
 MARKER = " #"
-LONGEST_TOKEN = 12
+"""Stands on each side of the mention."""
+MAX_TOKEN_LENGTH = 12
 """Characters that are read for each token wanted, so that a long text is not read whole."""
 
 
-class Marked(NamedTuple):
+class MentionInContext(NamedTuple):
+    """The token ids of a mention, and of the text on each side of it."""
+
     before: Ids
     mention: Ids
     after: Ids
 
 
 class Input(NamedTuple):
+    """One input of the encoder. `ids` and `segments` are [tokens]."""
+
     ids: Ids
     segments: Ids
-    places: tuple[int, int, int]
-    """Of CLS, and of the mention's first and last tokens."""
-    head_start: float = 0.0
-    """Added to its logits."""
+    positions: tuple[int, int, int]
+    """Where CLS and the mention's first and last tokens are."""
+    logit_bias: float = 0.0
+    """Added to the network's outputs for it."""
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Inputs as padded tensors, [inputs, tokens]; but `positions` is [inputs, 3]."""
+
     ids: Tensor
     segments: Tensor
     mask: Tensor
-    places: Tensor
+    """Which tokens are not padding."""
+    positions: Tensor
 
     @classmethod
-    def of(cls, inputs: Sequence[Input], device: torch.device, width: int = 0) -> "Batch":
-        lengths = [len(one.ids) for one in inputs]
-        width = max(width, *lengths)
-        ids, segments, places, _ = zip(*inputs, strict=True)
-        padded = ([row + [0] * (width - len(row)) for row in rows] for rows in (ids, segments))
-        mask = torch.arange(width) < torch.tensor(lengths)[:, None]
-        tensors = *map(torch.tensor, padded), mask, torch.tensor(places)
-        return cls(*(tensor.to(device) for tensor in tensors))
+    def of(cls, inputs: Sequence[Input], device: torch.device, min_width: int = 0) -> "Batch":
+        """Pad inputs to the longest of them, or to `min_width` if that is more."""
+        lengths = [len(item.ids) for item in inputs]
+        width = max(min_width, *lengths)
+
+        def padded(rows: list[Ids]) -> Tensor:
+            return torch.tensor([row + [0] * (width - len(row)) for row in rows], device=device)
+
+        return cls(
+            ids=padded([item.ids for item in inputs]),
+            segments=padded([item.segments for item in inputs]),
+            mask=(torch.arange(width) < torch.tensor(lengths)[:, None]).to(device),
+            positions=torch.tensor([item.positions for item in inputs], device=device),
+        )
 
 
-def by_length(inputs: Sequence[Input], tokens: int) -> Iterator[list[int]]:
-    """Places in `inputs`, in batches of like length and up to so many tokens."""
-    order = sorted(range(len(inputs)), key=lambda at: -len(inputs[at].ids))
-    done = 0
-    while done < len(order):
-        size = max(1, tokens // len(inputs[order[done]].ids))
-        yield order[done : done + size]
-        done += size
+def by_length(inputs: Sequence[Input], max_tokens: int) -> Iterator[list[int]]:
+    """Yield indices of `inputs`, in batches of like length that have up to so many tokens."""
+    order = sorted(range(len(inputs)), key=lambda index: -len(inputs[index].ids))
+    start = 0
+    while start < len(order):
+        size = max(1, max_tokens // len(inputs[order[start]].ids))
+        yield order[start : start + size]
+        start += size
 
 
-class Reader:
-    def __init__(self, tokenizer: Tokenizer, config: RsvnConfig, longest: int) -> None:
-        """`longest` is the most tokens that the encoder can take."""
+class _Slot(NamedTuple):
+    """One token of a tokenizer's template for an input."""
+
+    sequence: int | None
+    """Which of the input's texts stands here, or None for a special token."""
+    token: int
+    segment: int
+
+
+def _template(sample: Encoding) -> list[_Slot]:
+    return list(map(_Slot, sample.sequence_ids, sample.ids, sample.type_ids))
+
+
+class InputBuilder:
+    """Tokenises texts and joins them into inputs. The encoder can take up to `max_tokens`."""
+
+    def __init__(self, tokenizer: Tokenizer, config: RsvnConfig, max_tokens: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # A "[SEP]" in a text is text.
-        self.tokenizer, self.config, self.longest = tokenizer, config, longest
-        [self.marker] = self.tokens([MARKER])
-        self._templates = {}
-        for count, sample in enumerate([tokenizer.encode("a"), tokenizer.encode("a", "a")], 1):
-            slots = zip(sample.sequence_ids, sample.ids, sample.type_ids, strict=True)
-            self._templates[count] = list(slots)
+        self.tokenizer = tokenizer
+        self.config = config
+        self.max_tokens = max_tokens
+        [self.marker] = self.tokenise([MARKER])
+        self._single_template = _template(tokenizer.encode("a"))
+        self._pair_template = _template(tokenizer.encode("a", "a"))
 
-    def tokens(self, texts: list[str]) -> list[Ids]:
-        return [e.ids for e in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+    def tokenise(self, texts: list[str]) -> list[Ids]:
+        """Return each text's token ids, with no special tokens."""
+        encodings = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
 
-    def marked(self, corpus: Corpus) -> list[Marked]:
-        """Each mention is read apart from its context, so that no cut can fall inside it."""
-        texts, side = (
-            corpus.documents["text"].to_pylist(),
-            self.config.context or self.config.max_length,
-        )
-        starts, ends = (
-            corpus.mentions[name].to_pylist() for name in ("start_offset", "end_offset")
-        )
-        pieces, reach = [], side * LONGEST_TOKEN
+    def tokenise_mentions(self, corpus: Corpus) -> list[MentionInContext]:
+        """Tokenise each mention apart from its context, so that no cut can fall inside it."""
+        side = self.config.context or self.config.max_length
+        reach = side * MAX_TOKEN_LENGTH
+        texts = corpus.documents["text"].to_pylist()
+        starts = corpus.mentions["start_offset"].to_pylist()
+        ends = corpus.mentions["end_offset"].to_pylist()
+        pieces = []
         for document, start, end in zip(corpus.document.tolist(), starts, ends, strict=True):
             text = texts[document]
-            before, after = text[max(start - reach, 0) : start].rstrip(), text[end : end + reach]
-            pieces += [before, f" {text[start:end]}", after]
-        ids = self.tokens(pieces)
+            text_before = text[max(start - reach, 0) : start].rstrip()
+            pieces += [text_before, f" {text[start:end]}", text[end : end + reach]]
+        ids = self.tokenise(pieces)
         return [
-            Marked(before[-side:], mention, after[:side])
+            MentionInContext(before[-side:], mention, after[:side])
             for before, mention, after in zip(ids[::3], ids[1::3], ids[2::3], strict=True)
         ]
 
-    def described(self, texts: list[str]) -> list[Ids]:
-        most = self.config.description or self.config.max_length
-        return [ids[:most] for ids in self.tokens([text[: most * LONGEST_TOKEN] for text in texts])]
+    def tokenise_descriptions(self, texts: list[str]) -> list[Ids]:
+        """Tokenise as much of each description as an input may have."""
+        limit = self.config.description or self.config.max_length
+        beginnings = [text[: limit * MAX_TOKEN_LENGTH] for text in texts]
+        return [ids[:limit] for ids in self.tokenise(beginnings)]
 
-    def join(self, text: Marked, other: Ids | None, text_first: bool = True) -> Input:
-        """If they are too long, the context and `other` share what the mention leaves."""
-        template = self._templates[1 if other is None else 2]
+    def join(self, text: MentionInContext, other: Ids | None, text_first: bool = True) -> Input:
+        """Return the input of a marked text and any `other` tokens (figures 3 to 5).
+
+        If they are too long, the context and `other` share what the mention leaves.
+        """
+        template = self._single_template if other is None else self._pair_template
         mention = [*self.marker, *text.mention, *self.marker]
-        fixed = len(mention) + sum(sequence is None for sequence, _, _ in template)
-        if fixed > self.longest:
+        required = len(mention) + [slot.sequence for slot in template].count(None)
+        if required > self.max_tokens:
             raise ModelError(
                 f"a mention has {len(text.mention):,} tokens: too many for the encoder"
             )
-        room = max(min(self.config.max_length, self.longest) - fixed, 0)
-        kept = (other or [])[: max(room // 2, room - len(text.before) - len(text.after))]
-        room -= len(kept)
+        # Of two parts that compete for room, each gets half, and what the other leaves.
+        room = max(min(self.config.max_length, self.max_tokens) - required, 0)
+        other_kept = (other or [])[: max(room // 2, room - len(text.before) - len(text.after))]
+        room -= len(other_kept)
         left = min(len(text.before), max(room // 2, room - len(text.after)))
-        own = text.before[len(text.before) - left :] + mention + text.after[: room - left]
+        marked = text.before[len(text.before) - left :] + mention + text.after[: room - left]
 
-        parts = dict(enumerate([own, kept] if text_first or other is None else [kept, own]))
-        ids, segments, first = Ids(), Ids(), 0
+        is_first = text_first or other is None
+        sequences = {0: marked, 1: other_kept} if is_first else {0: other_kept, 1: marked}
+        ids: Ids = []
+        segments: Ids = []
+        first = 0
         for sequence, token, segment in template:
-            part = [token] if sequence is None else parts.pop(sequence, [])
-            if part is own:
+            # A template may have several tokens for one text, which goes in at the first.
+            part = [token] if sequence is None else sequences.pop(sequence, [])
+            if part is marked:
                 first = len(ids) + left + len(self.marker)
             ids += part
             segments += [segment] * len(part)

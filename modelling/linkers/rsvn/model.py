@@ -1,16 +1,15 @@
-"""RSVN: a linking model and a typing model, joined by the paper's Algorithm 1."""
+"""RSVN: a linking network and a typing network, joined by the paper's Algorithm 1."""
 
 import copy
-import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 import torch
 from tokenizers import Tokenizer
 
-from kgel_common.checkpoint import Checkpoint, State
+from kgel_common.checkpoint import Checkpoint
 from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
@@ -22,219 +21,217 @@ from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.linkers.rsvn import encoder as encoders
 from modelling.linkers.rsvn.config import RsvnConfig
 from modelling.linkers.rsvn.flow import anisotropy
-from modelling.linkers.rsvn.inputs import Input, Reader
-from modelling.linkers.rsvn.name_prior import log_odds, record_of
+from modelling.linkers.rsvn.inputs import Input, InputBuilder
+from modelling.linkers.rsvn.name_prior import log_odds, name_entity_counts
 from modelling.linkers.rsvn.network import Network
-from modelling.linkers.rsvn.tasks import Tasks
-from modelling.linkers.rsvn.training import Example, Trainer, batches, pace
-from modelling.training.curve import Epoch, best_epoch, describe
+from modelling.linkers.rsvn.tasks import LINKING, TYPING, TaskInputs, examples_for
+from modelling.linkers.rsvn.training import RsvnTrainer
+from modelling.training.curve import best_epoch
 from modelling.training.data import TrainingData
-from modelling.training.torch_state import moments_of, put_moments, put_weights, weights_of
-from modelling.training.weights import Weights, joined, split
+from modelling.training.loop import train
+from modelling.training.torch_state import put_weights, weights_of
+from modelling.training.weights import Weights
 
-SAMPLE = 256
-"""Inputs that start the flow, and that anisotropy is measured on."""
-THRESHOLDS = sorted(np.linspace(0.05, 0.95, 19).round(2).tolist(), key=lambda k: abs(k - 0.5))
+SAMPLE_SIZE = 256
+"""The inputs that initialise a flow and measure anisotropy: enough for means and deviations."""
+EVEN_ODDS = 0.5
+THRESHOLDS = sorted(
+    np.linspace(0.05, 0.95, 19).round(2).tolist(), key=lambda value: abs(value - EVEN_ODDS)
+)
+"""What tuning tries. Of those that score alike, the first wins, which is nearest to even odds."""
 CHECKPOINT_SECONDS = 120.0
-
-
-@dataclass
-class _Progress:
-    curve: list[Epoch] = field(default_factory=list)
-    losses: list[float] = field(default_factory=list)
-    """Of the steps taken in the epoch under way."""
-    seconds: float = 0.0
-    best: Weights = field(default_factory=dict)
+"""Between two checkpoints, by default. One holds the encoders, and takes seconds to write."""
+RESERVED_POSITIONS = 2
+"""RoBERTa's position embeddings have so many that no token can use."""
 
 
 class Rsvn(LinkerModel):
+    """Scores each candidate with a cross-encoder, and gives a type to each mention that is NIL.
+
+    It has no networks until `fit`, `initialise` or `load`. Its saved `metadata` has these keys:
+
+    - `types`: the types of NIL mentions; and `labels`: their names as one text.
+    - `links`: whether there is a linking network; and `threshold`: the score that a link needs.
+    - `encoder`: the encoder's settings; and `tokenizer`: the tokenizer as JSON.
+    - `record`: the name-entity counts of the name prior.
+    """
+
     config: RsvnConfig
 
     def __init__(
         self, config: RsvnConfig, knowledge: KnowledgeStore, seed: int, device: str
     ) -> None:
-        self.config, self.knowledge, self.seed = config, knowledge, seed
+        super().__init__(config, knowledge, seed, device)
         self.device = torch.device(pick_device(device))
 
-    def load(self, weights: Weights, facts: Metadata) -> None:
-        self._assemble(facts, encoders.from_settings(facts["encoder"]))
-        put_weights(self.networks, weights)
-        self.networks.eval()
+    def fit(self, data: TrainingData) -> TrainingResult:
+        """Train with early stopping, and then tune the threshold if the settings ask for it."""
+        training_corpora, validation_corpora = _split(data, self.config.held_out)
+        self.initialise(training_corpora)
+        training = [self.inputs_of(corpus, is_training=True) for corpus in training_corpora]
+        validation = [self.inputs_of(corpus) for corpus in validation_corpora]
+        samples = {task: self._sample(task, training) for task in self.networks}
+        for task, network in self.networks.items():
+            if network.flow:
+                network.flow.initialise(network.eval().vectors_of(samples[task]))
+
+        trainer = RsvnTrainer(
+            self.networks, training, self.config, self.seed, lambda: self._validate(validation)[0]
+        )
+        owner = repr((self.config, self.seed, [len(corpus) for corpus in training_corpora]))
+        interval = data.checkpoint_seconds or CHECKPOINT_SECONDS
+        curve = train(trainer, Checkpoint(data.checkpoint, owner, interval), data.report)
+
+        if self.config.threshold == "tuned":
+            _, self.metadata["threshold"] = self._validate(validation)
+        notes = {"threshold": self.metadata["threshold"], **self._anisotropies(samples)}
+        weights = weights_of(self._module)
+        return TrainingResult(weights, curve, best_epoch(curve), self.metadata, notes)
+
+    def load(self, weights: Weights, metadata: Metadata) -> None:
+        """Make the networks that `metadata` describes, and take up their weights."""
+        self._assemble(metadata, encoders.from_settings(metadata["encoder"]))
+        put_weights(self._module, weights)
+        self._module.eval()
 
     def predict(self, corpus: Corpus) -> Predictions:
-        return self._answer(self.tasks(corpus), self.facts["threshold"])
+        """Link a mention to its best candidate if that reaches the threshold, or else type it."""
+        return self._predict(self.inputs_of(corpus), self.metadata["threshold"])
 
-    def tasks(self, corpus: Corpus, is_training: bool = False) -> Tasks:
-        head_starts = log_odds(corpus, self.facts["record"], is_training)
-        return Tasks(corpus, self.knowledge, self.reader, head_starts)
+    def initialise(self, training: Sequence[Corpus]) -> None:
+        """Make the networks that these corpora call for, from the pretrained encoder."""
+        types = _nil_types(training)
+        has_links = any(corpus.is_gold.any() for corpus in training)
+        if not has_links and len(types) < 2:
+            raise ModelError("no training mention has its entity among its candidates, or a type")
 
-    def fit(self, lesson: TrainingData) -> TrainingResult:
-        training, validation = _split(lesson, self.config.held_out)
-        self.begin(training)
-        taught = [self.tasks(corpus, is_training=True) for corpus in training]
-        checks = [self.tasks(corpus) for corpus in validation]
-        trainers = {name: Trainer(network) for name, network in self._by_task.items()}
-        owner = repr((self.config, self.seed, [len(corpus) for corpus in training]))
-        store = Checkpoint(
-            lesson.checkpoint, owner, lesson.checkpoint_seconds or CHECKPOINT_SECONDS
+        torch.manual_seed(self.seed)
+        texts = (text.as_py() for corpus in training for text in corpus.documents["text"])
+        tokenizer, encoder = encoders.pretrained(self.config, texts, _entity_texts(self.knowledge))
+        metadata = {
+            "types": types,
+            "labels": " ".join(self.knowledge.type_names(types)),
+            "links": has_links,
+            "threshold": EVEN_ODDS if self.config.threshold == "tuned" else self.config.threshold,
+            "encoder": encoders.settings_of(encoder),
+            "tokenizer": tokenizer.to_str(),
+            "record": name_entity_counts(training) if self.config.name_prior else {},
+        }
+        self._assemble(metadata, encoder)
+
+    def inputs_of(self, corpus: Corpus, is_training: bool = False) -> TaskInputs:
+        """Tokenise a corpus for both tasks."""
+        biases = log_odds(corpus, self.metadata["record"], is_counted=is_training)
+        types = self.metadata["types"]
+        return TaskInputs(corpus, self.knowledge, self.builder, biases, types, self._type_names)
+
+    def _assemble(self, metadata: Metadata, encoder: encoders.Encoder) -> None:
+        """Make the input builder, and a network with its own copy of the encoder for each task."""
+        config = self.config
+        self.metadata = metadata
+        positions = getattr(encoder.config, "max_position_embeddings", None)
+        max_tokens = config.max_length if positions is None else positions - RESERVED_POSITIONS
+        self.builder = InputBuilder(Tokenizer.from_str(metadata["tokenizer"]), config, max_tokens)
+        [type_names] = self.builder.tokenise([metadata["labels"]])
+        self._type_names = type_names if config.label_embedding else None
+
+        self.networks: dict[str, Network] = {}
+        if metadata["links"]:
+            self.networks[LINKING] = Network(copy.deepcopy(encoder), config, 1)
+        if len(metadata["types"]) > 1:
+            self.networks[TYPING] = Network(copy.deepcopy(encoder), config, len(metadata["types"]))
+        self._module = torch.nn.ModuleDict(self.networks).to(self.device)
+
+    def _predict(self, inputs: TaskInputs, threshold: float) -> Predictions:
+        """Score every candidate, and type the mentions whose best is below the threshold."""
+        corpus = inputs.corpus
+        score = np.zeros(len(corpus.lists.mention))
+        if LINKING in self.networks:
+            logits = self.networks[LINKING].predict(inputs.for_linking(range(len(score))))
+            score = logits[:, 0].double().sigmoid().numpy()
+        top_score = maxima(score, corpus.lists.mention, len(corpus), floor=0.0)
+
+        type_index = np.zeros(len(corpus), np.int64)
+        type_probability = np.ones(len(corpus))
+        if TYPING in self.networks:
+            nil = np.flatnonzero(top_score < threshold)
+            likeliest = self.networks[TYPING].predict(inputs.for_typing(nil)).softmax(1).max(1)
+            type_index[nil] = likeliest.indices.numpy()
+            type_probability[nil] = likeliest.values.numpy()
+        types = self.metadata["types"]
+        return Predictions(
+            corpus.lists,
+            score=score,
+            probability=score,
+            nil_probability=1 - top_score,
+            threshold=threshold,
+            nil_types=[types[index] for index in type_index] if types else None,
+            type_probability=type_probability,
         )
-        samples = {task: self._sample(taught, task) for task in trainers}
-        for task, network in self._by_task.items():
-            if network.flow:
-                network.flow.start_from(network.eval().vectors_of(samples[task]))
-        progress = self._restore(store.load(), trainers)
 
-        curve = progress.curve
-        while not curve or (
-            len(curve) < self.config.epochs
-            and len(curve) - best_epoch(curve) < self.config.patience
-        ):
-            self._train_epoch(taught, trainers, progress, store, lesson)
-            self.networks.eval()
-            rate = self.config.learning_rate * pace((len(curve) + 0.5) / self.config.epochs)
-            loss, score = float(np.mean(progress.losses)), self._validate(checks)[0]
-            curve.append(Epoch(len(curve) + 1, loss, score, rate, progress.seconds))
-            progress.losses, progress.seconds = [], 0.0
-            if best_epoch(curve) == len(curve):
-                progress.best = weights_of(self.networks, trained_only=True)
-            lesson.report(len(curve), self.config.epochs, describe(curve[-1]))
+    def _validate(self, validation: Sequence[TaskInputs]) -> tuple[float | None, float]:
+        """Return the best F1 of the thresholds that the settings allow, and that threshold."""
+        is_tuned = self.config.threshold == "tuned"
+        thresholds = THRESHOLDS if is_tuned else [self.metadata["threshold"]]
+        # The highest threshold types every mention that is NIL at any of them.
+        predicted = [
+            (inputs.corpus, self._predict(inputs, max(thresholds))) for inputs in validation
+        ]
+        results = []
+        for threshold in thresholds:
+            score = metrics.micro_f1(
+                (corpus, replace(predictions, threshold=threshold))
+                for corpus, predictions in predicted
+            )
+            results.append((score, threshold))
+        return max(results, key=lambda result: result[0] or 0)
 
-        put_weights(self.networks, progress.best, strict=False)
-        self.networks.eval()
-        if self.config.threshold == "tuned":
-            self.facts["threshold"] = self._validate(checks)[1]
-        notes = {"threshold": self.facts["threshold"]}
-        for task, network in self._by_task.items():
+    def _sample(self, task: str, training: Sequence[TaskInputs]) -> list[Input]:
+        """Draw some of a task's training inputs."""
+        random = np.random.default_rng(self.seed)
+        examples = examples_for(task, training, random)
+        return [examples[index].input for index in random.permutation(len(examples))[:SAMPLE_SIZE]]
+
+    def _anisotropies(self, samples: dict[str, list[Input]]) -> dict[str, float]:
+        """Measure each task's sentence vectors before and after its flow."""
+        notes = {}
+        for task, network in self.networks.items():
             vectors = network.vectors_of(samples[task])
             notes[f"{task}_anisotropy"] = anisotropy(vectors)
             if network.flow:
                 notes[f"{task}_anisotropy_after_flow"] = anisotropy(network.flow(vectors).detach())
-        return TrainingResult(
-            weights_of(self.networks), curve, best_epoch(curve), self.facts, notes
-        )
-
-    def begin(self, training: Sequence[Corpus]) -> None:
-        """Set up the networks that these corpora call for, with the encoder as it comes."""
-        types = sorted(
-            {t for c in training for t in pc.list_flatten(c.mentions["nil_types"]).to_pylist()}
-        )
-        links = any(corpus.is_gold.any() for corpus in training)
-        if not links and len(types) < 2:
-            raise ModelError("no training mention has its entity among its candidates, or a type")
-        labels = " ".join(self.knowledge.type_names(types))
-        texts = (text.as_py() for corpus in training for text in corpus.documents["text"])
-        scans = (self.knowledge.scan_entities(name) for name in ("name", "description"))
-        columns = (batch.column(0) for scan in scans for batch in scan)
-        described = (text.as_py() or "" for column in columns for text in column)
-        torch.manual_seed(self.seed)
-        tokenizer, encoder = encoders.pretrained(self.config, texts, described)
-        threshold = 0.5 if self.config.threshold == "tuned" else self.config.threshold
-        facts = {"types": types, "labels": labels, "links": links, "threshold": threshold}
-        facts |= {"encoder": encoders.settings_of(encoder), "tokenizer": tokenizer.to_str()}
-        facts["record"] = record_of(training) if self.config.name_prior else {}
-        self._assemble(facts, encoder)
-
-    def _assemble(self, facts: Metadata, encoder: encoders.Encoder) -> None:
-        self.facts, config = facts, self.config
-        longest = getattr(encoder.config, "max_position_embeddings", config.max_length + 2) - 2
-        self.reader = Reader(Tokenizer.from_str(facts["tokenizer"]), config, longest)
-        self.labels = self.reader.tokens([facts["labels"]])[0] if config.label_embedding else None
-        outputs = {"linking": 1} if facts["links"] else {}
-        outputs |= {"typing": len(facts["types"])} if len(facts["types"]) > 1 else {}
-        self._by_task = {
-            task: Network(copy.deepcopy(encoder), config, count) for task, count in outputs.items()
-        }
-        self.networks = torch.nn.ModuleDict(self._by_task).to(self.device)
-
-    def _answer(self, tasks: Tasks, threshold: float) -> Predictions:
-        """Algorithm 1: the best candidate if it reaches the threshold, and otherwise a type."""
-        lists, count, types = tasks.corpus.lists, len(tasks.corpus), self.facts["types"]
-        score = np.zeros(len(lists.mention))
-        if linker := self._by_task.get("linking"):
-            score = linker.predict(tasks.pairs(range(len(score))))[:, 0].double().sigmoid().numpy()
-        top = maxima(score, lists.mention, count, floor=0.0)
-        chosen, sure = np.zeros(count, np.int64), np.ones(count)
-        if typer := self._by_task.get("typing"):
-            nil = np.flatnonzero(top < threshold)
-            likeliest = typer.predict(tasks.typed(nil, self.labels)).softmax(1).max(1)
-            sure[nil], chosen[nil] = likeliest.values.numpy(), likeliest.indices.numpy()
-        nil_types = [types[at] for at in chosen] if types else None
-        return Predictions(lists, score, score, 1 - top, threshold, nil_types, sure)
-
-    def _validate(self, checks: list[Tasks]) -> tuple[float | None, float]:
-        """The score, and the threshold that gives it."""
-        options = THRESHOLDS if self.config.threshold == "tuned" else [self.facts["threshold"]]
-        answered = [(tasks.corpus, self._answer(tasks, max(options))) for tasks in checks]
-        scores = [
-            metrics.micro_f1(
-                (corpus, replace(predictions, threshold=k)) for corpus, predictions in answered
-            )
-            for k in options
-        ]
-        return max(zip(scores, options, strict=True), key=lambda pair: pair[0] or 0)
-
-    def examples(
-        self, taught: list[Tasks], task: str, random: np.random.Generator
-    ) -> list[Example]:
-        if task == "linking":
-            return [example for tasks in taught for example in tasks.linking_examples(random)]
-        types = self.facts["types"]
-        return [e for tasks in taught for e in tasks.typing_examples(types, self.labels)]
-
-    def _sample(self, taught: list[Tasks], task: str) -> list[Input]:
-        random = np.random.default_rng(self.seed)
-        examples = self.examples(taught, task, random)
-        return [examples[at][0] for at in random.permutation(len(examples))[:SAMPLE]]
-
-    def _train_epoch(
-        self,
-        taught: list[Tasks],
-        trainers: dict[str, Trainer],
-        progress: _Progress,
-        store: Checkpoint,
-        lesson: TrainingData,
-    ) -> None:
-        """Its steps follow from the seed and the epoch, so that it can go on after a kill."""
-        config, epoch = self.config, len(progress.curve)
-        random, steps = np.random.default_rng([self.seed, epoch]), []
-        for task, trainer in trainers.items():
-            made = batches(self.examples(taught, task, random), config.batch_size, random)
-            shares = (epoch + (np.arange(len(made)) + 0.5) / len(made)) / config.epochs
-            steps += [(trainer, *step) for step in zip(made, shares.tolist(), strict=True)]
-        self.networks.train()
-        for trainer, batch, done in steps[len(progress.losses) :]:
-            started, number = time.perf_counter(), epoch * len(steps) + len(progress.losses)
-            torch.manual_seed(self.seed * 1_000_003 + number)
-            progress.losses.append(trainer.step(batch, done))
-            progress.seconds += time.perf_counter() - started
-            store.save_if_due(lambda: self._state(progress, trainers))
-            detail = f"epoch {epoch + 1}, loss {np.mean(progress.losses[-50:]):.4f}"
-            lesson.report(number + 1, config.epochs * len(steps), detail)
-
-    def _state(self, progress: _Progress, trainers: dict[str, Trainer]) -> State:
-        parts = {task: moments_of(trainer.optimizer) for task, trainer in trainers.items()}
-        parts |= {"best": progress.best, "last": weights_of(self.networks, trained_only=True)}
-        return asdict(replace(progress, best={})), joined(parts)
-
-    def _restore(self, saved: State | None, trainers: dict[str, Trainer]) -> _Progress:
-        if saved is None:
-            return _Progress()
-        facts, parts = saved[0], split(saved[1])
-        put_weights(self.networks, parts["last"], strict=False)
-        for task, trainer in trainers.items():
-            put_moments(trainer.optimizer, parts.get(task, {}))
-        curve = [Epoch(**epoch) for epoch in facts["curve"]]
-        return _Progress(curve, facts["losses"], facts["seconds"], parts.get("best", {}))
+        return notes
 
 
-def _split(lesson: TrainingData, share: float) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
-    """With no validation corpus, a slice of each training corpus, the same for every seed."""
-    if lesson.validation:
-        return lesson.training, lesson.validation
-    training, validation = [], []
-    for corpus in lesson.training:
+def _nil_types(corpora: Sequence[Corpus]) -> list[str]:
+    """Return the distinct types that the corpora's NIL mentions have, sorted."""
+    types = set()
+    for corpus in corpora:
+        types.update(pc.list_flatten(corpus.mentions["nil_types"]).to_pylist())
+    return sorted(types)
+
+
+def _entity_texts(knowledge: KnowledgeStore) -> Iterator[str]:
+    """Yield every entity's name, and then every entity's description."""
+    for column in ("name", "description"):
+        for batch in knowledge.scan_entities(column):
+            yield from batch[column].fill_null("").to_pylist()
+
+
+def _split(data: TrainingData, share: float) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
+    """Return the corpora to train on, and those to validate on.
+
+    If there are none of the latter, a `share` of each training corpus's documents is held out. It
+    is the same for every seed.
+    """
+    if data.validation:
+        return data.training, data.validation
+    training = []
+    validation = []
+    for corpus in data.training:
         count = len(corpus.documents)
-        held = np.random.default_rng(0).permutation(count) < int(share * count)
-        training.append(corpus.of_documents(~held))
-        validation += [corpus.of_documents(held)] if held.any() else []
+        is_held_out = np.random.default_rng(0).permutation(count) < int(share * count)
+        training.append(corpus.of_documents(~is_held_out))
+        if is_held_out.any():
+            validation.append(corpus.of_documents(is_held_out))
     return training, validation
