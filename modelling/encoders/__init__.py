@@ -1,1 +1,1 @@
-"""Word and entity vectors for projects that bring none."""
+"""Text as vectors: a mention's context, word and entity vectors, and Hugging Face encoders."""

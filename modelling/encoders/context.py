@@ -8,54 +8,67 @@ from modelling.data.ragged import windows
 from modelling.knowledge.vector_table import VectorTable
 from modelling.text.tokeniser import Tokens, is_content
 
-NEAR = 3
-"""Tokens on each side that go into the mention's vector f."""
-LONGEST_MENTION = 16
+NEAR_TOKENS = 3
+"""The tokens on each side that go into a mention's vector f: enough for its phrase."""
+MAX_MENTION_TOKENS = 16
+"""Only so many of a mention's tokens go into its vector, so that one long span costs no memory."""
 
 
 class Context:
+    """A corpus's tokens, and where each mention stands among them."""
+
     def __init__(self, corpus: Corpus) -> None:
-        self.tokens = tokens = Tokens.of(corpus.documents["text"].to_pylist())
-        base = tokens.text_start[corpus.document]
-        starts, ends = (
-            base + corpus.mentions[n].to_numpy() for n in ("start_offset", "end_offset")
-        )
-        self.first = np.searchsorted(tokens.end, starts, "right")
-        """Each mention's first token."""
-        self.after = np.searchsorted(tokens.start, ends)
-        """The token after its last."""
-        edges = np.searchsorted(tokens.start, tokens.text_start)
-        self.document = edges[corpus.document], edges[corpus.document + 1]
-        """The first token of each mention's document, and the one after its last."""
+        tokens = Tokens.of(corpus.documents["text"].to_pylist())
+        text_start = tokens.text_start[corpus.document]
+        start = text_start + corpus.mentions["start_offset"].to_numpy()
+        end = text_start + corpus.mentions["end_offset"].to_numpy()
+        token_offsets = np.searchsorted(tokens.start, tokens.text_start)
+
+        self.tokens = tokens
+        self.first = np.searchsorted(tokens.end, start, "right")
+        """Each mention's first token, [mentions]."""
+        self.after = np.searchsorted(tokens.start, end)
+        """The token after each mention's last, [mentions]."""
+        self.document = (token_offsets[corpus.document], token_offsets[corpus.document + 1])
+        """The first token of each mention's document, and the one after its last, [mentions]."""
 
     def content(self, words: VectorTable, side: int) -> Ints:
-        """Up to `side` known content words before each mention, then as many after.
+        """Return the rows of the known content words around each mention, [mentions, 2 * side].
 
-        The two halves meet in the middle of the row, with -1 as padding at its ends.
+        Up to `side` words before it and as many after meet in the middle, with -1 at the ends.
         """
-        tokens = self.tokens
-        rows = words.find_words(tokens.words)[tokens.word]
-        kept = np.flatnonzero(tokens.where(is_content) & (rows >= 0))
-        low, first, after, high = (
-            np.searchsorted(kept, at)
-            for at in (self.document[0], self.first, self.after, self.document[1])
-        )
-        backwards = windows(rows[kept][::-1], len(kept) - first, len(kept) - low, side)
-        return np.hstack([backwards[:, ::-1], windows(rows[kept], after, high, side)])
+        rows = self._rows_in(words)
+        kept = np.flatnonzero(self.tokens.where(is_content) & (rows >= 0))
+        rows = rows[kept]
+        document_start = np.searchsorted(kept, self.document[0])
+        document_stop = np.searchsorted(kept, self.document[1])
+        mention_start = np.searchsorted(kept, self.first)
+        mention_stop = np.searchsorted(kept, self.after)
+
+        count = len(rows)
+        backwards = windows(rows[::-1], count - mention_start, count - document_start, side)
+        forwards = windows(rows, mention_stop, document_stop, side)
+        return np.hstack([backwards[:, ::-1], forwards])
 
     def surroundings(self, words: VectorTable) -> Floats:
-        """Three mean vectors side by side: the tokens before, the mention, the tokens after.
+        """Return the mean vectors before, in and after each mention, [mentions, 3 * dim].
 
         They stay within the sentence, and keep stop words.
         """
-        tokens = self.tokens
-        rows = words.find_words(tokens.words)[tokens.word]
-        stops = np.concatenate([[-1], np.flatnonzero(tokens.ends_sentence), [len(rows) - 1]])
-        begins = stops[np.searchsorted(stops[:-1], self.first) - 1] + 1
-        ends = stops[np.searchsorted(stops[:-1], self.after)] + 1
+        rows = self._rows_in(words)
+        sentence_ends = np.flatnonzero(self.tokens.ends_sentence) + 1
+        bounds = np.concatenate([[0], sentence_ends, [len(rows)]])
+        sentence_start = bounds[np.searchsorted(sentence_ends, self.first, "right")]
+        sentence_stop = bounds[np.searchsorted(sentence_ends, self.after, "right") + 1]
+
+        near_start = np.maximum(self.first - NEAR_TOKENS, sentence_start)
         spans = (
-            windows(rows, np.maximum(self.first - NEAR, begins), self.first, NEAR),
-            windows(rows, self.first, self.after, LONGEST_MENTION),
-            windows(rows, self.after, ends, NEAR),
+            windows(rows, near_start, self.first, NEAR_TOKENS),
+            windows(rows, self.first, self.after, MAX_MENTION_TOKENS),
+            windows(rows, self.after, sentence_stop, NEAR_TOKENS),
         )
         return np.hstack([words.means(span) for span in spans])
+
+    def _rows_in(self, words: VectorTable) -> Ints:
+        """Return each token's row in a table, or -1, [tokens]."""
+        return words.find_words(self.tokens.words)[self.tokens.word]

@@ -5,41 +5,34 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.arrays import places
 from modelling.data.corpus import Corpus
+from modelling.data.indices import take_or
 from modelling.data.ragged import offsets_of
 from modelling.data.vectors import unit
 from modelling.encoders.config import EntityVectorConfig
 from modelling.encoders.context import Context
+from modelling.encoders.word_bags import Bags
 from modelling.knowledge.vector_table import VectorTable
-from modelling.text.tokeniser import content_words
 
 POSITIVES = 20
+"""The words of its own that an entity draws in each epoch."""
 NEGATIVES = 4
+"""The random words that each of those is to beat."""
+NEGATIVE_POWER = 0.6
+"""A random word is drawn by its count to this power, so that common words do not crowd out."""
 POOL = 256
 """Random words that a batch's negatives are drawn from, so that they cost one matrix product."""
-BATCH = 512
+BATCH_SIZE = 512
+"""The entities that are trained together, and share a pool."""
 LINK_SIDE = 10
-NEGATIVE_POWER = 0.6
-
-
-def bags(texts: Sequence[str], words: VectorTable) -> tuple[Ints, Ints]:
-    """Each known content word of the texts: which text it is in, and its row in `words`."""
-    split = [content_words(text) for text in texts]
-    row = words.find_words(word for text in split for word in text)
-    text = np.repeat(np.arange(len(split)), [len(some) for some in split])
-    return text[row >= 0], row[row >= 0]
-
-
-def bag_means(owner: Ints, word: Ints, count: int, words: VectorTable) -> Floats:
-    """The direction of each owner's words. Zero if it has none."""
-    ones = np.ones(len(word), np.float32)
-    return unit(sparse.csr_array((ones, (owner, word)), (count, len(words.rows))) @ words.rows)
+"""The content words on each side of a link that count as words of its entity."""
+ADAGRAD_EPSILON = 1e-10
+"""Keeps an entity that has had no gradient from being divided by 0."""
 
 
 def train_entity_vectors(
@@ -50,70 +43,104 @@ def train_entity_vectors(
     device: str,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> tuple[pa.ChunkedArray, Floats]:
-    """The entities that have any known word, and their unit vectors."""
-    titles = entities["name"].to_pylist()
-    own = [
-        bags(texts, words) for texts in (titles, entities["description"].fill_null("").to_pylist())
-    ]
-    owner, word = map(np.concatenate, zip(*own[:1] * config.title_weight, own[1], strict=True))
-    vectors = bag_means(owner, word, len(titles), words)
+    """Return the ids of the entities that have any known word, and their unit vectors.
 
-    for corpus in corpora:
-        context = Context(corpus).content(words, LINK_SIDE)
-        gold = places(corpus.mentions["gold"], entities["entity"])[:, None]
-        uses = np.unique(np.hstack([gold, corpus.document[:, None]]), axis=0)[:, 0]
-        documents = np.bincount(uses[uses >= 0], minlength=len(titles))
-        usable = (context >= 0) & (gold >= 0) & (documents[gold] >= config.link_documents)
-        owner = np.append(owner, np.broadcast_to(gold, context.shape)[usable])
-        word = np.append(word, context[usable])
+    `entities` has entity, name and description. A vector starts as the mean of the name's and the
+    description's words; or, if there are none, of the words around the entity's links.
+    """
+    count = len(entities)
+    names = Bags.of(entities["name"].to_pylist(), words)
+    descriptions = Bags.of(entities["description"].fill_null("").to_pylist(), words)
+    bags = Bags.merged([names] * config.title_weight + [descriptions])
+    vectors = bags.directions(count, words)
 
-    described = np.bincount(owner, minlength=len(titles)) > 0
-    wordless = ~vectors.any(axis=1)
-    vectors[wordless] = bag_means(owner, word, len(titles), words)[wordless]
-    order = np.argsort(owner, kind="stable")
-    offsets = np.unique(offsets_of(owner, len(titles)))
-    trained = _train(vectors[described], offsets, word[order], words.rows, config, device, report)
-    return entities["entity"].filter(described), trained
+    if corpora:
+        links = [_link_contexts(corpus, entities["entity"], words, config) for corpus in corpora]
+        bags = Bags.merged([bags, *links])
+        has_only_links = ~vectors.any(axis=1)
+        vectors[has_only_links] = bags.directions(count, words)[has_only_links]
+
+    has_words = np.bincount(bags.owner, minlength=count) > 0
+    vectors = vectors[has_words]
+    if config.epochs and len(vectors):
+        sampler = _WordSampler(bags, words, config.seed, device)
+        for start in range(0, len(vectors), BATCH_SIZE):
+            stop = min(start + BATCH_SIZE, len(vectors))
+            vectors[start:stop] = _train_batch(vectors[start:stop], start, sampler, config)
+            report(stop, len(vectors))
+    return entities["entity"].filter(has_words), unit(vectors)
 
 
 def hinge(
-    entities: Tensor, positives: Tensor, pool: Tensor, picks: Tensor, margin: float
+    entities: Tensor, positives: Tensor, pool: Tensor, negatives: Tensor, margin: float
 ) -> Tensor:
-    """Each entity's own words should beat the words `pool[picks]` by `margin`, in cosine."""
+    """Return the summed loss of each positive word that does not beat a negative by `margin`.
+
+    `entities` is [entities, dim], `positives` is [entities, positives, dim], and `pool` is [pool,
+    dim]. `negatives` has indices in the pool, [entities, positives, negatives].
+    """
     entities = functional.normalize(entities)
-    own = positives @ entities[:, :, None]
-    random = (entities @ pool.T).gather(1, picks.flatten(1)).view_as(picks)
-    return (margin - own + random).relu().sum()
+    positive_cosines = positives @ entities[:, :, None]
+    negative_cosines = (entities @ pool.T).gather(1, negatives.flatten(1)).view_as(negatives)
+    return (margin - positive_cosines + negative_cosines).relu().sum()
 
 
-def _train(
-    start: Floats,
-    offsets: Ints,
-    word: Ints,
-    rows: Floats,
-    config: EntityVectorConfig,
-    device: str,
-    report: Callable[[int, int], None],
+def _link_contexts(
+    corpus: Corpus, ids: pa.ChunkedArray, words: VectorTable, config: EntityVectorConfig
+) -> Bags:
+    """Return the words around the links to each entity that enough documents link to."""
+    context = Context(corpus).content(words, LINK_SIDE)
+    gold = places(corpus.mentions["gold"], ids)
+    entity_of_pair, _ = np.unique(np.stack([gold, corpus.document]), axis=1)
+    document_counts = np.bincount(entity_of_pair[entity_of_pair >= 0], minlength=len(ids))
+    is_common = take_or(document_counts, gold, 0) >= config.link_documents
+    mention, position = np.nonzero((context >= 0) & is_common[:, None])
+    return Bags(gold[mention], context[mention, position])
+
+
+class _WordSampler:
+    """Draws the words of training. The bags that are not empty are numbered from 0."""
+
+    def __init__(self, bags: Bags, words: VectorTable, seed: int, device: str) -> None:
+        self.device = device
+        self._random = np.random.default_rng(seed)
+        counts = np.bincount(bags.word)
+        used_rows = np.flatnonzero(counts)
+        self._vectors = torch.from_numpy(words.take(used_rows)).to(device)
+        self._cumulative_weight = np.cumsum(counts[used_rows] ** NEGATIVE_POWER)
+
+        # Each bag's words as a ragged array of indices in `_vectors`.
+        index_of_row = np.cumsum(counts > 0) - 1
+        self._word = index_of_row[bags.word[np.argsort(bags.owner, kind="stable")]]
+        self._offsets = np.unique(offsets_of(bags.owner, bags.owner.max() + 1))
+
+    def draw(self, start: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Return `hinge`'s positives, pool and negatives, for `count` bags from `start` on."""
+        random = self._random
+        offsets = self._offsets[start : start + count + 1, None]
+        positives = self._word[random.integers(offsets[:-1], offsets[1:], (count, POSITIVES))]
+        weight = self._cumulative_weight
+        pool = np.searchsorted(weight, random.random(POOL) * weight[-1], "right")
+        negatives = torch.from_numpy(random.integers(POOL, size=(count, POSITIVES, NEGATIVES)))
+        return self._vectors_of(positives), self._vectors_of(pool), negatives.to(self.device)
+
+    def _vectors_of(self, indices: Ints) -> Tensor:
+        return functional.embedding(torch.from_numpy(indices).to(self.device), self._vectors)
+
+
+def _train_batch(
+    vectors: Floats, start: int, sampler: _WordSampler, config: EntityVectorConfig
 ) -> Floats:
-    """The words are frozen, so entities are independent, and each batch is trained to its end."""
-    random, table = np.random.default_rng(config.seed), torch.from_numpy(rows).to(device)
-    frequency = np.cumsum(np.bincount(word) ** NEGATIVE_POWER)
+    """Train the entities from `start` on through all their epochs, by Adagrad, [entities, dim].
 
-    def vectors_of(ids: Ints) -> Tensor:
-        return functional.embedding(torch.from_numpy(ids).to(device), table)
-
-    for first in range(0, len(start) if config.epochs else 0, BATCH):
-        batch = torch.tensor(start[first : first + BATCH], device=device, requires_grad=True)
-        bounds = offsets[first : first + BATCH + 1, None]
-        squares = torch.zeros(len(batch), 1, device=device)
-        for _ in range(config.epochs):
-            own = word[random.integers(bounds[:-1], bounds[1:], (len(batch), POSITIVES))]
-            pool = np.searchsorted(frequency, random.random(POOL) * frequency[-1], "right")
-            picks = torch.from_numpy(random.integers(POOL, size=(*own.shape, NEGATIVES)))
-            loss = hinge(batch, vectors_of(own), vectors_of(pool), picks.to(device), config.margin)
-            (slope,) = torch.autograd.grad(loss, batch)
-            squares += slope.square().mean(1, keepdim=True)
-            batch.data -= config.learning_rate * slope / (squares.sqrt() + 1e-10)
-        start[first : first + BATCH] = batch.detach().cpu().numpy()
-        report(first + len(batch), len(start))
-    return unit(start)
+    The words are frozen, so no entity depends on another.
+    """
+    batch = torch.tensor(vectors, device=sampler.device, requires_grad=True)
+    squares = torch.zeros(len(batch), 1, device=sampler.device)
+    for _ in range(config.epochs):
+        positives, pool, negatives = sampler.draw(start, len(batch))
+        loss = hinge(batch, positives, pool, negatives, config.margin)
+        [gradient] = torch.autograd.grad(loss, batch)
+        squares += gradient.square().mean(1, keepdim=True)
+        batch.data -= config.learning_rate * gradient / (squares.sqrt() + ADAGRAD_EPSILON)
+    return batch.detach().cpu().numpy()

@@ -6,7 +6,7 @@ from kgel_common.errors import ModelError
 
 
 def transformers() -> Any:
-    """The library, which takes seconds to import, with its chatter off."""
+    """Import and return the library, which takes seconds, with its warnings and bars off."""
     import transformers
 
     transformers.logging.set_verbosity_error()
@@ -14,16 +14,23 @@ def transformers() -> Any:
     return transformers
 
 
-def load_encoder(name: str, kind: str = "AutoModel", layers: int | None = None) -> tuple[Any, Any]:
-    """The tokenizer and the model, with only its first `layers`. No other is used in its place."""
-    library, options = transformers(), {"trust_remote_code": False}
+def load_encoder(
+    name: str, model_class: str = "AutoModel", layers: int | None = None
+) -> tuple[Any, Any]:
+    """Load a model's tokenizer and the model, with only its first `layers` if that is given.
+
+    `model_class` names a class of the library. No code that comes with a model is run.
+    """
+    library = transformers()
     try:
-        config = library.AutoConfig.from_pretrained(name, **options)
+        config = library.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if layers and layers > config.num_hidden_layers:
             raise ValueError(f"it has only {config.num_hidden_layers} layers, not {layers}")
         config.num_hidden_layers = layers or config.num_hidden_layers
-        tokenizer = library.AutoTokenizer.from_pretrained(name, **options)
-        model = getattr(library, kind).from_pretrained(name, config=config, **options)
+        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = getattr(library, model_class).from_pretrained(
+            name, config=config, trust_remote_code=False
+        )
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise ModelError(f"the encoder {name!r} cannot be loaded: {cause}") from None

@@ -67,7 +67,13 @@ class VectorTable:
         weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
         offsets = np.append(0, counts.cumsum())
         shape = (len(rows), len(self.rows))
-        return np.asarray(sparse.csr_array((weights, rows[is_known], offsets), shape) @ self.rows)
+        return sparse.csr_array((weights, rows[is_known], offsets), shape) @ self.rows
+
+    def sums(self, owner: Ints, rows: Ints, count: int) -> Floats:
+        """Return the sum of each of `count` ragged lists of `rows`, none -1, as [count, dim]."""
+        ones = np.ones(len(rows), np.float32)
+        shape = (count, len(self.rows))
+        return sparse.csr_array((ones, (owner, rows)), shape) @ self.rows
 
     @cached_property
     def _mean(self) -> Floats:
@@ -88,7 +94,7 @@ class TransEVectors:
         """[relations, dim]"""
         self.norm = norm
         self.gamma = gamma
-        self._vectors = VectorTable([], nodes, normalise=False)
+        self._table = VectorTable([], nodes, normalise=False)
         self._row_of_node = np.unique(row_of_entity[row_of_entity >= 0])
         self._node_of_entity = search(row_of_entity, self._row_of_node)
 
@@ -107,8 +113,8 @@ class TransEVectors:
 
     def take(self, nodes: Ints) -> Floats:
         """Return the vectors of these nodes as they were trained, [nodes, dim]."""
-        return self._vectors.take(take_or(self._row_of_node, nodes, -1))
+        return self._table.take(take_or(self._row_of_node, nodes, -1))
 
     def directions(self, nodes: Ints) -> Floats:
         """Return the unit vector from the mean of the graph's nodes to each, [nodes, dim]."""
-        return unit(self._vectors.centred(take_or(self._row_of_node, nodes, -1)))
+        return unit(self._table.centred(take_or(self._row_of_node, nodes, -1)))

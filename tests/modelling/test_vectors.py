@@ -1,3 +1,5 @@
+"""The word and entity vectors that kgel makes itself."""
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -24,10 +26,10 @@ def test_words_from_an_encoder(tmp_path):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "goal", "river", "##s"]
-    BertTokenizer(vocab={piece: at for at, piece in enumerate(pieces)}).save_pretrained(tmp_path)
-    BertModel(BertConfig(vocab_size=8, hidden_size=24, num_hidden_layers=1)).save_pretrained(
-        tmp_path
-    )
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocabulary).save_pretrained(tmp_path)
+    config = BertConfig(vocab_size=8, hidden_size=24, num_hidden_layers=1)
+    BertModel(config).save_pretrained(tmp_path)
     words, rows = from_encoder(["the goal", "Goal rivers"], str(tmp_path), "cpu")
     vector = dict(zip(words, rows, strict=True))
     assert vector.keys() == {"goal", "Goal", "rivers"}
@@ -38,10 +40,10 @@ def test_words_from_an_encoder(tmp_path):
 
 
 def test_the_hinge_by_hand():
-    entity, own, pool = torch.tensor([[2.0, 0]]), torch.tensor([[[0.6, 0.8]]]), torch.eye(2)
-    assert hinge(entity, own, pool, torch.tensor([[[0, 1]]]), 0.1).item() == pytest.approx(
-        0.1 - 0.6 + 1
-    )
+    entity = torch.tensor([[2.0, 0]])
+    positives = torch.tensor([[[0.6, 0.8]]])
+    loss = hinge(entity, positives, torch.eye(2), negatives=torch.tensor([[[0, 1]]]), margin=0.1)
+    assert loss.item() == pytest.approx(0.1 - 0.6 + 1)
 
 
 def test_entity_vectors_start_at_the_mean_and_learn_from_link_contexts():
@@ -54,12 +56,13 @@ def test_entity_vectors_start_at_the_mean_and_learn_from_link_contexts():
         return train_entity_vectors(entities, corpora, words, EntityVectorConfig(**settings), "cpu")
 
     names, means = trained([], epochs=0, title_weight=1)
-    mean = words.rows[words.find(["goal", "pitch"])].sum(0)
+    mean = words.take(words.find(["goal", "pitch"])).sum(0)
     assert names.to_pylist() == ["Goal", "Castle"]
     np.testing.assert_allclose(means[0], mean / np.linalg.norm(mean), atol=1e-6)
     wicket = words.take(words.find(["wicket"]))[0]
-    with_links, without = (trained(c, learning_rate=0.1)[1][0] @ wicket for c in (links, []))
-    assert with_links > without + 0.1
+    _, with_links = trained(links, learning_rate=0.1)
+    _, without = trained([], learning_rate=0.1)
+    assert with_links[0] @ wicket > without[0] @ wicket + 0.1
 
 
 def test_type_words():
@@ -80,7 +83,7 @@ def test_type_words():
     assert type_words.from_classes(entities, triples) == ["pitch", ""]
 
     words = knowledge().words
-    base = words.rows[:2]
+    base = words.take(np.arange(2))
     blended = type_words.reinforce(base.copy(), phrases, words, TypeWordConfig(share=0.25, words=1))
     expected = 0.75 * base[0] + 0.25 * words.take(words.find(["river"]))[0]
     np.testing.assert_allclose(blended, [expected / np.linalg.norm(expected), base[1]], atol=1e-6)

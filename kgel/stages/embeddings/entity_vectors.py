@@ -8,7 +8,6 @@ from kgel_common.devices import pick_device
 from modelling.data.arrays import lists
 from modelling.encoders.config import EntityVectorConfig
 from modelling.encoders.entity_vectors import train_entity_vectors
-from modelling.knowledge.vector_table import VectorTable
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
@@ -20,11 +19,17 @@ def build(
     training: list[Artifact],
     config: EntityVectorConfig,
 ) -> None:
+    """Write a vector for each entity that has a known word.
+
+    The entities are trained in one go, since negatives are drawn by the word counts of them all.
+    """
     job.device = pick_device(job.wanted_device)
-    known = pa.concat_tables(
-        knowledge_of([entities]).scan_entities("entity", "name", "description")
+    batches = knowledge_of([entities]).scan_entities("entity", "name", "description")
+    texts = pa.concat_tables(batches)
+    corpora = [corpus_in(artifact) for artifact in training]
+    word_vectors = knowledge_of([words]).words
+    ids, vectors = train_entity_vectors(
+        texts, corpora, word_vectors, config, job.device, job.report
     )
-    corpora, table = list(map(corpus_in, training)), VectorTable.of(words.read(t.WORD_VECTORS))
-    names, rows = train_entity_vectors(known, corpora, table, config, job.device, job.report)
-    job.out.write(t.ENTITY_VECTORS, {"entity": names, "vector": lists(rows)})
-    job.notes["entities_without_a_vector"] = len(known) - len(names)
+    job.out.write(t.ENTITY_VECTORS, {"entity": ids, "vector": lists(vectors)})
+    job.notes["entities_without_a_vector"] = len(texts) - len(ids)

@@ -1,11 +1,13 @@
-"""FGS2EE: entity vectors blended with type words."""
+"""Blend entity vectors with words for their types (FGS2EE)."""
 
+import pyarrow as pa
+
+from kgel.stages.artifact_io import knowledge_of
 from kgel.stages.job import Job
-from modelling.data.arrays import lists, matrix, places
+from modelling.data.arrays import lists, matrix
 from modelling.data.vectors import unit
 from modelling.encoders import type_words
 from modelling.encoders.config import TypeWordConfig
-from modelling.knowledge.vector_table import VectorTable
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
@@ -18,12 +20,19 @@ def build(
     triples: Artifact | None,
     config: TypeWordConfig,
 ) -> None:
-    known, base = entities.read(t.ENTITIES), vectors.read(t.ENTITY_VECTORS)
+    """Write the `vectors`, blended with words from the `triples` or else from descriptions."""
+    store = knowledge_of([entities])
     if triples:
-        phrases = type_words.from_classes(known, triples.read(t.TRIPLES))
+        nodes = pa.concat_tables(store.scan_entities("entity", "node", "types"))
+        phrase_of_row = type_words.from_classes(nodes, triples.read(t.TRIPLES))
     else:
-        phrases = type_words.from_descriptions(known)
-    phrases = [phrases[row] if row >= 0 else "" for row in places(base["entity"], known["entity"])]
-    table = VectorTable.of(words.read(t.WORD_VECTORS))
-    rows = type_words.reinforce(unit(matrix(base["vector"])), phrases, table, config)
-    job.out.write(t.ENTITY_VECTORS, base, vector=lists(rows))
+        phrase_of_row = []
+        for batch in store.scan_entities("entity", "description"):
+            phrase_of_row += type_words.from_descriptions(batch)
+
+    table = vectors.read(t.ENTITY_VECTORS)
+    rows = store.find_entities(table["entity"].to_pylist())
+    phrases = [phrase_of_row[row] if row >= 0 else "" for row in rows]
+    word_vectors = knowledge_of([words]).words
+    blended = type_words.reinforce(unit(matrix(table["vector"])), phrases, word_vectors, config)
+    job.out.write(t.ENTITY_VECTORS, table, vector=lists(blended))

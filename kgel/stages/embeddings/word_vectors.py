@@ -9,30 +9,39 @@ from kgel.stages.job import Job
 from kgel_common.devices import pick_device
 from modelling.data.arrays import lists
 from modelling.encoders.word_vectors import from_encoder, from_text
+from modelling.knowledge.store import KnowledgeStore
 from modelling.text.privacy import shareable_words
 from modelling.text.tokeniser import content_words
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
-MOST_ENTITIES = 200_000
-"""Of a larger knowledge base, an even sample is read."""
+MAX_ENTITIES = 200_000
+"""Of a larger knowledge base, an even sample is read, which bounds the time and memory."""
 
 
 def build(
     job: Job, entities: Artifact, training: list[Artifact], encoder: str | Path | None, dim: int
 ) -> None:
-    store = knowledge_of([entities])
-    rows_read = np.arange(0, store.entity_count, store.entity_count // MOST_ENTITIES + 1)
-    sample = store.entities(rows_read, "name", "description")
-    described = [f"{row['name']} {row['description'] or ''}" for row in sample.to_pylist()]
-    taught = [text for corpus in training for text in corpus.read(t.DOCUMENTS)["text"].to_pylist()]
+    """Write vectors from an `encoder`, or else of `dim` dimensions from the texts alone."""
+    entity_texts = _entity_texts(knowledge_of([entities]))
+    training_texts = []
+    for corpus in training:
+        training_texts += corpus.read(t.DOCUMENTS)["text"].to_pylist()
     if encoder:
         job.device = pick_device(job.wanted_device)
-        words, rows = from_encoder(described + taught, str(encoder), job.device)
+        words, vectors = from_encoder(entity_texts + training_texts, str(encoder), job.device)
     else:
         job.device = "cpu"
-        words, rows = from_text(described + taught, dim)
+        words, vectors = from_text(entity_texts + training_texts, dim)
 
-    shareable = shareable_words(taught, described, content_words)
+    shareable = shareable_words(training_texts, entity_texts, content_words)
     kept = [row for row, word in enumerate(words) if word.lower() in shareable]
-    job.out.write(t.WORD_VECTORS, {"word": [words[at] for at in kept], "vector": lists(rows[kept])})
+    kept_words = [words[row] for row in kept]
+    job.out.write(t.WORD_VECTORS, {"word": kept_words, "vector": lists(vectors[kept])})
+
+
+def _entity_texts(store: KnowledgeStore) -> list[str]:
+    """Return the name and description of each entity, or of an even sample of them."""
+    stride = store.entity_count // MAX_ENTITIES + 1
+    sample = store.entities(np.arange(0, store.entity_count, stride), "name", "description")
+    return [f"{entity['name']} {entity['description'] or ''}" for entity in sample.to_pylist()]
