@@ -4,6 +4,7 @@ python -m benchmarks.linker_speed WORKSPACE
 """
 
 import sys
+from functools import partial
 from unittest.mock import patch
 
 import pyarrow as pa
@@ -19,51 +20,67 @@ from modelling.linkers.crf.config import CrfConfig
 from modelling.training.data import TrainingData
 
 
-def as_one_document(corpus, mentions):
-    """The corpus's first mentions, with all their texts end to end."""
-    some = corpus.mentions[:mentions]
-    ids = some["doc_id"].unique()
+def as_one_document(corpus, count):
+    """Return a corpus's first `count` mentions, with all their texts end to end."""
+    mentions = corpus.mentions[:count]
+    ids = mentions["doc_id"].unique()
     texts = corpus.documents["text"].take(pc.index_in(ids, corpus.documents["doc_id"]))
     lengths = pc.add(pc.utf8_length(texts), 1)
-    shift = pc.subtract(pc.cumulative_sum(lengths), lengths).take(pc.index_in(some["doc_id"], ids))
-    spans = {name: pc.add(some[name], shift) for name in ("start_offset", "end_offset")}
+    text_starts = pc.subtract(pc.cumulative_sum(lengths), lengths)
+    shift = text_starts.take(pc.index_in(mentions["doc_id"], ids))
+    spans = {name: pc.add(mentions[name], shift) for name in ("start_offset", "end_offset")}
     return Corpus(
         pa.table({"doc_id": ["all"], "text": ["\n".join(texts.to_pylist())]}),
-        pa.table({"doc_id": ["all"] * mentions, "mention": some["mention"], **spans}),
-        corpus.candidates.filter(pc.field("mention_id") < mentions),
+        pa.table({"doc_id": ["all"] * count, "mention": mentions["mention"], **spans}),
+        corpus.candidates.filter(pc.field("mention_id") < count),
+    )
+
+
+def long_documents(model, corpus):
+    """Print the time and memory that one long document takes."""
+    for count in (1000, 10_000):
+        document = as_one_document(corpus, count)
+        machine.reset_peak_memory()
+        seconds, _ = timed(partial(model.predict, document), repeats=2)
+        peak = machine.peak_memory_mb()
+        print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
+
+
+def epoch_seconds(kind, knowledge, corpus, epochs=2):
+    """Train a new model, and return the time of its last epoch. The first loads the kernels."""
+    model = CrfConfig(kind=kind, epochs=epochs).create(knowledge, 1, "cpu")
+    return model.fit(TrainingData([corpus], [])).curve[-1].seconds
+
+
+def prediction_seconds(model, artifact):
+    """Return the time from a corpus's files to its scores, with coreference and pre-ranking."""
+    seconds, _ = timed(lambda: model.predict(corpus_in(artifact)), repeats=3)
+    return seconds
+
+
+def main(workspace):
+    """Print every measure."""
+    _, artifacts = published(workspace)
+    training = corpus_in(artifacts["candidates_aida-train"])
+    test = artifacts["candidates_aida-b"]
+    ment_norm = model_files.load(artifacts["package_ment-norm"].path, "cpu").linker
+    kgel = model_files.load(artifacts["package_kgel"].path, "cpu").linker
+    long_documents(kgel, training)
+
+    epoch = epoch_seconds("ment-norm", kgel.knowledge, training)
+    prediction = prediction_seconds(ment_norm, test)
+    with patch("modelling.linkers.crf.network._implementation", lambda _: formula):
+        plain_epoch = epoch_seconds("ment-norm", kgel.knowledge, training, epochs=1)
+        plain_prediction = prediction_seconds(ment_norm, test)
+    show("ment-norm, an epoch of AIDA-train", epoch, plain_epoch, "s")
+    show("ment-norm, predicting AIDA-B", prediction, plain_prediction, "s")
+
+    kgel_epoch = epoch_seconds("kgel", kgel.knowledge, training)
+    print(
+        f"kgel: {kgel_epoch:.2f} s an epoch, {kgel_epoch / epoch:.2f} times ment-norm's; "
+        f"{prediction_seconds(kgel, test):.2f} s to predict"
     )
 
 
 if __name__ == "__main__":
-    _, artifact = published(sys.argv[1])
-    training = corpus_in(artifact["candidates_aida-train"])
-    models = {
-        kind: model_files.load(artifact[f"package_{kind}"].path, "cpu").linker
-        for kind in ("ment-norm", "kgel")
-    }
-
-    for count in (1000, 10_000):
-        document = as_one_document(training, count)
-        machine.reset_peak_memory()
-        seconds = timed(lambda document=document: models["kgel"].predict(document), 2)[0]
-        peak = machine.peak_memory_mb()
-        print(f"kgel on one document of {count:,} mentions: {seconds:.2f} s, {peak:,.0f} MB")
-
-    def epoch(kind, epochs=2):
-        model = CrfConfig(kind=kind, epochs=epochs).create(models["kgel"].knowledge, 1, "cpu")
-        return model.fit(TrainingData([training], [])).curve[-1].seconds
-
-    def predict(kind):
-        """From the corpus's tables to scores: tokens, coreference and pre-ranking included."""
-        return timed(lambda: models[kind].predict(corpus_in(artifact["candidates_aida-b"])), 3)[0]
-
-    ours = {kind: (epoch(kind), predict(kind)) for kind in models}
-    with patch("modelling.linkers.crf.network._steps", lambda _: formula):
-        plain = epoch("ment-norm", epochs=1), predict("ment-norm")
-    show("ment-norm, an epoch of AIDA-train", ours["ment-norm"][0], plain[0], "s")
-    show("ment-norm, predicting AIDA-B", ours["ment-norm"][1], plain[1], "s")
-    print(
-        f"kgel: {ours['kgel'][0]:.2f} s an epoch, "
-        f"{ours['kgel'][0] / ours['ment-norm'][0]:.2f} times ment-norm's; "
-        f"{ours['kgel'][1]:.2f} s to predict"
-    )
+    main(sys.argv[1])

@@ -1,64 +1,77 @@
 """Person coreference: "Jordan" takes the candidates of "Michael Jordan" in the same document."""
 
-import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from modelling.data.corpus import CandidateLists, Corpus
 from modelling.data.ragged import runs
-
-LONGEST_NAME = 12
-"""A mention of more words than this is not taken for a person's name."""
-_WORD = re.compile(r"\w+")
+from modelling.text.normaliser import normalise
+from modelling.text.short_forms import any_part, short_forms
 
 
 def share_candidates(corpus: Corpus, people: Container[str]) -> CandidateLists:
-    """Replace the candidates of each mention that is part of a longer name of a person.
+    """Return the lists, with new candidates for each mention that is part of a person's name.
 
-    It gets the mean of the longer mentions' priors. Only the original lists are read, so the
-    order of the mentions does not matter.
+    Such a mention gets the candidates of the longer mentions, with the mean of their priors. Only
+    the original lists are read, so the order of the mentions does not matter.
     """
-    lists, offsets = corpus.lists, corpus.offsets.tolist()
-    entity, prior = lists.entity.tolist(), lists.prior.tolist()
-    texts = corpus.mentions["mention"].to_pylist()
-    words_of = {text: tuple(_WORD.findall(text.casefold())) for text in set(texts)}
-
-    replaced: list[tuple[int, int, float]] = []
-    for document in runs(corpus.document):
-        wholes: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for mention in document:
-            first, words = offsets[mention], words_of[texts[mention]]
-            if first < offsets[mention + 1] and lists.entity_ids[entity[first]] in people:
-                for part in _parts(words):
-                    wholes[part].append(mention)
-
-        means: dict[tuple[str, ...], dict[int, float]] = {}
-        for mention in document:
-            words = words_of[texts[mention]]
-            if words in wholes and words not in means:
-                means[words] = defaultdict(float)
-                for whole in wholes[words]:
-                    for at in range(offsets[whole], offsets[whole + 1]):
-                        means[words][entity[at]] += prior[at] / len(wholes[words])
-            if words in means:
-                replaced += ((mention, *candidate) for candidate in means[words].items())
-
-    if not replaced:
+    lists = corpus.lists
+    shared: list[tuple[int, int, float]] = []
+    for short_mentions, full_mentions in _coreferent(corpus, people):
+        priors = _mean_priors(corpus, full_mentions)
+        for mention in short_mentions:
+            shared += [(mention, entity, prior) for entity, prior in priors.items()]
+    if not shared:
         return lists
-    mentions, entities, priors = map(np.array, zip(*replaced, strict=True))
-    own = lists.take(~np.isin(lists.mention, mentions))
+
+    mentions, entities, shared_priors = zip(*shared, strict=True)
+    unchanged = lists.take(~np.isin(lists.mention, mentions))
     merged = CandidateLists(
         lists.entity_ids,
-        np.append(own.mention, mentions),
-        np.append(own.entity, entities),
-        np.append(own.prior, priors),
+        np.append(unchanged.mention, mentions),
+        np.append(unchanged.entity, entities),
+        np.append(unchanged.prior, shared_priors),
     )
     return merged.take(np.lexsort((-merged.prior, merged.mention)))
 
 
-def _parts(words: tuple[str, ...]) -> set[tuple[str, ...]]:
-    """Every shorter run of the words."""
-    count = len(words) if len(words) <= LONGEST_NAME else 0
-    return {words[at : at + size] for size in range(1, count) for at in range(count - size + 1)}
+def _coreferent(corpus: Corpus, people: Container[str]) -> Iterator[tuple[list[int], list[int]]]:
+    """Yield, for each short form in each document, its mentions and those of its full names.
+
+    A full name is a mention whose first candidate is a person.
+    """
+    lists = corpus.lists
+    names = corpus.mentions["mention"].to_pylist()
+    listed = np.flatnonzero(np.diff(corpus.offsets))
+    first_entities = lists.entity[corpus.offsets[listed]]
+    forms_of = {
+        mention: short_forms(names[mention], [any_part])
+        for mention, entity in zip(listed.tolist(), first_entities.tolist(), strict=True)
+        if lists.entity_ids[entity] in people
+    }
+    keys = normalise(names)
+
+    for document in runs(corpus.document):
+        full_mentions = defaultdict(list)
+        for mention in document:
+            for form in forms_of.get(mention, ()):
+                full_mentions[form].append(mention)
+        short_mentions = defaultdict(list)
+        for mention in document:
+            if keys[mention] in full_mentions:
+                short_mentions[keys[mention]].append(mention)
+        for form, mentions in short_mentions.items():
+            yield mentions, full_mentions[form]
+
+
+def _mean_priors(corpus: Corpus, mentions: list[int]) -> dict[int, float]:
+    """Return each entity's mean prior over the lists of some mentions."""
+    means: dict[int, float] = defaultdict(float)
+    for mention in mentions:
+        candidates = slice(corpus.offsets[mention], corpus.offsets[mention + 1])
+        entities = corpus.lists.entity[candidates].tolist()
+        for entity, prior in zip(entities, corpus.lists.prior[candidates].tolist(), strict=True):
+            means[entity] += prior / len(mentions)
+    return means

@@ -1,4 +1,8 @@
-"""`modelling.linkers.crf.formula` for the CPU: the same functions, on compiled kernels."""
+"""The functions of `modelling.linkers.crf.formula` for the CPU, on compiled kernels.
+
+Each class joins a kernel to its backward pass. Arguments and shapes are the formula's. `backward`
+returns a gradient for each argument of `forward`, with None for those that are not learnt.
+"""
 
 from typing import Any
 
@@ -8,32 +12,36 @@ from torch import Tensor
 from modelling.linkers.crf import lbp_kernels, pair_kernels
 
 
-def _arrays(*tensors: Tensor) -> Any:
-    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+def _array(tensor: Tensor) -> Any:
+    return tensor.detach().contiguous().numpy()
 
 
 class _PairScores(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
-        ctx.inputs = _arrays(*inputs)
+    def forward(
+        ctx: Any, similarity: Tensor, weights: Tensor, entity: Tensor, owner: Tensor
+    ) -> Tensor:
+        ctx.inputs = (_array(similarity), _array(weights), _array(entity), _array(owner))
         return torch.from_numpy(pair_kernels.pair_scores(*ctx.inputs))
 
     @staticmethod
-    def backward(ctx: Any, *slope: Tensor) -> Any:
-        found = pair_kernels.pair_scores_backward(*_arrays(*slope), *ctx.inputs)
-        return *map(torch.from_numpy, found), None, None
+    def backward(ctx: Any, grad_pairs: Any) -> Any:
+        grad_similarity, grad_weights = pair_kernels.pair_scores_backward(
+            _array(grad_pairs), *ctx.inputs
+        )
+        return torch.from_numpy(grad_similarity), torch.from_numpy(grad_weights), None, None
 
 
-class _Global(torch.autograd.Function):
+class _FGlobal(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, wiki: Tensor, graph: Tensor, layers: Tensor, mentions: int) -> Tensor:
-        ctx.inputs = *_arrays(wiki, graph, layers), mentions
+        ctx.inputs = (_array(wiki), _array(graph), _array(layers), mentions)
         return torch.from_numpy(pair_kernels.f_global(*ctx.inputs))
 
     @staticmethod
-    def backward(ctx: Any, *slope: Tensor) -> Any:
-        on_wiki, on_layers = pair_kernels.f_global_backward(*_arrays(*slope), *ctx.inputs)
-        return torch.from_numpy(on_wiki), None, torch.from_numpy(on_layers), None
+    def backward(ctx: Any, grad_pairs: Any) -> Any:
+        grad_wiki, grad_layers = pair_kernels.f_global_backward(_array(grad_pairs), *ctx.inputs)
+        return torch.from_numpy(grad_wiki), None, torch.from_numpy(grad_layers), None
 
 
 class _MaxMarginals(torch.autograd.Function):
@@ -41,19 +49,21 @@ class _MaxMarginals(torch.autograd.Function):
     def forward(
         ctx: Any, pairs: Tensor, local: Tensor, offsets: Tensor, rounds: int, damping: float
     ) -> Tensor:
-        table, scores, starts = _arrays(pairs, local, offsets)
-        beliefs, messages, voters = lbp_kernels.max_marginals(
-            table, scores, starts, rounds, damping
+        offset_array = _array(offsets)
+        beliefs, messages, winners = lbp_kernels.max_marginals(
+            _array(pairs), _array(local), offset_array, rounds, damping
         )
-        ctx.state = starts, messages, voters, damping
+        ctx.state = (offset_array, messages, winners, damping)
         return torch.from_numpy(beliefs)
 
     @staticmethod
-    def backward(ctx: Any, *slope: Tensor) -> Any:
-        found = lbp_kernels.max_marginals_backward(_arrays(*slope)[0], *ctx.state)
-        return *map(torch.from_numpy, found), None, None, None
+    def backward(ctx: Any, grad_beliefs: Any) -> Any:
+        grad_pairs, grad_local = lbp_kernels.max_marginals_backward(
+            _array(grad_beliefs), *ctx.state
+        )
+        return torch.from_numpy(grad_pairs), torch.from_numpy(grad_local), None, None, None
 
 
 pair_scores = _PairScores.apply
-f_global = _Global.apply
+f_global = _FGlobal.apply
 max_marginals = _MaxMarginals.apply

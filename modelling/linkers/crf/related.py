@@ -1,25 +1,28 @@
-"""Related entities (KGEL, section 5.6)."""
+"""Related entities: the vectors of an entity's neighbours in the graph (KGEL, section 5.6)."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
-from kgel_common.arrays import Floats
+from kgel_common.arrays import Floats, Ints
 from modelling.knowledge.store import KnowledgeStore
 
 
-def neighbour_means(knowledge: KnowledgeStore, sources: Sequence[str] | None) -> Floats:
-    """For each entity vector, the mean of those that share a triple with it (equation 20).
+def neighbour_means(
+    knowledge: KnowledgeStore, store_rows: Ints, vector_rows: Ints, sources: Sequence[str] | None
+) -> Floats:
+    """Return the mean vector of each entity's neighbours (equation 20), [entities, dim].
 
-    An entity with no such neighbour gets its own vector, so any blend leaves it as it is.
+    The entities are given by their rows in the store and in its entity vectors. One that has no
+    vector, or no neighbour with a vector, gets its own, so that any blend leaves it as it is.
     """
     vectors = knowledge.entity_vectors
-    entities = np.arange(knowledge.entity_count)
-    row = vectors.find(knowledge.entities(entities, "entity")["entity"].to_pylist())
-    owner, neighbour = knowledge.neighbours(entities, sources)
-    usable = (row[owner] >= 0) & (row[neighbour] >= 0)
-    cells = np.ones(usable.sum(), np.float32), (row[owner[usable]], row[neighbour[usable]])
-    links = sparse.csr_array(cells, shape=(len(vectors.rows),) * 2)
-    counts = links.sum(axis=1)[:, None]
-    return np.where(counts > 0, links @ vectors.rows / np.maximum(counts, 1), vectors.rows)
+    owner, neighbour = knowledge.neighbours(store_rows, sources)
+    distinct, index = np.unique(neighbour, return_inverse=True)
+    ids = knowledge.entities(distinct, "entity")["entity"].to_pylist()
+    neighbour_rows = vectors.find(ids)[index]
+
+    is_usable = (vector_rows[owner] >= 0) & (neighbour_rows >= 0)
+    sums = vectors.sums(owner[is_usable], neighbour_rows[is_usable], len(store_rows))
+    counts = np.bincount(owner[is_usable], minlength=len(store_rows)).astype(np.float32)[:, None]
+    return np.where(counts > 0, sums / np.maximum(counts, 1), vectors.take(vector_rows))
