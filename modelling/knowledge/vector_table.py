@@ -20,9 +20,9 @@ class VectorTable:
         """With `normalise`, each of the `vectors`, [names, dim], is scaled to length 1."""
         self._row_of = {name: row for row, name in enumerate(names)}
         zero = np.zeros((1, vectors.shape[1]), np.float32)
-        self.rows = np.concatenate([vectors, zero])  # The last, so that row -1 is zero.
+        self._vectors = np.concatenate([vectors, zero])  # The last, so that row -1 is zero.
         if normalise:
-            unit(self.rows)
+            unit(self._vectors)
 
     @classmethod
     def of(cls, table: pa.Table, normalise: bool = True) -> "VectorTable":
@@ -32,7 +32,7 @@ class VectorTable:
     @property
     def dim(self) -> int:
         """The length of each vector."""
-        return int(self.rows.shape[1])
+        return int(self._vectors.shape[1])
 
     def find(self, names: Iterable[str]) -> Ints:
         """Return the row of each name, or -1."""
@@ -54,7 +54,7 @@ class VectorTable:
 
     def take(self, rows: Ints) -> Floats:
         """Return a copy of the vectors of these rows, [*rows.shape, dim]."""
-        return self.rows.take(rows, axis=0)
+        return self._vectors.take(rows, axis=0)
 
     def centred(self, rows: Ints) -> Floats:
         """Return vectors less the mean of all, [rows, dim], so that unrelated ones are unalike."""
@@ -66,18 +66,18 @@ class VectorTable:
         counts = is_known.sum(axis=1)
         weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
         offsets = np.append(0, counts.cumsum())
-        shape = (len(rows), len(self.rows))
-        return sparse.csr_array((weights, rows[is_known], offsets), shape) @ self.rows
+        shape = (len(rows), len(self._vectors))
+        return sparse.csr_array((weights, rows[is_known], offsets), shape) @ self._vectors
 
     def sums(self, owner: Ints, rows: Ints, count: int) -> Floats:
         """Return the sum of each of `count` ragged lists of `rows`, none -1, as [count, dim]."""
         ones = np.ones(len(rows), np.float32)
-        shape = (count, len(self.rows))
-        return sparse.csr_array((ones, (owner, rows)), shape) @ self.rows
+        shape = (count, len(self._vectors))
+        return sparse.csr_array((ones, (owner, rows)), shape) @ self._vectors
 
     @cached_property
     def _mean(self) -> Floats:
-        return self.rows.mean(axis=0)
+        return self._vectors.mean(axis=0)
 
 
 class TransEVectors:
