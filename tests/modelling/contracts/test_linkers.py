@@ -18,7 +18,7 @@ from modelling.training.data import TrainingData
 from tests.modelling.contracts import world
 from tests.modelling.toy import corpus
 
-QUICK_CRF = {"epochs": 8, "learning_rate": 0.003, "diagonal_boost": 10}
+QUICK_CRF = {"epochs": 5, "learning_rate": 0.003, "diagonal_boost": 10}
 QUICK = {
     "ment-norm": QUICK_CRF,
     "rel-norm": QUICK_CRF,
@@ -26,9 +26,11 @@ QUICK = {
     "best": {"epochs": 2},
     "rsvn": {
         "encoder": "tiny",
-        "epochs": 20,
-        "patience": 20,
+        "epochs": 50,
         "learning_rate": 0.002,
+        "head_learning_rate": 0.01,
+        "dropout": 0,
+        "flow": False,  # With it, an encoder that starts from random weights learns far slower.
         "held_out": 0,
     },
 }
@@ -45,10 +47,12 @@ HELD_OUT = corpus(*world.HELD_OUT_TEXTS)
 
 
 def tables_for(needs):
+    """Return the names of the tables that a store must have for these needs."""
     return ["entities", *(table for need in needs for table in TABLES_OF_NEED[need])]
 
 
 def train(config, needs):
+    """Train a linker on a store that has only `needs`, and return it and its result."""
     linker = config.create(world.store(*tables_for(needs)), 1, "cpu")
     return linker, linker.fit(TrainingData([world.TRAINING], []))
 
@@ -79,7 +83,10 @@ def test_it_has_the_interface(linker):
 
 def test_a_trained_linker_beats_the_prior_on_held_out_text(config, linker):
     accuracy = metrics.measure(HELD_OUT, linker.predict(HELD_OUT))["accuracy"]
-    assert accuracy == 1 if config.is_trained else 0 < accuracy < 1
+    if config.is_trained:
+        assert accuracy == 1
+    else:
+        assert 0 < accuracy < 1
 
 
 def test_it_predicts_the_same_after_saving_and_loading(trained, linker):

@@ -36,15 +36,27 @@ COUNTRY = "[Jordan|Jordan|Jordan .7 Michael_Jordan .3]"
 PLAYER = "[Jordan|Michael_Jordan|Jordan .7 Michael_Jordan .3]"
 AMMAN = "[Amman|Amman|Amman 1]"
 BULLS = "[Bulls|Chicago_Bulls|Chicago_Bulls 1]"
-TRAINING = corpus(
-    *[
-        f"{AMMAN} is the capital of the desert kingdom of {COUNTRY}",
-        f"{COUNTRY} is a desert kingdom",
-        f"The basketball team {BULLS} won as {PLAYER} scored",
-        f"{PLAYER} scored in a basketball game",
-    ]
-    * 10
-)
+TOPICS = [
+    (COUNTRY, AMMAN, ["desert", "kingdom", "capital"]),
+    (PLAYER, BULLS, ["basketball", "scored", "team"]),
+]
+"""Each sense of Jordan, with a related mention and the words of its topic."""
+FILLERS = ["we", "saw", "the", "of", "and", "in", "for"]
+
+
+def training_texts(count):
+    """Yield texts whose words are shuffled, so that only the topic tells which Jordan it is."""
+    random = np.random.default_rng(0)
+    for index in range(count):
+        jordan, related, topic_words = TOPICS[index % 2]
+        pieces = [jordan, *random.choice(topic_words, 2, replace=False)]
+        pieces += list(random.choice(FILLERS, random.integers(1, 6)))
+        if random.random() < 0.5:
+            pieces.append(related)
+        yield " ".join(random.permutation(pieces))
+
+
+TRAINING = corpus(*training_texts(80))
 HELD_OUT_TEXTS = [
     f"We saw the desert kingdom of {COUNTRY} and {AMMAN}",
     f"In basketball {PLAYER} scored for the {BULLS}",
