@@ -31,11 +31,13 @@ def model_tables(document: Table, file: Path) -> dict[str, Table]:
     tables: dict[str, Table] = {}
     for name, table in models.items():
         place = f"{file}: models.{name}"
-        whole = _with_shared(name, table, shared, place)
-        for swept_name, swept in _sweep(name, whole, place):
+        table = _with_kind(name, table, shared, place)
+        sweep = merged(shared, table).get("sweep", {})
+        for swept_name, swept in _sweep(name, table, sweep, place):
             if swept_name != name and swept_name in {*models, *tables}:
                 raise ProjectError(f"{file}: two models are named {swept_name}")
-            tables[swept_name] = swept
+            # The kind decides which shared settings apply, and a sweep may change the kind.
+            tables[swept_name] = _with_shared(swept, shared)
     return tables
 
 
@@ -45,21 +47,32 @@ def with_recipe(transe: Any) -> Any:
     return merged(RECIPES.get(recipe, {}), transe)
 
 
-def _with_shared(name: str, table: Any, shared: Table, place: str) -> Table:
-    """Return a model's table over the shared settings, less those that only other kinds take."""
+def _with_kind(name: str, table: Any, shared: Table, place: str) -> Table:
+    """Return a model's table with a `kind`: its own, or else its name, or else the shared one."""
     if not isinstance(table, dict):
         raise ProjectError(f"{place} must be a table")
     table = {"kind": name if name in LINKERS else shared.get("kind")} | table
     if str(table["kind"]) not in LINKERS:
         raise ProjectError(f"{place} needs a `kind`: one of {', '.join(LINKERS)}")
+    return table
+
+
+def _with_shared(table: Table, shared: Table) -> Table:
+    """Return a model's table over the shared settings, less those that only other kinds take."""
+    if str(table["kind"]) not in LINKERS:  # A sweep gave it, and validation will report it.
+        return table
     # A key that no kind takes stays, so that it is reported.
     of_others = set().union(*map(keys_of, LINKERS)) - keys_of(table["kind"])
-    return merged({key: value for key, value in shared.items() if key not in of_others}, table)
+    whole = merged({key: value for key, value in shared.items() if key not in of_others}, table)
+    whole.pop("sweep", None)
+    if "transe" in whole:
+        whole["transe"] = with_recipe(whole["transe"])
+    return whole
 
 
-def _sweep(name: str, table: Table, place: str) -> Iterator[tuple[str, Table]]:
+def _sweep(name: str, table: Table, sweep: Any, place: str) -> Iterator[tuple[str, Table]]:
     """Yield a named model for each combination of the values in `sweep`; or, with none, itself."""
-    axes = dict(_leaves(table.get("sweep", {}), []))
+    axes = dict(_leaves(sweep, []))
     if not all(key and isinstance(values, list) and values for key, values in axes.items()):
         raise ProjectError(f"{place}.sweep must give a list of values for each setting")
     if math.prod(map(len, axes.values())) > MAX_SWEPT_MODELS:
@@ -67,14 +80,12 @@ def _sweep(name: str, table: Table, place: str) -> Iterator[tuple[str, Table]]:
 
     for values in itertools.product(*axes.values()):
         swept_name = name
-        model = {key: value for key, value in table.items() if key != "sweep"}
+        model = dict(table)
         for key, value in zip(axes, values, strict=True):
             spelt = re.sub(r"[^a-z0-9.-]+", "-", str(value).lower()).strip("-")
             swept_name += f"_{key[-1]}-{spelt}"
             model = merged(model, nested(list(key), value))
         model["swept"] = dict(zip(map(".".join, axes), values, strict=True))
-        if "transe" in model:
-            model["transe"] = with_recipe(model["transe"])
         yield swept_name, model
 
 

@@ -32,6 +32,9 @@ from tests.projects import ROOT
         ("corpora.test.path=$NOT_SET/x", r"corpora.test.path: \$NOT_SET is not set"),
         ("models.prior.transe.dim=3", "models.prior.transe: no such setting"),
         ("mentions.kind=regex", "mentions: kind must be one of aliases, ner"),
+        ("models.rsvn.encoder=3", "models.rsvn.encoder: expected a model's name or a folder"),
+        ("models.rsvn.encoder=$NOT_SET/x", r"models.rsvn.encoder: \$NOT_SET is not set"),
+        ('models.kgel.sweep.kind=["mine"]', "models.kgel_kind-mine: kind must be one of"),
         ("candidates.limit=3", "candidates.limit: no such setting"),
         ("schedule=often", "schedule"),
         ("transe", "--set takes section.key=value"),
@@ -54,6 +57,16 @@ def test_recipes_and_shared_sections_yield_to_what_is_more_specific(project):
     assert (transe.loss, transe.gamma, transe.norm, transe.dim) == ("margin", 12, 2, 7)
     assert [loaded.models[name].linker.epochs for name in ("kgel", "ment-norm")] == [9, 2]
     assert thaw(freeze(loaded)) == loaded
+
+
+@pytest.mark.parametrize("name", ["prior", "kgel"])
+def test_each_kind_of_a_sweep_takes_its_own_shared_settings(project, name):
+    models = project.load(
+        f'models.{name}.sweep.kind=["prior", "kgel"]', "linker.rounds=7", "transe.dim=9"
+    ).models
+    assert models[f"{name}_kind-prior"].linker.kind == "prior"
+    assert models[f"{name}_kind-kgel"].linker.rounds == 7
+    assert models[f"{name}_kind-kgel"].transe.dim == 9
 
 
 def test_paths_start_from_the_file_unless_they_were_typed_in_a_shell(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainSerializer, TypeAdapter, ValidationInfo
 
-from kgel.config.settings.fields import name_or_folder
+from kgel.config.settings.fields import Encoder
 from kgel_common.errors import require
 from modelling.candidates.registry import GENERATORS
 from modelling.components import ComponentConfig, PretrainedModel, Registry, config_class
@@ -28,11 +28,12 @@ def parse_component(registry: Registry, table: Any, info: ValidationInfo) -> Any
     table = {"kind": DEFAULT_KIND} | table
     require(str(table["kind"]) in registry, f"kind must be one of {', '.join(registry)}")
     settings_class = config_class(registry, table["kind"])
-    for field in fields(settings_class):
-        if field.type == PretrainedModel and field.name in table:
-            name = table[field.name]
-            require(isinstance(name, str), f"{field.name} must be a model's name or a folder")
-            table[field.name] = name_or_folder(name, info)
+    pretrained = {
+        field.name: table[field.name]
+        for field in fields(settings_class)
+        if field.type == PretrainedModel and field.name in table
+    }
+    table |= adapter(dict[str, Encoder]).validate_python(pretrained, context=info.context)
     return adapter(settings_class).validate_python(table, context=info.context)
 
 
