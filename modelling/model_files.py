@@ -96,6 +96,7 @@ def load(folder: Path, device: str = "auto") -> PackagedModel:
     """Load the model in a folder, of this format or of one that was released."""
     tables = {file.stem: file for file in folder.glob("*.parquet")}
     try:
+        read_card(folder)  # A newer format may keep its weights elsewhere, and is not damaged.
         card, weights = _upgraded(folder, load_file(folder / WEIGHTS))
         has_metadata = (folder / METADATA).exists()
         metadata = json.loads((folder / METADATA).read_text()) if has_metadata else {}
