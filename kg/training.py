@@ -157,9 +157,8 @@ class _Trainer:
         )
         backend.prepare(self.state)
 
-        checked = np.random.default_rng(config.seed).permutation(graph.valid)[
-            : config.check_triples
-        ]
+        shuffled = np.random.default_rng(config.seed).permutation(graph.valid)
+        checked = shuffled[: config.check_triples]
         self.ranker = Ranker(graph, checked, backend) if len(checked) else None
         self.check_every = config.check_every or _check_interval(graph, config, len(checked))
 

@@ -148,7 +148,7 @@ def batches(
     try:
         for request in requests:
             batch.append(request)
-            mentions += len(request.document.mentions) + 1
+            mentions += len(request.document.mentions) + 1  # So empty documents fill one too.
             characters += len(request.document.text)
             if mentions >= BATCH_MENTIONS or characters >= BATCH_CHARACTERS or is_idle():
                 yield batch

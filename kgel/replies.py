@@ -50,9 +50,9 @@ def reply_to(request: Request, document: Document, fields: Iterator[Json]) -> Js
     if request.is_ccks:
         items = [
             item | {"kb_id": ccks.kb_id(added[number]["entity"], added[number]["nil_type"])}
-            for number, item in enumerate(request.raw["mention_data"])
+            for number, item in enumerate(request.raw[ccks.MENTIONS_KEY])
         ]
-        return request.raw | {"mention_data": items}
+        return request.raw | {ccks.MENTIONS_KEY: items}
     mentions = request.raw.get("mentions") or [
         {"start": start, "end": end, "mention": document.text[start:end]} for start, end in spans
     ]

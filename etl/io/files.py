@@ -18,7 +18,7 @@ MAX_LINE_LENGTH = 1 << 26
 BUFFER_BYTES = 1 << 20
 """Read at a time, so that the cost of each call to the decompressor is negligible."""
 MAX_EXCERPT_BYTES = 60
-"""How much of too long a line its message shows."""
+"""How much of a line that cannot be read its message shows."""
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 """The suffixes of the files that are decompressed as they are read."""
 MARKDOWN_FENCE = r"^```\w*$"

@@ -16,6 +16,8 @@ from etl.io.tables.schema import Field, Layout, TableFile, column_of
 from etl.triples.graph import SourceGraph, mostly, numbered, plain_ids
 
 log = logging.getLogger("etl")
+MAX_SHOWN_KEYS = 3
+"""Of the ids or names that a map lacks, a message shows this many."""
 _ID = "^(0|[1-9][0-9]{0,17})$"
 """A whole number that fits 64 bits. With leading zeros, as in WordNet, it is a name."""
 FIELDS = (
@@ -112,8 +114,9 @@ def _look_up(
     new_ids = min(by_id, by_name, key=lambda matches: matches.null_count)
     if new_ids.null_count:
         unmapped = keys.filter(new_ids.is_null())
+        examples = format_cells(unmapped[:MAX_SHOWN_KEYS].to_pylist())
         raise InputError(
             f"{path} lacks {len(unmapped):,} of the {len(keys):,} ids or names in the triples, "
-            f"such as {format_cells(unmapped[:3].to_pylist())}. The order must be head, relation, tail"
+            f"such as {examples}. The order must be head, relation, tail"
         )
     return numbered(names), new_ids

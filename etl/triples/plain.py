@@ -129,8 +129,8 @@ def _among_extra_columns(width: int, rows: pa.ChunkedArray, file: TableFile) -> 
     if len(starts) != 1:
         raise InputError(
             f"{file.path}: there are {width} columns and no header that kgel knows; the first row "
-            f"is {format_cells(rows[0].as_py())}. Give the triple's headings or column numbers, as in "
-            f"{file.setting}.columns = {{ head = 1, relation = 2, tail = 3 }}"
+            f"is {format_cells(rows[0].as_py())}. Give the triple's headings or column numbers, "
+            f"as in {file.setting}.columns = {{ head = 1, relation = 2, tail = 3 }}"
         )
     columns = {part: starts[0] + offset for offset, part in enumerate(PARTS)}
     after = range(starts[0] + len(PARTS), width)

@@ -35,10 +35,11 @@ def kernel(function: F) -> F:
 
 @cache
 def _cache_folder(package: Path) -> Path:
-    """Return where to cache the kernels of one package, named by all the code they may call.
+    """Return where to cache the kernels of one package, named by its files and by those here.
 
     numba checks only the file that defines a kernel, and would serve stale machine code after a
-    change to a function that it calls.
+    change to a function that it calls. A constant that a kernel imports from any other folder is
+    compiled in but not covered: after changing one, delete the cache.
     """
     files = sorted([*_HERE.glob("*.py"), *package.glob("*.py")])
     source = hashlib.sha256(b"".join(file.read_bytes() for file in files))

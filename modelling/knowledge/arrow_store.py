@@ -35,6 +35,7 @@ TABLE_OF_NEED: dict[Need, str] = {
     "transe": "node_vectors",
     "triples": "triples",
 }
+"""The table whose presence shows that a store has each part."""
 _PROPERTY_OF_NEED = {"names": "_name_index", "triples": "_edge_index"}
 """The property that loads a part, where it does not have the part's own name."""
 

@@ -8,7 +8,7 @@ from modelling.text.normaliser import normalise
 
 OWN_NAME_PRIOR = 0.01
 """Shared by the entities that go by a name whose aliases list only others, so that they are
-candidates but never the likeliest."""
+candidates but seldom the likeliest."""
 
 Priors = dict[str, float]
 """By entity, its prior."""

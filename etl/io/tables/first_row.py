@@ -58,8 +58,9 @@ def check_list(rows: pa.Table, layout: Layout, file: TableFile) -> None:
     if is_alone_in_lower_case or _is_alone_without_digits(title, others):
         raise unknown_header_error(first, line, file, may_be_a_row=True)
     log.warning(
-        f"{file.path}, line {line}: {format_cells(first)} is read as a title. If it is a header, name it "
-        f"in {file.setting}.columns; if not, {file.setting}.header = false ends this warning"
+        f"{file.path}, line {line}: {format_cells(first)} is read as a title. "
+        f"If it is a header, name it in {file.setting}.columns; "
+        f"if not, {file.setting}.header = false ends this warning"
     )
 
 

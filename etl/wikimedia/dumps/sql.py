@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.io.files import open_bytes
+from etl.io.files import MAX_EXCERPT_BYTES, open_bytes
 from etl.io.threads import read_ahead
 from kgel_common.kernels.jit import inline, kernel
 
@@ -60,7 +60,8 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
             rows += len(cells) // len(names)
             place = f"{path}, row {rows + 1:,}"
             if not is_sound:
-                raise InputError(f"{place}: not {len(declared)} values: {unread[:60]!r}")
+                excerpt = unread[:MAX_EXCERPT_BYTES]
+                raise InputError(f"{place}: not {len(declared)} values: {excerpt!r}")
             if len(unread) > MAX_ROW_BYTES:
                 raise InputError(f"{place}: over {MAX_ROW_BYTES >> 20} MB long")
             yield _as_table(cells, names)
