@@ -1,4 +1,4 @@
-"""The registry of corpus formats.
+"""The registry of corpus formats. The plan reads it, so it imports nothing.
 
 To add a format:
 
@@ -9,13 +9,6 @@ To add a format:
 The format is then detected wherever a corpus is read, messages offer it, and
 `tests/etl/test_corpus_formats.py` tests it on its own `example`.
 """
-
-from importlib import import_module
-
-from etl.corpora.protocol import CorpusFormat, CorpusSource
-from etl.errors import InputError
-from etl.io.file_types import require_format
-from etl.io.files import first_filled_line
 
 FORMATS = [
     "etl.corpora.wned:FORMAT",
@@ -28,29 +21,3 @@ FORMATS = [
 
 WNED takes any folder and `jsonl` any JSON, so another format of either kind goes above them.
 """
-
-
-def load_format(entry: str) -> CorpusFormat:
-    """Return the format that an entry of `FORMATS` names."""
-    module, name = entry.split(":")
-    return getattr(import_module(module), name)
-
-
-def detect_format(source: CorpusSource) -> CorpusFormat:
-    """Return the format of a corpus, or raise an `InputError` that lists those that kgel takes."""
-    formats = [load_format(entry) for entry in FORMATS]
-    for corpus_format in formats:
-        if source.file_type in corpus_format.file_types and corpus_format.recognises(source):
-            return corpus_format
-    expected = _describe(formats)
-    file_types = {file_type for corpus_format in formats for file_type in corpus_format.file_types}
-    require_format(source.path, file_types, expected)
-    number, _ = first_filled_line(source.path)
-    raise InputError(f"{source.path}, line {number}: expected {expected}")
-
-
-def _describe(formats: list[CorpusFormat]) -> str:
-    """Return the formats as a message offers them."""
-    names = sorted({corpus_format.name for corpus_format in formats if not corpus_format.hint})
-    hints = [corpus_format.hint for corpus_format in formats if corpus_format.hint]
-    return ". ".join([f"{', '.join(names[:-1])} or {names[-1]}, in UTF-8", *hints])

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from etl.corpora.deep_ed import attach_candidates
+from etl.corpora.detection import detect_format
 from etl.corpora.documents import MAX_TEXT_LENGTH, Document
-from etl.corpora.formats import detect_format
 from etl.corpora.protocol import CorpusSource
 from etl.errors import InputError
 from etl.io.read_log import ReadLog

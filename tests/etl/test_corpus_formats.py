@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import etl.corpora
-from etl.corpora import formats
+from etl.corpora import detection, formats
 from etl.corpora.documents import Document, Mention, as_tables
 from etl.corpora.protocol import FOLDER, CorpusFormat, CorpusSource
 from etl.corpora.reader import read_corpus
@@ -46,7 +46,7 @@ TAGGED_ENTRY = f"{__name__}:TAGGED"
 
 
 def register_tagged(monkeypatch):
-    monkeypatch.setattr(formats, "FORMATS", [*formats.FORMATS, TAGGED_ENTRY])
+    monkeypatch.setattr(detection, "FORMATS", [*formats.FORMATS, TAGGED_ENTRY])
 
 
 @pytest.fixture(params=[*formats.FORMATS, TAGGED_ENTRY])
@@ -54,7 +54,7 @@ def corpus_format(request, monkeypatch):
     """Each registered format in turn."""
     if request.param == TAGGED_ENTRY:
         register_tagged(monkeypatch)
-    return formats.load_format(request.param)
+    return detection.load_format(request.param)
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def links(documents):
 
 
 def test_a_format_is_the_first_to_recognise_its_example(corpus_format, example):
-    assert formats.detect_format(CorpusSource(example)) is corpus_format
+    assert detection.detect_format(CorpusSource(example)) is corpus_format
 
 
 def test_the_example_is_read_with_its_link_and_its_rows_are_counted(example):

@@ -191,7 +191,7 @@ def test_every_variant_of_the_paper_trains_and_sweeps_share_their_stages(project
 def test_a_run_resumed_from_its_frozen_settings_has_the_same_keys(project):
     project.build()
     again = make.build(thaw(freeze(project.load())))
-    assert all(record.reused for record in again.records.attempts(again.id))
+    assert all(record.reused for record in again.journal.attempts(again.id))
 
 
 def test_a_graph_that_shares_no_node_with_the_entities_is_refused_by_its_cause(project):
