@@ -212,6 +212,68 @@ def test_functions_that_call_each_other_are_told_apart():
     assert fingerprint(("or odd(", "or even("), program=program) != fingerprint(program=program)
 
 
+SWAPPABLE = {
+    "kg/__init__.py": "",
+    "kg/models/__init__.py": "import torch\ntorch.set_default_dtype(torch.float32)",
+    "kgel_common/devices.py": "def batch_size(): return 64",
+    "kg/models/parts.py": """
+        import re
+        from dataclasses import dataclass
+        from functools import cache
+
+        LOW = 1
+        HIGH = 2
+        WORD = re.compile("[a-z]+")
+        RELATIONS = {"type": "kg:type"}
+        def first(x): return x + 1
+        def second(x): return x - 1
+        class Left:
+            def side(self): return "left"
+        class Right:
+            def side(self): return "right"
+        @dataclass
+        class Settings(Left):
+            rate: float = 0.1
+            decay: float = 0.2
+        @cache
+        def combine(a, b): return first(a) * LOW + second(b) * HIGH
+        """,
+    "kg/stage.py": """
+        from kg.models.parts import RELATIONS, WORD, Right, Settings, combine
+        from kgel_common.devices import batch_size
+        def build(x, y):
+            return combine(x, y), Settings(x).side(), Right(), WORD, RELATIONS, batch_size()
+        """,
+}
+
+
+@pytest.mark.parametrize(
+    "replacements",
+    [
+        [("LOW = 1", "LOW = 2"), ("HIGH = 2", "HIGH = 1")],
+        [("* LOW + second(b) * HIGH", "* HIGH + second(b) * LOW")],
+        [("first(a) * LOW + second(b)", "second(a) * LOW + first(b)")],
+        [("combine(x, y)", "combine(y, x)")],
+        [("combine(a, b)", "combine(b, a)")],
+        [("Settings(Left)", "Settings(Right)")],
+        [("@cache\n", "")],
+        [("0.1", "0.3")],
+        [
+            (
+                "rate: float = 0.1\n    decay: float = 0.2",
+                "decay: float = 0.2\n    rate: float = 0.1",
+            )
+        ],
+        [("[a-z]+", "[a-z]*")],
+        [("kg:type", "kg:class")],  # A prefixed name of RDF's, which only looks like code to load.
+        [("float32", "float64")],  # A package's file runs before any of its modules.
+        [("return 64", "return 32")],  # Only the choice of a device is exempt.
+    ],
+)
+def test_a_change_that_keeps_the_shape_of_the_code_counts(replacements):
+    assert fingerprint(*replacements, program=SWAPPABLE) != fingerprint(program=SWAPPABLE)
+
+
 def test_the_disk_cache_is_kept_by_version_and_may_be_damaged_or_unwritable(tmp_path, monkeypatch):
     def cached(version, value):
         return disk_cache.cached_on_disk("name", version, lambda: value)

@@ -11,6 +11,8 @@ reformatted, reordered or moved. Nothing is imported to compute it. The steps ar
 
 Code that is found in some other way than by name, such as `getattr` with a computed name, is not
 seen. `tests/kgel/test_cache_keys.py` builds stages under a tracer, and fails if one runs any.
+Two more things are not seen: a library's version, and a module that is imported only for what
+importing it does.
 """
 
 from collections.abc import Iterator, Mapping

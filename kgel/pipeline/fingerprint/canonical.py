@@ -19,7 +19,8 @@ from kgel.pipeline.fingerprint.source import PACKAGES
 
 ACTIVE_ANNOTATIONS = ("ClassVar", "InitVar", "KW_ONLY", "constexpr")
 """The annotations that change what code does: three of dataclasses, and one of Triton."""
-_LOADED_NAME = re.compile(rf"(?:{'|'.join(PACKAGES)})(?:\.\w+)*:\w+")
+_LOADED_NAME = re.compile(rf"(?:{'|'.join(PACKAGES)})(?:\.\w+)+:\w+")
+"""`package.module:name`. Without the dot it could be data, such as RDF's `kg:type`."""
 _DOTTED_NAME = re.compile(r"[\w.]+")
 """A string that `getattr` or `attrgetter` may be given."""
 _CAST = Reference(None, ("typing", "cast"))

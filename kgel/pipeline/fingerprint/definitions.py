@@ -137,6 +137,12 @@ class Codebase:
             self._modules[name] = self._parse(name) if is_first_party(name) else None
         return self._modules[name]
 
+    def with_packages(self, module: Module) -> Iterator[Module]:
+        """Yield a module, and then each package above it, which Python runs to import it."""
+        yield module
+        if package := self.module(module.name.rpartition(".")[0]):
+            yield from self.with_packages(package)
+
     def _parse(self, name: str) -> Module | None:
         stem = name.replace(".", "/")
         for path in (f"{stem}/__init__.py", f"{stem}.py"):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from kgel.pipeline.fingerprint.canonical import form_of
-from kgel.pipeline.fingerprint.definitions import Codebase, Definition
+from kgel.pipeline.fingerprint.definitions import Codebase, Definition, Module
 from kgel.pipeline.fingerprint.form import Form
 from warehouse.store.files import digest
 
@@ -106,8 +106,10 @@ class Reach:
                     yield member
 
     def _side_effects(self) -> list[Definition]:
-        """Return the side effects of the modules in use, in an order that no move changes."""
-        modules = dict.fromkeys(definition.module for definition in self.forms)
+        """Return what importing the modules in use does, in an order that no move changes."""
+        modules: dict[Module, None] = {}
+        for module in dict.fromkeys(definition.module for definition in self.forms):
+            modules |= dict.fromkeys(self._codebase.with_packages(module))
         effects = [module.side_effects for module in modules if module.side_effects]
         return sorted(effects, key=lambda effect: form_of(effect, self._codebase).digest)
 
