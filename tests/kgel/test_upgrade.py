@@ -11,6 +11,7 @@ from kgel.upgrades import format_2 as upgrade
 from tests.inbox import Inbox, files_holding
 from tests.projects import ROOT, Project, kgel
 from warehouse import catalog
+from warehouse.errors import WorkspaceError
 from warehouse.store.workspace import Workspace
 
 SHOWN = [
@@ -76,6 +77,18 @@ def test_a_lost_artifact_is_named_and_its_files_are_read_again(inbox, caplog):
     assert "Java, with a shared id" not in inbox.texts()
     assert lost.name in caplog.text
     assert inbox.annotate() == sorted([*SHOWN, *HIDDEN, "Jordan"])
+
+
+def test_the_documents_of_a_run_whose_record_is_lost_are_not_deleted(inbox):
+    root = inbox.project.root
+    [documents] = files_holding(root, "with a shared id")
+    [end] = [
+        file for file in root.glob("runs/*/endings/*") if documents.parent.name in file.read_text()
+    ]
+    (end.parents[1] / "run.json").unlink()
+    with pytest.raises(WorkspaceError, match="has no run"):
+        inbox.texts()
+    assert documents.exists()
 
 
 def test_force_links_again_a_document_whose_package_is_not_known(inbox):

@@ -1,6 +1,6 @@
 """Add to the records of workspace format 1 what each stage is, which they do not say.
 
-This is the only code that reads stage names. The upgrade to format 2 stores what it returns. Until
+This is the only code that parses stage names. The upgrade to format 2 stores what it returns. Until
 then, as in a workspace that cannot be written to, the journal applies it to each record it reads.
 """
 
@@ -12,6 +12,17 @@ from warehouse.runs.events import StageInfo
 from warehouse.store.files import read_json
 
 Json = dict[str, Any]
+_ANNOTATE = StageInfo(
+    kind="annotate",
+    dag="annotate",
+    dataset=None,
+    model=None,
+    seed=None,
+    model_label=None,
+    is_routine=True,
+    is_for_promotion=False,
+)
+"""The inbox's stage. It needs no settings, so a lost `run.json` cannot hide its documents."""
 _PROMOTION_STAGES = {
     "evaluate_default": "evaluate",
     "refresh_default": "refresh",
@@ -31,27 +42,24 @@ def upgraded_attempt(attempt: Json, file: Path) -> Json:
     """Return the fields of a `StageRecord`, given those that `file` holds."""
     if "kind" in attempt:
         return attempt
-    return {**attempt, **_describe(attempt["stage"], _settings_beside(file))}
+    return {**attempt, **_describe(attempt["stage"], file)}
 
 
 def upgraded_end(end: Json, file: Path) -> Json:
     """Return the fields of a `RunEnd`, given those that `file` holds."""
     if all("kind" in stage for stage in end["published"].values()):
         return end
-    settings = _settings_beside(file)
     published = {
-        name: {**_describe(name, settings), **stage} for name, stage in end["published"].items()
+        name: {**_describe(name, file), **stage} for name, stage in end["published"].items()
     }
     return end | {"published": published}
 
 
-def _settings_beside(file: Path) -> Json:
-    """Return the settings of the run that a record's file belongs to."""
-    return read_json(file.parents[1] / "run.json")["settings"]
-
-
-def _describe(name: str, settings: Json) -> StageInfo:
-    """Return what a stage is, by its name and the settings of its run."""
+def _describe(name: str, file: Path) -> StageInfo:
+    """Return what a stage is, by its name and the settings of the run whose record `file` is."""
+    if name == "annotate":
+        return _ANNOTATE
+    settings = read_json(file.parents[1] / "run.json")["settings"]
     kind = _kind(name, settings)
     prefix, _, subject = name.partition("_")
     label = subject if prefix in ("train", "package", "evaluate") else ""
@@ -63,7 +71,7 @@ def _describe(name: str, settings: Json) -> StageInfo:
         model=model,
         seed=seed,
         model_label=label if model else None,
-        is_routine=kind == "annotate",
+        is_routine=False,
         is_for_promotion=name in _PROMOTION_STAGES and not model,
     )
 
@@ -115,8 +123,6 @@ def _kind_of_vectors(vectors: str, settings: Json) -> str:
 
 
 def _dag(kind: str, settings: Json) -> str:
-    if kind == "annotate":
-        return "annotate"
     if {model["kind"] for model in settings["models"].values()} - {"prior"} == {"rsvn"}:
         return "short_text"
     if kind in ("train", "package", "evaluate", "refresh"):
