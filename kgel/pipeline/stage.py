@@ -17,10 +17,14 @@ Inputs = Mapping[str, str | list[str] | None]
 
 
 @cache
-def _stage_modules() -> dict[str, str]:
-    """Return the modules in the folders of `kgel.stages`, by their file's name."""
-    files = Path(stages.__file__).parent.glob("*/*.py")
-    return {file.stem: f"{stages.__name__}.{file.parent.name}.{file.stem}" for file in files}
+def _module_of(kind: str) -> str:
+    """Return the one module, in the folders of `kgel.stages`, whose file has a kind's name."""
+    files = list(Path(stages.__file__).parent.glob(f"*/{kind}.py"))
+    if len(files) != 1:
+        raise LookupError(
+            f"{stages.__name__} has {len(files)} files named {kind}.py, and needs one"
+        )
+    return f"{stages.__name__}.{files[0].parent.name}.{kind}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Stage:
     @property
     def module(self) -> str:
         """The module that builds this kind of stage."""
-        return _stage_modules()[self.kind]
+        return _module_of(self.kind)
 
     @property
     def upstream(self) -> list[str]:

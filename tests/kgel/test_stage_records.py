@@ -6,13 +6,14 @@ import tarfile
 
 import pytest
 
-from kgel import Linker
+from kgel import Linker, stages
 from kgel.airflow.dag_specs import dag_specs
 from kgel.config.loading import freeze, load_project
 from kgel.config.location import Location
 from kgel.model_lookup import package_stages
 from kgel.opening import open_workspace
 from kgel.pipeline.plan import plan_of
+from kgel.pipeline.stage import Stage
 from kgel.upgrades import format_2
 from tests.projects import ROOT, Project
 from warehouse import catalog
@@ -44,10 +45,10 @@ def released(tmp_path):
 
 def stored_stages(project):
     """Every attempt and every published stage, as the files have them."""
-    stages = [read_json(file) for file in project.root.glob("runs/*/stages/*.json")]
+    records = [read_json(file) for file in project.root.glob("runs/*/stages/*.json")]
     for file in project.root.glob("runs/*/endings/*.json"):
-        stages += read_json(file)["published"].values()
-    return stages
+        records += read_json(file)["published"].values()
+    return records
 
 
 def test_the_views_say_what_each_stage_is_and_each_seed_is_a_model(tmp_path):
@@ -134,3 +135,13 @@ def test_the_inboxs_dag_has_its_own_schedule_and_timeout_and_no_report(project):
     hours = {task["id"]: task["hours"] for spec in specs.values() for task in spec["tasks"]}
     tasks = ("check", "titles", "transe", "train_kgel", "annotate")
     assert [hours[task] for task in tasks] == [4, 24, 99, 99, 6]
+
+
+def test_a_kind_of_stage_must_name_exactly_one_module(tmp_path, monkeypatch):
+    for folder in ("sources", "wiki"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "twin.py").touch()
+    monkeypatch.setattr(stages, "__file__", str(tmp_path / "__init__.py"))
+    for kind, count in (("twin", 2), ("absent", 0)):
+        with pytest.raises(LookupError, match=f"{count} files named {kind}.py"):
+            _ = Stage(kind, kind, "graph", "A stage.").module
