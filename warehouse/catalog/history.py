@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from warehouse.errors import WorkspaceError
 from warehouse.runs.events import (
@@ -21,13 +20,10 @@ from warehouse.runs.events import (
 )
 from warehouse.runs.journal import Journal
 from warehouse.schema import catalog_tables as ct
-from warehouse.schema.declaration import Table
+from warehouse.schema.declaration import Row, Table
 from warehouse.store.artifacts import Artifact
 from warehouse.store.files import is_held
 from warehouse.store.workspace import Workspace
-
-Row = dict[str, Any]
-"""A row's values by column. Keys that its table has no column for are ignored."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +44,7 @@ class History:
     def __init__(self, workspace: Workspace, runs: Sequence[RunRecord] | None = None) -> None:
         self.workspace = workspace
         self.rows: dict[Table, list[Row]] = {table: [] for table in ct.RECORDED}
+        """A row may have keys that its table has no column for. They are ignored."""
         self.publications: list[Publication] = []
         """Oldest first."""
         self.rejects: dict[str, list[tuple[str, str]]] = defaultdict(list)
