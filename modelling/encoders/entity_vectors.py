@@ -138,8 +138,7 @@ def _train_batch(
     batch = torch.tensor(vectors, device=sampler.device, requires_grad=True)
     squares = torch.zeros(len(batch), 1, device=sampler.device)
     for _ in range(config.epochs):
-        positives, pool, negatives = sampler.draw(start, len(batch))
-        loss = hinge(batch, positives, pool, negatives, config.margin)
+        loss = hinge(batch, *sampler.draw(start, len(batch)), config.margin)
         [gradient] = torch.autograd.grad(loss, batch)
         squares += gradient.square().mean(1, keepdim=True)
         batch.data -= config.learning_rate * gradient / (squares.sqrt() + ADAGRAD_EPSILON)

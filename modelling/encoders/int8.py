@@ -42,22 +42,23 @@ def _linear(packed: Tensor, weight_scale: Tensor, bias: Tensor | None, x: Tensor
     """
     magnitude = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True))
     token_scale = magnitude.clamp_(MIN_MAGNITUDE).div_(MAX_INPUT)
-    # Adding a half makes the cast round. By way of int16, it is faster.
+    # Adding a half makes the cast round.
     shifted = torch.addcmul(torch.tensor(ZERO_POINT + 0.5), x, 1 / token_scale)
-    product = torch.ops.onednn.qlinear_pointwise.default(
-        qx=shifted.to(torch.int16).to(torch.uint8),
-        x_scale=1.0,
-        x_zero_point=ZERO_POINT,
-        qw=packed,
-        w_scale=weight_scale,
-        w_zero_point=torch.zeros(len(weight_scale), dtype=torch.long),
-        bias=None,
-        output_scale=1.0,
-        output_zero_point=0,
-        output_dtype=torch.float32,
-        post_op_name="none",
-        post_op_args=[],
-        post_op_algorithm="",
+    # The operator takes keywords too, but they cost a short text 5% of the layer's time.
+    product = torch.ops.onednn.qlinear_pointwise(
+        shifted.to(torch.int16).to(torch.uint8),  # qx
+        1.0,  # x_scale
+        ZERO_POINT,  # x_zero_point
+        packed,  # qw
+        weight_scale,  # w_scale
+        torch.zeros(len(weight_scale), dtype=torch.long),  # w_zero_point
+        None,  # bias
+        1.0,  # output_scale
+        0,  # output_zero_point
+        torch.float32,  # output_dtype
+        "none",  # post_op_name
+        [],  # post_op_args
+        "",  # post_op_algorithm
     )
     if bias is None:
         return product.mul_(token_scale)
