@@ -16,7 +16,7 @@ from modelling import model_files
 from modelling.data.arrays import with_columns
 from modelling.data.ragged import ranks
 from modelling.evaluation import metrics
-from modelling.linkers.best.withholding import Hardship, withheld
+from modelling.linkers.best.training.augmentation import Hardship, withheld
 
 
 def nil(model, corpus):

@@ -8,7 +8,7 @@ from modelling.evaluation import metrics
 from modelling.linkers.best import formula
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.model import Best
-from modelling.linkers.best.withholding import Hardship, withheld
+from modelling.linkers.best.training.augmentation import Hardship, withheld
 from modelling.training.data import TrainingData
 from tests.modelling.toy import corpus, knowledge
 

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 
 from modelling.data.ragged import maxima
 from modelling.linkers.best import local
-from modelling.linkers.best.coherence import Coherence
-from modelling.linkers.best.coreference import Coreference
+from modelling.linkers.best.batch.terms import Reading
+from modelling.linkers.best.features.coherence import Coherence
+from modelling.linkers.best.features.coreference import Coreference
+from modelling.linkers.best.features.graph import Graph
 from modelling.linkers.best.formula import Evidence
-from modelling.linkers.best.graph import Graph
-from modelling.linkers.best.reading import Reading
 
 
 class Case:

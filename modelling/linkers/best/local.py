@@ -12,8 +12,8 @@ from modelling.data.arrays import places
 from modelling.data.corpus import CandidateLists
 from modelling.data.ragged import maxima, ranks
 from modelling.data.vectors import dots
-from modelling.linkers.best.bags import capitals
-from modelling.linkers.best.reading import RAREST, Reading
+from modelling.linkers.best.batch.bags import capitals
+from modelling.linkers.best.batch.terms import RAREST, Reading
 from modelling.text.normaliser import normalise_column
 
 Measures = dict[str, np.ndarray]

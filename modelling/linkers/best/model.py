@@ -14,13 +14,13 @@ from modelling.data.ragged import softmax
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best import formula
+from modelling.linkers.best.batch.terms import RAREST, Reading
 from modelling.linkers.best.case import Case
 from modelling.linkers.best.config import BestConfig
+from modelling.linkers.best.features.entity_type import from_kind, topics
+from modelling.linkers.best.features.graph import Graph
 from modelling.linkers.best.formula import Evidence
-from modelling.linkers.best.graph import Graph
-from modelling.linkers.best.kind import from_kind, topics
-from modelling.linkers.best.reading import RAREST, Reading
-from modelling.linkers.best.withholding import HARDSHIPS, withheld
+from modelling.linkers.best.training.augmentation import HARDSHIPS, withheld
 from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.text.privacy import MIN_TEXTS
 from modelling.training.curve import Epoch, describe
@@ -81,7 +81,7 @@ class Best(LinkerModel):
         return Predictions(lists, score, belief * (1 - nil[lists.mention]), nil, group_scores=parts)
 
     def fit(self, lesson: TrainingData) -> TrainingResult:
-        from modelling.linkers.best import training
+        from modelling.linkers.best.training import losses as training
 
         config, random, curve = self.config, np.random.default_rng(self.seed), list[Epoch]()
         share = config.most_mentions / sum(map(len, lesson.training))

@@ -6,8 +6,8 @@ from scipy import sparse
 from modelling.data.ragged import expand
 from modelling.data.vectors import dots, unit
 from modelling.knowledge.store import KnowledgeStore
+from modelling.linkers.best.batch.terms import Reading
 from modelling.linkers.best.local import Measures, centred
-from modelling.linkers.best.reading import Reading
 
 ADJACENT = 2
 """Mentions on each side that count as a mention's neighbours."""

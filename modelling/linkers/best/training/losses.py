@@ -12,11 +12,11 @@ from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.ragged import ranks
 from modelling.linkers.best import formula
+from modelling.linkers.best.batch.terms import Reading
 from modelling.linkers.best.config import BestConfig
+from modelling.linkers.best.features.entity_type import surroundings
 from modelling.linkers.best.formula import Evidence
-from modelling.linkers.best.kind import surroundings
 from modelling.linkers.best.local import LEAST_PRIOR
-from modelling.linkers.best.reading import Reading
 from modelling.training.torch_state import one_thread
 from modelling.training.weights import Weights
 

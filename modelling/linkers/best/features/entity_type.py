@@ -9,9 +9,9 @@ import numpy as np
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.vectors import unit
+from modelling.linkers.best.batch.terms import Reading
 from modelling.linkers.best.formula import wanted_kind
 from modelling.linkers.best.local import Measures
-from modelling.linkers.best.reading import Reading
 from modelling.training.weights import Weights
 
 TOPICS = 12

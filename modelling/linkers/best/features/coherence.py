@@ -6,8 +6,8 @@ from scipy import sparse
 from kgel_common.arrays import Floats
 from modelling.data.indices import search
 from modelling.data.vectors import dots, unit
+from modelling.linkers.best.batch.terms import Reading
 from modelling.linkers.best.local import Measures, centred
-from modelling.linkers.best.reading import Reading
 
 
 class Coherence:

@@ -16,7 +16,7 @@ from modelling.data.vectors import unit
 from modelling.encoders.context import Context
 from modelling.knowledge.descriptions import describe_candidates
 from modelling.knowledge.store import KnowledgeStore
-from modelling.linkers.best.bags import Bags, numbered_words
+from modelling.linkers.best.batch.bags import Bags, numbered_words
 from modelling.text.normaliser import STEM_LENGTH, normalise, normalise_column, unqualified
 from modelling.text.tokeniser import is_content
 

@@ -5,9 +5,9 @@ import pyarrow.compute as pc
 
 from modelling.data.arrays import places
 from modelling.data.ragged import expand
-from modelling.linkers.best.bags import capitals
+from modelling.linkers.best.batch.bags import capitals
+from modelling.linkers.best.batch.terms import Reading
 from modelling.linkers.best.local import LEAST_PRIOR, Measures
-from modelling.linkers.best.reading import Reading
 from modelling.text.normaliser import normalise_column
 
 

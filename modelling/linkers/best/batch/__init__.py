@@ -1,0 +1,1 @@
+"""A corpus as the features see it."""
