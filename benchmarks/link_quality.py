@@ -16,63 +16,83 @@ from modelling import model_files
 from modelling.data.arrays import with_columns
 from modelling.data.ragged import ranks
 from modelling.evaluation import metrics
-from modelling.linkers.best.training.augmentation import Hardship, withheld
+from modelling.linkers.best import inference
+from modelling.linkers.best.training.augmentation import Augmentation, augment
+
+NIL_SHARE = 0.1
+"""The share of each document's gold entities that are taken from their lists."""
+RANK_EXPONENT = 3
+"""With no real prior, a candidate has one over its rank to this power."""
 
 
-def nil(model, corpus):
-    """A tenth of the documents' entities are taken from their lists, whose priors are rescaled."""
-    usual = model.config
-    for title, strange in (("gold withheld", 0), ("another mention's list", 1)):
-        copy = withheld(corpus, Hardship(nil=0.1, strange=strange), np.random.default_rng(0))
-        case = model.case(copy)
-        for share in (usual.nil_share, 0.1):
-            model.config = replace(usual, nil_share=share)
-            answers = model.decide(case)
-            said = answers.winner < 0
-            found, chosen = (said & copy.is_nil).sum(), answers.top >= 0
+def print_nil_scores(model, corpus):
+    """Print how well NIL is found, if a list lacks its gold entity or is another mention's."""
+    for title, swap_share in (("gold withheld", 0), ("another mention's list", 1)):
+        augmentation = Augmentation(nil_share=NIL_SHARE, swap_share=swap_share)
+        copy = augment(corpus, augmentation, np.random.default_rng(0))
+        batch = model.batch(copy)
+        for expected_share in (model.config.nil_share, NIL_SHARE):
+            predictions = inference.predict(model.networks, batch, expected_share)
+            says_nil = predictions.winner < 0
+            has_candidates = predictions.top >= 0
+            right = (says_nil & copy.is_nil).sum()
             print(
-                f"{title}, nil_share {share}: precision {found / said.sum():.3f}, "
-                f"recall {found / copy.is_nil.sum():.3f} "
-                f"({said[copy.is_nil & chosen].mean():.3f} where candidates remain), "
-                f"accuracy {metrics.is_correct(copy, answers).mean():.3f}"
+                f"{title}, nil_share {expected_share}: precision {right / says_nil.sum():.3f}, "
+                f"recall {right / copy.is_nil.sum():.3f} "
+                f"({says_nil[copy.is_nil & has_candidates].mean():.3f} where candidates remain), "
+                f"accuracy {metrics.is_correct(copy, predictions).mean():.3f}"
             )
-    model.config = usual
 
 
-def bare(model, corpus):
-    """With no graph, and a prior that is one over the rank, cubed."""
-    prior = (ranks(corpus.lists.mention) + 1.0) ** -3
+def print_bare_accuracy(model, corpus):
+    """Print the accuracy with no graph, and with priors that give only the order."""
+    prior = (ranks(corpus.lists.mention) + 1.0) ** -RANK_EXPONENT
     copy = replace(corpus, candidates=with_columns(corpus.candidates, prior=prior))
-    correct = metrics.is_correct(copy, model.decide(model.case(copy, share=0)))
-    print(f"no graph and a rank prior: accuracy {correct.mean():.3f}")
+    batch = replace(model.batch(copy), edge_share=0.0)
+    predictions = inference.predict(model.networks, batch, model.config.nil_share)
+    print(f"no graph and a rank prior: accuracy {metrics.is_correct(copy, predictions).mean():.3f}")
 
 
-def end_to_end(linker, corpus, title):
-    """A link is right if its span and entity are. NIL answers are left out, as NIL labels are."""
+def print_end_to_end_scores(linker, corpus, title):
+    """Print the scores on plain text. A link is right if its span and entity are.
+
+    NIL answers are left out, as NIL labels are.
+    """
     columns = ["doc_id", "start_offset", "end_offset", "gold"]
     gold = set(zip(*corpus.mentions.select(columns).to_pydict().values(), strict=True))
-    documents = [{"id": d["doc_id"], "text": d["text"]} for d in corpus.documents.to_pylist()]
+    documents = [{"id": row["doc_id"], "text": row["text"]} for row in corpus.documents.to_pylist()]
     links = {
         (reply["id"], mention["start"], mention["end"], mention["entity"])
         for reply in linker.stream(documents)
         for mention in reply["mentions"]
         if mention["entity"]
     }
-    right, spans = len(links & gold), len({x[:3] for x in links} & {x[:3] for x in gold})
+    right_links = len(links & gold)
+    right_spans = len(spans_of(links) & spans_of(gold))
+    mean_count = (len(links) + len(gold)) / 2
     print(
-        f"{title}: precision {right / len(links):.3f}, recall {right / len(gold):.3f}, "
-        f"F1 {2 * right / (len(links) + len(gold)):.3f}; "
-        f"spans alone {2 * spans / (len(links) + len(gold)):.3f}"
+        f"{title}: precision {right_links / len(links):.3f}, recall {right_links / len(gold):.3f}, "
+        f"F1 {right_links / mean_count:.3f}; spans alone {right_spans / mean_count:.3f}"
     )
 
 
-if __name__ == "__main__":
-    root, artifacts = published(sys.argv[1])
-    validation, test = (corpus_in(artifacts[f"candidates_aida-{x}"]) for x in "ab")
+def spans_of(links):
+    """Return the links without their entities."""
+    return {(doc_id, start, end) for doc_id, start, end, _ in links}
+
+
+def main(workspace, *ner_models):
+    """Print every measure of a workspace's default model."""
+    root, artifacts = published(workspace)
     model = model_files.load(find_package(root, None)).linker
     print("AIDA-A")
-    bare(model, validation)
+    print_bare_accuracy(model, corpus_in(artifacts["candidates_aida-a"]))
     print("AIDA-B")
-    nil(model, test)
-    for ner in (None, *sys.argv[2:]):
-        end_to_end(Linker.load(root, ner=ner), test, ner or "aliases")
+    test = corpus_in(artifacts["candidates_aida-b"])
+    print_nil_scores(model, test)
+    for ner in (None, *ner_models):
+        print_end_to_end_scores(Linker.load(root, ner=ner), test, ner or "aliases")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

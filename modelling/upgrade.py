@@ -3,13 +3,44 @@
 Nothing here may import a linker: what a released format holds is fixed, and is spelt out here.
 """
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
+
 from kgel_common.errors import ModelError
-from modelling.training.weights import Weights
+from modelling.training.weights import Weights, joined, split
 
 FORMAT = 3
 FIRST_RELEASED_FORMAT = 2
+
+# Format 2 saved the networks of `best` as whole matrices. Their rows and columns had these orders.
+_FEATURES = (
+    *("prior.log", "prior.share", "prior.rank", "prior.first"),
+    *("name.whole", "name.short", "name.covered", "name.covering"),
+    "kind.fit",
+    *("title.found", "title.whole", "title.missing", "title.near"),
+    *("description.found", "description.near", "description.like_text"),
+    *("graph.any", "graph.specific", "graph.rare"),
+    *("graph.possible", "graph.adjacent", "graph.unknown"),
+    "transe.adjacent",
+    *("coreference.same", "coreference.longer", "coreference.prior", "coreference.again"),
+    *("coherence.terms", "coherence.beside", "coherence.title"),
+    "transe.block",
+    "coherence.description",
+)
+_GATE_INPUTS = (
+    "top_prior",
+    "mention_terms",
+    "upper_case",
+    "other_names",
+    "informative_prior",
+    "text_length",
+    "graph_support",
+    "graph_coverage",
+    "graph_density",
+)
+_NIL_INPUTS = ("top_posterior", "candidate_count", "name_match", "any_name_match")
 
 Json = dict[str, Any]
 
@@ -27,4 +58,39 @@ def upgrade(card: Json, weights: Weights) -> tuple[Json, Weights]:
     card = card | {"format": FORMAT, "mentions": by_aliases, "candidates": by_aliases}
     if card["config"]["kind"] == "prior":  # Format 2 gave it all the settings of `kgel`, unused.
         card["config"] = {"kind": "prior"}
+    if card["config"]["kind"] == "best":
+        weights = _best_by_name(weights, card["config"]["without"])
     return card, weights
+
+
+def _best_by_name(weights: Weights, without: Collection[str]) -> Weights:
+    """Return the weights of a `best` model of format 2, each under its input's or output's name."""
+    features = [name for name in _FEATURES if name.partition(".")[0] not in without]
+    if "description" in without and "coherence" not in without:
+        features.remove("coherence.description")
+
+    networks = {}
+    for name, network in split(weights).items():
+        if name == "kind":
+            networks["entity_type"] = {
+                "hidden_weight": network["first"],
+                "hidden_bias": network["first_bias"],
+                "output_weight": network["second"],
+                "output_bias": network["second_bias"],
+            }
+        elif name == "nil":
+            networks[name] = _by_name(network, [*_GATE_INPUTS, *features, *_NIL_INPUTS], ["nil"])
+        else:  # The gating network of a round.
+            networks[name] = _by_name(network, _GATE_INPUTS, features)
+    return joined(networks)
+
+
+def _by_name(network: Weights, inputs: Sequence[str], outputs: Sequence[str]) -> Weights:
+    """Return a network of format 2 as an array for each of its inputs and outputs."""
+    output_weights = np.ascontiguousarray(network["second"].T)
+    by_name = {
+        "hidden_weight": dict(zip(inputs, network["first"], strict=True)),
+        "output_weight": dict(zip(outputs, output_weights, strict=True)),
+        "output_bias": dict(zip(outputs, network["second_bias"][:, None], strict=True)),
+    }
+    return joined(by_name) | {"hidden_bias": network["first_bias"]}

@@ -1,66 +1,69 @@
-"""Many short texts as numbered words, in flat arrays."""
+"""Bags of terms: the distinct terms of many short texts, as one ragged array."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import search
+from modelling.data.indices import pair_keys, search
 from modelling.data.ragged import expand, offsets_of
-from modelling.text.normaliser import normalise
-from modelling.text.tokeniser import UNSPACED
-
-SIGNS = "!-/:-@[-`{-\u00bf\u2000-\u2bff\u3000-\u303f\uff00-\uff0f\uff1a-\uff20"
-"""Unicode's own classes would take longer to compile than a short text takes to link."""
+from modelling.linkers.best.averages import means
 
 
 @dataclass(frozen=True)
 class Bags:
-    """The distinct terms of each of several texts."""
+    """A bag for each of several texts. An item is one term of one bag. Items are sorted by both."""
 
     owner: Ints
+    """Each item's bag, [items]."""
     term: Ints
+    """Each item's term, [items]."""
     word: Ints
-    """One of the words behind each."""
+    """The first word of the text that counts as that term, [items]."""
     offsets: Ints
-    keys: Ints
+    """Where each bag's items begin, [bags + 1]."""
 
     @classmethod
-    def of(cls, owner: Ints, word: Ints, term_of: Ints, count: int) -> "Bags":
-        counted = term_of[word] >= 0
-        owner, word = owner[counted], word[counted]
-        keys, first = np.unique(owner << 32 | term_of[word], return_index=True)
-        return cls(
-            owner[first], term_of[word[first]], word[first], offsets_of(owner[first], count), keys
-        )
+    def of(cls, owner: Ints, word: Ints, word_term: Ints, count: int) -> "Bags":
+        """Return the bags of `count` texts, from each word of those and its `owner` among them.
 
-    def spread(self, texts: Ints) -> tuple[Ints, Ints]:
-        """The items of each of `texts`, and before them which of those it is."""
-        return expand(self.offsets[texts], self.offsets[texts + 1])
+        `word_term` has the term of each distinct word, or -1 for a word that does not count.
+        """
+        is_counted = word_term[word] >= 0
+        owner = owner[is_counted]
+        word = word[is_counted]
+        _, first = np.unique(pair_keys(owner, word_term[word]), return_index=True)
+        owner = owner[first]
+        word = word[first]
+        return cls(owner, word_term[word], word, offsets_of(owner, count))
 
-    def has(self, owner: Ints, term: Ints) -> np.ndarray:
-        return search(owner << 32 | term, self.keys) >= 0
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many terms each bag has, [bags]."""
+        return np.diff(self.offsets)
 
+    def items_of(self, bags: Ints) -> tuple[Ints, Ints]:
+        """Lay the items of some bags end to end: return each one's index in `bags`, and it."""
+        return expand(self.offsets[bags], self.offsets[bags + 1])
 
-def numbered_words(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[tuple[Ints, Ints]]]:
-    """The distinct words; and for each word of each column, its text and its place among those."""
-    owners, words = zip(*map(_words, columns), strict=True)
-    coded = pc.dictionary_encode(pa.concat_arrays(words))
-    numbers = np.split(coded.indices.to_numpy(), np.cumsum([len(some) for some in words])[:-1])
-    return coded.dictionary, list(zip(owners, numbers, strict=True))
+    def regrouped(self, items: Ints, owner: Ints, count: int) -> "Bags":
+        """Return `count` new bags of some items, given each one's `owner` among them."""
+        return Bags(owner, self.term[items], self.word[items], offsets_of(owner, count))
 
+    def has(self, bags: Ints, terms: Ints) -> np.ndarray:
+        """Return whether `bags[i]` has `terms[i]`, for each i."""
+        return search(pair_keys(bags, terms), self._keys) >= 0
 
-def _words(texts: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
-    """Each word of the texts, and before it which text it is in. `U.S.` is one word."""
-    spaced = pc.replace_substring_regex(texts, f"[{UNSPACED}]", r" \0 ")
-    spaced = pc.replace_substring_regex(pc.replace_substring(spaced, ".", ""), f"[{SIGNS}]", " ")
-    split = pc.ascii_split_whitespace(spaced).combine_chunks()
-    return pc.list_parent_indices(split).to_numpy().astype(np.int64), split.flatten()
+    def share_in(self, bags: Ints, other: "Bags", other_bags: Ints) -> np.ndarray:
+        """Return the share of the terms of `bags[i]` that `other_bags[i]` has, for each i."""
+        pair, item = self.items_of(bags)
+        return means(other.has(other_bags[pair], self.term[item]), pair, len(bags))
 
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Return the sum over each bag's items: from [items] to [bags]."""
+        return np.bincount(self.owner, values, len(self.sizes))
 
-def capitals(names: pa.ChunkedArray) -> pa.ChunkedArray:
-    """`Bank of New York` as `bny`."""
-    kept = ("".join(filter(str.isupper, name)) for name in names.to_pylist())
-    return pa.chunked_array([normalise(kept)], pa.string())
+    @cached_property
+    def _keys(self) -> Ints:
+        return pair_keys(self.owner, self.term)

@@ -1,8 +1,9 @@
-"""The words of a corpus: of its texts, its mentions, and its candidates' names and descriptions."""
+"""The terms of a batch's texts. A term is the stem of a content word, a number or an acronym."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,157 +11,164 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.corpus import Corpus
 from modelling.data.ragged import expand, offsets_of
 from modelling.data.vectors import unit
 from modelling.encoders.context import Context
-from modelling.knowledge.descriptions import describe_candidates
-from modelling.knowledge.store import KnowledgeStore
-from modelling.linkers.best.batch.bags import Bags, numbered_words
-from modelling.text.normaliser import STEM_LENGTH, normalise, normalise_column, unqualified
-from modelling.text.tokeniser import is_content
+from modelling.knowledge.vector_table import VectorTable
+from modelling.linkers.best.batch.bags import Bags
+from modelling.text.normaliser import stems
+from modelling.text.tokeniser import is_content, words_of_column
 
-BLOCK = 100
-"""The most mentions that are decided together."""
-MARGIN = 300
-"""Tokens before and after a block's mentions that count as its text."""
-NEAR = 12
-"""Tokens on each side of a mention."""
+TEXT_MARGIN = 300
+"""A block's text reaches so many tokens beyond its mentions, which takes in most news articles."""
+NEAR_TOKENS = 12
+"""So many tokens on each side of a mention are near it: about its sentence."""
 MAX_TOKEN_WORDS = 16
 """Words of one hyphenated token that count. Without a limit, a long one takes quadratic memory."""
-DESCRIPTION = 300
-"""Characters."""
-RAREST = 8.0
-"""The weight of a term that training never saw."""
+DESCRIPTION_LENGTH = 300
+"""Characters of a description that count. Its first sentences say what the entity is."""
+MAX_IDF = 8.0
+"""The IDF of a term that was rare in training, or absent: that of one text in 3,000."""
 
 
-@dataclass(frozen=True)
-class Senses:
-    """A sense is one entity under one name, in one block."""
+class _Words(NamedTuple):
+    """The words of a column of texts, end to end."""
 
-    mention: Ints
-    """The first that has it."""
-    name: Ints
-    block: Ints
-    entity: Ints
-    profile: Ints
-    of_candidate: Ints
-    voice: np.ndarray
-    """For each candidate, one over the number of mentions with its name."""
-
-    def held(self, belief: np.ndarray) -> np.ndarray:
-        """The mean belief in each sense, from that in each candidate."""
-        return np.bincount(self.of_candidate, belief * self.voice, len(self.name))
+    owner: Ints
+    """Each word's text, [words]."""
+    word: Ints
+    """Each word's index among the batch's distinct words, [words]."""
 
 
-class Reading:
+class Terms:
+    """Bags of terms for each kind of text in a batch. A term has the same number in all of them."""
+
+    stems: list[str]
+    """How each term is spelt, [terms]."""
+    idf: Floats
+    """Each term's inverse document frequency, up to MAX_IDF, [terms]."""
+    mention: Bags
+    """A bag for each mention."""
+    near: Bags
+    """For each mention, a bag of the tokens near it."""
+    text: Bags
+    """A bag for each block's text."""
+    title: Bags
+    """A bag for each entity's title."""
+    short_title: Bags
+    """A bag for each entity's title without its qualifier."""
+    description: Bags
+    """A bag for each entity's description."""
+
     def __init__(
-        self, corpus: Corpus, knowledge: KnowledgeStore, weights: Mapping[str, float]
+        self,
+        mentions: pa.ChunkedArray,
+        titles: pa.ChunkedArray,
+        short_titles: pa.ChunkedArray,
+        descriptions: pa.ChunkedArray,
+        context: Context,
+        mention_block: Ints,
+        word_vectors: VectorTable,
+        idf: Mapping[str, float],
     ) -> None:
-        """`weights` say how rare each term is."""
-        self.corpus, self.context, self.words = corpus, Context(corpus), knowledge.words
-        self.profiles = profiles = describe_candidates(corpus, knowledge)
-        self.block = _blocks(corpus.document)
-        """Each mention's."""
-        self.spelt, self.titles = corpus.mentions["mention"], profiles.names
-        self.short_titles = unqualified(self.titles)
-        described = pc.utf8_slice_codeunits(profiles.descriptions.fill_null(""), 0, DESCRIPTION)
-        tokens = pa.chunked_array([self.context.tokens.words], pa.string())
-        texts = self.spelt, self.titles, self.short_titles, described
-        spellings, (*found, in_tokens) = numbered_words(*texts, tokens)
+        descriptions = pc.utf8_slice_codeunits(descriptions.fill_null(""), 0, DESCRIPTION_LENGTH)
+        tokens = pa.chunked_array([context.tokens.words], pa.string())
+        self._words, in_column = _split(mentions, titles, short_titles, descriptions, tokens)
+        in_mentions, in_titles, in_short_titles, in_descriptions, in_tokens = in_column
+        self._word_vectors = word_vectors
 
-        words = spellings.to_pylist()
-        terms = pa.array(
-            [word[:STEM_LENGTH] for word in normalise(words)], pa.string()
-        ).dictionary_encode()
-        counts = [is_content(word) or word.isdigit() or word.isupper() for word in words]
-        self._term_of = np.where(counts, terms.indices.to_numpy(), -1).astype(np.int64)
-        self.terms: list[str] = terms.dictionary.to_pylist()
-        self.weight = np.array([weights.get(term, RAREST) for term in self.terms], np.float32)
-        used, self._row = np.unique(self.words.find_words(words), return_inverse=True)
-        self.table = self.words.centred(used)
-        """The vectors of the words that occur."""
+        terms = pa.array(stems(self._words), pa.string()).dictionary_encode()
+        is_counted = [is_content(word) or word.isdigit() or word.isupper() for word in self._words]
+        word_term = np.where(is_counted, terms.indices.to_numpy(), -1).astype(np.int64)
+        self.stems = terms.dictionary.to_pylist()
+        self.idf = np.array([idf.get(stem, MAX_IDF) for stem in self.stems], np.float32)
 
-        self.mention, self.title, self.short_title, self.description = (
-            Bags.of(*some, self._term_of, len(text))
-            for some, text in zip(found, texts, strict=True)
-        )
-        self.text, self.near = self._around(*in_tokens)
+        self.mention = Bags.of(*in_mentions, word_term, len(mentions))
+        self.title = Bags.of(*in_titles, word_term, len(titles))
+        self.short_title = Bags.of(*in_short_titles, word_term, len(titles))
+        self.description = Bags.of(*in_descriptions, word_term, len(titles))
 
-    def _around(self, token: Ints, word: Ints) -> tuple[Bags, Bags]:
-        """The terms in each block's text, and near each mention. A token may have several words."""
-        first, after, (low, high) = self.context.first, self.context.after, self.context.document
-        offsets = offsets_of(token, len(self.context.tokens.words))
-
-        def within(*spans: tuple[Ints, Ints]) -> Bags:
-            owner, place = np.hstack([expand(start, stop) for start, stop in spans])
-            spelling = self.context.tokens.word[place]
-            last = np.minimum(offsets[spelling + 1], offsets[spelling] + MAX_TOKEN_WORDS)
-            piece, at = expand(offsets[spelling], last)
-            return Bags.of(owner[piece], word[at], self._term_of, len(spans[0][0]))
-
-        opens, closes = np.diff(self.block, prepend=-1) != 0, np.diff(self.block, append=-1) != 0
-        text = np.maximum(first - MARGIN, low)[opens], np.minimum(after + MARGIN, high)[closes]
-        near = (np.maximum(first - NEAR, low), first), (after, np.minimum(after + NEAR, high))
-        return within(text), within(*near)
+        text = _text_span(context, mention_block)
+        self.text = Bags.of(*_words_in([text], context, in_tokens), word_term, len(text[0]))
+        near = _words_in(_near_spans(context), context, in_tokens)
+        self.near = Bags.of(*near, word_term, len(mentions))
 
     @cached_property
-    def name(self) -> Ints:
-        """A number for each mention, shared by those of its block that are spelt alike."""
-        spelling = pc.dictionary_encode(
-            normalise_column(self.spelt).combine_chunks()
-        ).indices.to_numpy()
-        return np.unique(self.block << 32 | spelling, return_inverse=True)[1]
-
-    @cached_property
-    def senses(self) -> Senses:
-        lists, name = self.corpus.lists, self.name[self.corpus.lists.mention]
-        _, first, sense = np.unique(
-            name << 32 | lists.entity, return_index=True, return_inverse=True
-        )
-        mention, profile = lists.mention[first], self.profiles.of_candidate[first]
-        voice = 1 / np.bincount(self.name)[name]
-        return Senses(
-            mention, name[first], self.block[mention], lists.entity[first], profile, sense, voice
-        )
-
-    @cached_property
-    def further(self) -> Bags:
-        """For each candidate, the terms of its title that its mention lacks."""
-        mention, title = self.corpus.lists.mention, self.title
-        owner, at = title.spread(self.profiles.of_candidate)
-        lacks = ~self.mention.has(mention[owner], title.term[at])
-        owner, term, word = owner[lacks], title.term[at[lacks]], title.word[at[lacks]]
-        return Bags(owner, term, word, offsets_of(owner, len(mention)), owner << 32 | term)
+    def weight(self) -> Floats:
+        """Each term's IDF on a scale from 0 to 1, [terms]."""
+        return self.idf / MAX_IDF
 
     @cached_property
     def text_vectors(self) -> Floats:
+        """The `vectors` of each block's text, [blocks, dim]."""
         return self.vectors(self.text)
 
-    @cached_property
-    def near_vectors(self) -> Floats:
-        return self.vectors(self.near)
-
     def vectors(self, bags: Bags) -> Floats:
-        """The direction of each text's words. The rare ones count most."""
-        return unit(self._matrix(bags, self.weight[bags.term]) @ self.table)
+        """Return the IDF-weighted mean of each bag's word vectors, of length 1, [bags, dim]."""
+        return unit(self.weighted_sums(bags, self.idf[bags.term]))
+
+    def weighted_sums(
+        self, bags: Bags, weights: np.ndarray, projection: Floats | None = None
+    ) -> Floats:
+        """Return the sum of each bag's word vectors, with a weight for each item, [bags, dim].
+
+        With a `projection` of shape [dim, n], return the sums times that, which saves time.
+        """
+        word_row, table = self._vector_table
+        cells = (weights.astype(np.float32), word_row[bags.word], bags.offsets)
+        matrix = sparse.csr_array(cells, (len(bags.sizes), len(table)))
+        return matrix @ (table if projection is None else table @ projection)
 
     @cached_property
-    def further_words(self) -> sparse.csr_array:
-        """Times `table`, this is a vector for what each candidate's title adds to its mention."""
-        bags = self.further
-        return self._matrix(bags, np.diff(bags.offsets)[bags.owner] ** -0.5)
-
-    def _matrix(self, bags: Bags, weights: np.ndarray) -> sparse.csr_array:
-        shape = len(bags.offsets) - 1, len(self.table)
-        return sparse.csr_array(
-            (weights.astype(np.float32), self._row[bags.word], bags.offsets), shape
-        )
+    def _vector_table(self) -> tuple[Ints, Floats]:
+        """Each word's row in a table of only the vectors that the batch uses, and that table."""
+        rows = self._word_vectors.find_words(self._words)
+        used_rows, word_row = np.unique(rows, return_inverse=True)
+        return word_row, self._word_vectors.centred(used_rows)
 
 
-def _blocks(document: Ints) -> Ints:
-    """A long document is cut into equal parts."""
-    sizes = np.diff(np.flatnonzero(np.diff(document, prepend=-1, append=-1)))
-    owner, place = expand(np.zeros_like(sizes), sizes)
-    parts = -(-sizes // BLOCK)
-    return (parts.cumsum() - parts)[owner] + place * parts[owner] // sizes[owner]
+def _split(*columns: pa.ChunkedArray) -> tuple[list[str], list[_Words]]:
+    """Return the distinct words of all the columns, and the words of each column.
+
+    Full stops are dropped first, so that `U.S.` is the one word `US`.
+    """
+    texts = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+    text, word, distinct_words = words_of_column(pc.replace_substring(texts, ".", ""))
+    first_texts = np.cumsum([0, *map(len, columns)])
+    in_column = []
+    for first_text, next_first_text in pairwise(first_texts):
+        start, stop = np.searchsorted(text, [first_text, next_first_text])
+        in_column.append(_Words(text[start:stop] - first_text, word[start:stop]))
+    return distinct_words, in_column
+
+
+def _text_span(context: Context, mention_block: Ints) -> tuple[Ints, Ints]:
+    """Return the first token of each block's text, and the one after its last."""
+    document_start, document_stop = context.document
+    opens_block = np.diff(mention_block, prepend=-1) != 0
+    closes_block = np.diff(mention_block, append=-1) != 0
+    start = np.maximum(context.first - TEXT_MARGIN, document_start)
+    stop = np.minimum(context.after + TEXT_MARGIN, document_stop)
+    return start[opens_block], stop[closes_block]
+
+
+def _near_spans(context: Context) -> list[tuple[Ints, Ints]]:
+    """Return the span of tokens before each mention, and that after it."""
+    document_start, document_stop = context.document
+    before = (np.maximum(context.first - NEAR_TOKENS, document_start), context.first)
+    after = (context.after, np.minimum(context.after + NEAR_TOKENS, document_stop))
+    return [before, after]
+
+
+def _words_in(spans: list[tuple[Ints, Ints]], context: Context, in_tokens: _Words) -> _Words:
+    """Return the words in spans of tokens. The i-th span of each of `spans` is part of text i.
+
+    `in_tokens` has the words of each distinct token, which are several if it has a hyphen.
+    """
+    owner, position = np.hstack([expand(start, stop) for start, stop in spans])
+    token = context.tokens.word[position]
+    offsets = offsets_of(in_tokens.owner, len(context.tokens.words))
+    start = offsets[token]
+    stop = np.minimum(offsets[token + 1], start + MAX_TOKEN_WORDS)
+    occurrence, item = expand(start, stop)
+    return _Words(owner[occurrence], in_tokens.word[item])

@@ -1,63 +1,74 @@
-"""Evidence from how like a candidate is to what the other names of its block are believed to be."""
+"""The group `coherence`: how like the candidate is to what the block's other names mean.
+
+One national cricket team in a text, for example, makes another likelier.
+"""
 
 import numpy as np
-from scipy import sparse
 
-from kgel_common.arrays import Floats
-from modelling.data.indices import search
-from modelling.data.vectors import dots, unit
-from modelling.linkers.best.batch.terms import Reading
-from modelling.linkers.best.local import Measures, centred
+from kgel_common.arrays import Ints
+from modelling.data.indices import pair_keys, search, take_or
+from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
+from modelling.linkers.best.features.similarity import similarity_to_block
 
 
-class Coherence:
-    def __init__(self, reading: Reading, vectors: dict[str, Floats]) -> None:
-        """`vectors` has, by the measure that they give, a row for each profile."""
-        self.senses, self.vectors, self.further = reading.senses, vectors, reading.further
-        self.known = {
-            kind: np.vecdot(rows, rows)[self.senses.profile] > 0 for kind, rows in vectors.items()
-        }
-        mention, term = reading.corpus.lists.mention[self.further.owner], self.further.term
-        block, name = reading.block, reading.name
-        keys, self._in_mention = np.unique(mention << 32 | term, return_inverse=True)
-        self._in_name, self._in_block = (
-            np.unique(group[mention] << 32 | term, return_inverse=True)[1]
-            for group in (name, block)
-        )
-        self._beside = []
-        for step in (-1, 1):
-            other = np.clip(mention + step, 0, len(block) - 1)
-            counts = (block[other] == block[mention]) & (name[other] != name[mention])
-            self._beside.append(np.where(counts, search(other << 32 | term, keys), -1))
+def terms(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the log of how many other names have each of its extra terms too, on average."""
+    votes = posterior.votes[batch.extra_terms.owner]
+    in_block, in_name = _term_groups(batch)
+    of_block = np.bincount(in_block, votes)[in_block]
+    of_name = np.bincount(in_name, votes)[in_name]
+    return _mean_over_terms(batch, np.log1p(np.maximum(of_block - of_name, 0)))
 
-    def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
-        return self._shared_terms(belief) | {
-            name: self._likeness(name, held) for name in self.vectors
-        }
 
-    def _shared_terms(self, belief: np.ndarray) -> Measures:
-        """One national cricket team makes another likelier."""
-        owner, sizes = self.further.owner, np.maximum(np.diff(self.further.offsets), 1)
-        voiced = (belief * self.senses.voice)[owner]
-        block, name = (np.bincount(at, voiced)[at] for at in (self._in_block, self._in_name))
-        mentions = np.append(np.bincount(self._in_mention, belief[owner]), 0)
-        found = {
-            "coherence.terms": np.log1p(np.maximum(block - name, 0)),
-            "coherence.beside": sum(mentions[at] for at in self._beside),
-        }
-        return {measure: np.bincount(owner, x, len(belief)) / sizes for measure, x in found.items()}
+def beside(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return how likely the mentions just before and after are to have its extra terms too."""
+    in_mention, in_previous, in_next = _terms_of_neighbours(batch)
+    probability = np.bincount(in_mention, posterior.of_candidate[batch.extra_terms.owner])
+    shared = take_or(probability, in_previous, 0) + take_or(probability, in_next, 0)
+    return _mean_over_terms(batch, shared)
 
-    def _likeness(self, kind: str, held: np.ndarray) -> np.ndarray:
-        senses, vectors, known = self.senses, self.vectors[kind], self.known[kind]
-        names = senses.name.max(initial=-1) + 1
-        weights = held.astype(np.float32)[known], (senses.name[known], senses.profile[known])
-        own = sparse.csr_array(weights, (names, len(vectors))) @ vectors
-        block = np.zeros(names, np.int64)
-        block[senses.name] = senses.block
-        members = np.ones(names, np.float32), (block, np.arange(names))
-        totals = sparse.csr_array(members, (block.max(initial=-1) + 1, names)) @ own
-        likeness = np.zeros(len(held))
-        likeness[known] = dots(
-            vectors, senses.profile[known], unit(totals[block] - own), senses.name[known]
-        )
-        return 4 * centred(likeness, senses.block, known)[senses.of_candidate]
+
+def title(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the cosine of its title's word vector with the mean of the other names' titles."""
+    return similarity_to_block(batch, posterior, batch.title_vectors)
+
+
+def description(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the cosine of its description's word vector with the mean of the other names'."""
+    return similarity_to_block(batch, posterior, batch.description_vectors)
+
+
+def _mean_over_terms(batch: Batch, values: np.ndarray) -> np.ndarray:
+    """Return the mean value of each candidate's extra terms, or 0 if it has none."""
+    return batch.extra_terms.sums(values) / np.maximum(batch.extra_terms.sizes, 1)
+
+
+@once_per_batch
+def _term_groups(batch: Batch) -> tuple[Ints, Ints]:
+    """Number each item of `extra_terms` by its block and term, and by its name and term."""
+    extra = batch.extra_terms
+    mention = batch.candidate_mention[extra.owner]
+    by_block = pair_keys(batch.mention_block[mention], extra.term)
+    by_name = pair_keys(batch.mention_name[mention], extra.term)
+    return np.unique(by_block, return_inverse=True)[1], np.unique(by_name, return_inverse=True)[1]
+
+
+@once_per_batch
+def _terms_of_neighbours(batch: Batch) -> tuple[Ints, Ints, Ints]:
+    """Number each item of `extra_terms` by its mention and term.
+
+    Also return the number of the same term in the previous mention and in the next. That is -1 if
+    the mention lacks the term, has the same name, or is in another block.
+    """
+    extra = batch.extra_terms
+    mention = batch.candidate_mention[extra.owner]
+    keys, in_mention = np.unique(pair_keys(mention, extra.term), return_inverse=True)
+
+    def in_neighbour(step: int) -> Ints:
+        neighbour = np.clip(mention + step, 0, batch.mention_count - 1)
+        is_same_block = batch.mention_block[neighbour] == batch.mention_block[mention]
+        is_other_name = batch.mention_name[neighbour] != batch.mention_name[mention]
+        number = search(pair_keys(neighbour, extra.term), keys)
+        return np.where(is_same_block & is_other_name, number, -1)
+
+    return in_mention, in_neighbour(-1), in_neighbour(1)

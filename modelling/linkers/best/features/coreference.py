@@ -1,44 +1,74 @@
-"""Evidence from the other mentions that may mean the very same entity."""
+"""The group `coreference`: whether other mentions of the block are taken to mean the candidate."""
 
 import numpy as np
-import pyarrow.compute as pc
 
-from modelling.data.arrays import places
+from kgel_common.arrays import Ints
+from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand
-from modelling.linkers.best.batch.bags import capitals
-from modelling.linkers.best.batch.terms import Reading
-from modelling.linkers.best.local import LEAST_PRIOR, Measures
-from modelling.text.normaliser import normalise_column
+from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
+from modelling.linkers.best.features.prior import LOG_PRIOR_SCALE, MIN_PRIOR
+from modelling.text.short_forms import initials, last_word, short_forms
+
+SHORTENINGS = (last_word, initials)
+"""How a text refers back to a name: "Jordan" for "Michael Jordan", and "UN"."""
+
+SensePairs = tuple[Ints, Ints]
 
 
-class Coreference:
-    def __init__(self, reading: Reading) -> None:
-        self.senses, self.shares = senses, _ = reading.senses, reading.corpus.lists.shares
-        keys = senses.block << 32 | senses.entity
-        order = np.argsort(keys, kind="stable")
-        one, at = expand(*(np.searchsorted(keys[order], keys, side) for side in ("left", "right")))
-        self.one, self.other = one[order[at] != one], order[at[order[at] != one]]
+def same(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the posterior of the same entity under the block's other names, up to 1."""
+    return _posterior_of_partners(batch, posterior, _same_entity(batch))
 
-        names, last_words = (
-            normalise_column(reading.spelt),
-            pc.replace_substring_regex(reading.spelt, "^.* ", ""),
-        )
-        own = places(names, names)[senses.mention[self.one]]
-        surname, initials = (
-            places(form, names)[senses.mention[self.other]] == own
-            for form in (normalise_column(last_words), capitals(reading.spelt))
-        )
-        self.is_short = surname | initials
 
-    def measures(self, belief: np.ndarray, held: np.ndarray) -> Measures:
-        sense = self.senses.of_candidate
-        same, longer = (
-            np.minimum(np.bincount(self.one, held[self.other] * counted, len(held)), 1)[sense]
-            for counted in (1, self.is_short)
-        )
-        return {
-            "coreference.same": same,
-            "coreference.longer": longer,
-            "coreference.prior": np.log1p(longer**2 / (self.shares + LEAST_PRIOR)) / 4,
-            "coreference.again": held[sense] - belief * self.senses.voice,
-        }
+def longer(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return its posterior under the names whose last word or initials the mention is, up to 1."""
+    return _posterior_of_partners(batch, posterior, _short_and_long(batch))
+
+
+def against_prior(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the log of how far `coreference.longer` exceeds the prior, which it can so cancel.
+
+    It is squared first, so that a longer name which is itself in doubt does little.
+    """
+    ratio = longer(batch, posterior) ** 2 / (batch.prior + MIN_PRIOR)
+    return np.log1p(ratio) / LOG_PRIOR_SCALE
+
+
+def again(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the posterior of the same entity at the other mentions of the same name."""
+    return posterior.of_sense[batch.senses.of_candidate] - posterior.votes
+
+
+def _posterior_of_partners(batch: Batch, posterior: Posterior, pairs: SensePairs) -> np.ndarray:
+    """Return the total posterior of the senses that each candidate's is paired with, up to 1."""
+    sense, partner = pairs
+    totals = np.bincount(sense, posterior.of_sense[partner], len(batch.senses))
+    return np.minimum(totals, 1)[batch.senses.of_candidate]
+
+
+@once_per_batch
+def _same_entity(batch: Batch) -> SensePairs:
+    """Return the pairs of senses of one block that have the same entity, in both orders."""
+    keys = pair_keys(batch.senses.block, batch.senses.identity)
+    order = np.argsort(keys, kind="stable")
+    start = np.searchsorted(keys[order], keys, "left")
+    stop = np.searchsorted(keys[order], keys, "right")
+    sense, position = expand(start, stop)
+    partner = order[position]
+    is_pair = sense != partner
+    return sense[is_pair], partner[is_pair]
+
+
+@once_per_batch
+def _short_and_long(batch: Batch) -> SensePairs:
+    """Return the pairs of `_same_entity` whose first name is a short form of the second."""
+    sense, partner = _same_entity(batch)
+    short = batch.senses.mention[sense]
+    long = batch.senses.mention[partner]
+    # Two mentions may share many entities, and are compared only once.
+    _, first, pair = np.unique(pair_keys(short, long), return_index=True, return_inverse=True)
+    keys = batch.mention_keys.take(short[first]).to_pylist()
+    names = batch.mention_texts.take(long[first]).to_pylist()
+    forms = {name: short_forms(name, SHORTENINGS) for name in set(names)}
+    is_short = np.array([key in forms[name] for key, name in zip(keys, names, strict=True)], bool)
+    return sense[is_short[pair]], partner[is_short[pair]]

@@ -1,63 +1,82 @@
-"""Type agreement: whether the text round a mention calls for a team, a place, a film and so on.
+"""The group `kind`: whether the context calls for the candidate's entity type, such as a team.
 
-A candidate's kind is read from the words that its title adds to the mention, so it needs no types.
+The type is read from the title's extra terms, so the knowledge base needs no types. A network
+predicts, from a mention's context, the word vector of those terms.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
-from kgel_common.arrays import Floats, Ints
-from modelling.data.vectors import unit
-from modelling.linkers.best.batch.terms import Reading
-from modelling.linkers.best.formula import wanted_kind
-from modelling.linkers.best.local import Measures
-from modelling.training.weights import Weights
+from kgel_common.arrays import Floats
+from modelling.data.indices import take_or
+from modelling.linkers.best.batch import Batch
 
-TOPICS = 12
+FIT_SCALE = 2
+"""The fit is in log odds, which spread about twice as widely as the other features do."""
 SIGNS = "\n(),-."
+"""Tokens that show the layout round a mention, such as a dateline's or a table of results'."""
+SHAPE_COUNT = 2 + len(SIGNS)
+"""A token starts with a digit, or starts with a capital, or is one of SIGNS."""
 
 
-def surroundings(reading: Reading) -> Floats:
-    """For each mention: its words, those beside it and their looks, those near it, and its text."""
-    context, words = reading.context, reading.words
-    tokens, (low, high) = context.tokens, context.document
-    spellings = [*tokens.words, "\n"]
-    places = np.stack([context.first - 1, context.after, context.first - 2, context.after + 1], 1)
-    inside = (places >= low[:, None]) & (places < high[:, None])
-    word = np.append(tokens.word, -1)[np.where(inside, places, -1)]
-    used, word = np.unique(word, return_inverse=True)
-    spellings = [spellings[at] for at in used]
-    looks = [[w[0].isdigit(), w[0].isupper(), *(w == sign for sign in SIGNS)] for w in spellings]
-    beside = words.centred(words.find_words(spellings))[word[:, :2]]
+def fit(batch: Batch) -> np.ndarray:
+    """Return how well the extra terms fit the entity type that a network reads in the context."""
+    contexts = context_vectors(batch)
+    mention = batch.candidate_mention
+    fits = np.zeros(batch.candidate_count, np.float32)
+    for fold, network in enumerate(batch.type_networks):
+        # The output layer is applied to the words, which are far fewer than the candidates.
+        offered = type_vectors(batch, projection=network.output_weight.T)
+        wanted = network.hidden(contexts)[mention]
+        is_in_fold = np.broadcast_to(batch.mention_fold == fold, batch.mention_count)[mention]
+        fits = np.where(is_in_fold, np.vecdot(offered, wanted), fits)
+    return fits / FIT_SCALE
+
+
+def type_vectors(batch: Batch, projection: Floats | None = None) -> Floats:
+    """Return the summed word vectors of each candidate's extra terms, [candidates, dim].
+
+    A sum is divided by the root of its number of terms, so that long titles do not stand out.
+    """
+    extra = batch.extra_terms
+    return batch.terms.weighted_sums(extra, extra.sizes[extra.owner] ** -0.5, projection)
+
+
+def context_vectors(batch: Batch) -> Floats:
+    """Return the entity type network's inputs, [mentions, 4 * SHAPE_COUNT + 5 * dim].
+
+    They are the shapes of the two tokens on each side, the vectors of the nearest one on each side,
+    and the mean vectors of the mention, of the terms near it and of its text.
+    """
+    terms = batch.terms
+    words = batch.knowledge.words
+    spellings, neighbours = _neighbouring_tokens(batch)
+    shapes = np.array([_shape(token) for token in spellings], np.float32).reshape(-1, SHAPE_COUNT)
+    vectors = words.centred(words.find_words(spellings))
     parts = [
-        np.array(looks, np.float32)
-        .reshape(-1, 2 + len(SIGNS))[word]
-        .reshape(len(word), 4 * (2 + len(SIGNS))),
-        beside.reshape(len(word), 2 * words.dim),
-        reading.vectors(reading.mention),
-        reading.near_vectors,
-        reading.text_vectors[reading.block],
+        *(shapes[token] for token in neighbours),
+        *(vectors[token] for token in neighbours[:2]),
+        terms.vectors(terms.mention),
+        terms.vectors(terms.near),
+        terms.text_vectors[batch.mention_block],
     ]
     return np.hstack(parts)
 
 
-def from_kind(reading: Reading, networks: Sequence[Weights], which: Ints | int = 0) -> Measures:
-    """Each mention is judged by the network that `which` names."""
-    around, mention = surroundings(reading), reading.corpus.lists.mention
-    fits = np.zeros(len(mention), np.float32)
-    for number, network in enumerate(networks):
-        kinds = reading.further_words @ (reading.table @ network["second"].T)
-        own = np.vecdot(kinds, wanted_kind(network, around)[mention])
-        fits += own * np.broadcast_to(which == number, len(around))[mention]
-    return {"kind.fit": fits / 2}
+def _neighbouring_tokens(batch: Batch) -> tuple[list[str], np.ndarray]:
+    """Return some distinct tokens, and the index among them of each neighbour, [4, mentions].
+
+    The neighbours are the token before, that after, the second before and the second after.
+    Beyond either end of a document stands a line end.
+    """
+    context = batch.context
+    start, stop = context.document
+    position = np.stack([context.first - 1, context.after, context.first - 2, context.after + 1])
+    is_inside = (position >= start) & (position < stop)
+    token = take_or(context.tokens.word, np.where(is_inside, position, -1), -1)
+    distinct, neighbours = np.unique(token, return_inverse=True)
+    spellings = [context.tokens.words[index] if index >= 0 else "\n" for index in distinct]
+    return spellings, neighbours
 
 
-def topics(reading: Reading, seed: int) -> Ints:
-    """For each mention, its text's cluster by k-means."""
-    texts, random = reading.text_vectors, np.random.default_rng(seed)
-    centres = texts[random.permutation(len(texts))[:TOPICS]]
-    for _ in range(10):
-        nearest = (texts @ centres.T).argmax(axis=1)
-        centres = unit(np.eye(len(centres), dtype=np.float32)[nearest].T @ texts)
-    return nearest[reading.block]
+def _shape(token: str) -> list[bool]:
+    return [token[0].isdigit(), token[0].isupper(), *(token == sign for sign in SIGNS)]

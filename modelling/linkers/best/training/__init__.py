@@ -1,1 +1,1 @@
-"""Training of the `best` linker."""
+"""Training of the `best` linker. It is the only part that needs torch. Start at `procedure`."""

@@ -1,4 +1,4 @@
-"""Copies of a corpus with evidence withheld, so that the model learns to do without it."""
+"""Data augmentation: corrupted copies of a corpus, on which the model learns to do with less."""
 
 from dataclasses import dataclass
 
@@ -7,85 +7,127 @@ import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
 from modelling.data.arrays import with_columns
-from modelling.data.corpus import Corpus
+from modelling.data.corpus import PRIOR_SMOOTHING, Corpus
+from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand, ranks
 
 
 @dataclass(frozen=True)
-class Hardship:
-    edges: float = 1.0
-    """The share of the graph's edges that is kept. Some entities lose all of theirs."""
-    ranked: bool = False
-    """As from another system: the priors say only the order, and the lists have bystanders."""
-    nil: float = 0.0
-    """The share of names whose right candidate is taken away."""
-    strange: float = 0.0
-    """The share of those that get another mention's candidates."""
+class Augmentation:
+    """One way to corrupt a corpus. The defaults leave it as it is."""
+
+    edge_share: float = 1.0
+    """The share of the graph's edges that is kept. The batch applies this, not `augment`."""
+    rank_priors: bool = False
+    """Whether the lists are as from another system: with distractors, and priors from ranks."""
+    nil_share: float = 0.0
+    """The share of each document's gold entities that are taken from its lists, leaving NIL."""
+    swap_share: float = 0.0
+    """The share of those NIL mentions that get the list of another mention."""
 
 
-RAISED = 0.5
-"""The share of right candidates that are put first in a ranked list. An order that comes from
-another system is often better than the training corpus's prior."""
-HARDSHIPS = (
-    Hardship(),
-    Hardship(nil=0.15, strange=0.2),
-    Hardship(ranked=True),
-    Hardship(edges=0.0),
-    Hardship(edges=0.3, nil=0.1, strange=0.2),
-    Hardship(edges=0.1, ranked=True, nil=0.1, strange=0.2),
-    Hardship(edges=0.0, ranked=True, nil=0.1, strange=0.2),
+AUGMENTATIONS = (
+    Augmentation(),
+    Augmentation(nil_share=0.15, swap_share=0.2),
+    Augmentation(rank_priors=True),
+    Augmentation(edge_share=0.0),
+    Augmentation(edge_share=0.3, nil_share=0.1, swap_share=0.2),
+    Augmentation(edge_share=0.1, rank_priors=True, nil_share=0.1, swap_share=0.2),
+    Augmentation(edge_share=0.0, rank_priors=True, nil_share=0.1, swap_share=0.2),
 )
+"""The copies that are trained on: the corpus itself, each corruption alone, and then mixtures."""
+PROMOTED_SHARE = 0.5
+"""The share of gold entities that are put first in a list with rank priors.
+
+An order that comes from another system is often better than the training corpus's prior.
+"""
+RANK_EXPONENTS = (1.0, 3.5)
+"""A rank prior is one over the rank to a power, drawn for each document: from flat to steep."""
+DISTRACTOR_PLACE_CHANCE = 0.2
+"""A distractor takes each place after the first with this chance, so it is mostly near the top."""
 
 
-def withheld(corpus: Corpus, hardship: Hardship, random: np.random.Generator) -> Corpus:
-    """An entity is taken from all the lists of a document, and the priors do not show the gap."""
-    lists, document = corpus.lists, corpus.document
-    answer = document << 32 | corpus.gold + 1
-    predictions = np.unique(answer)
-    gone = predictions[random.random(len(predictions)) < hardship.nil]
-    is_nil = np.isin(answer, gone)
-    source = np.arange(len(corpus))
-    strange = is_nil & (random.random(len(corpus)) < hardship.strange)
-    source[strange] = random.integers(len(corpus), size=strange.sum())
+def augment(corpus: Corpus, augmentation: Augmentation, random: np.random.Generator) -> Corpus:
+    """Return a corrupted copy of a corpus, with the same texts and mentions.
 
-    mention, row = expand(corpus.offsets[source], corpus.offsets[source + 1])
-    if hardship.ranked:
-        is_raised = np.isin(answer, predictions[random.random(len(predictions)) < RAISED])
-        row = row[np.lexsort((~(corpus.is_gold[row] & is_raised[mention]), mention))]
-        mention, row = _with_bystanders(corpus, mention, row, random)
-    kept = ~np.isin(document[mention] << 32 | lists.entity[row] + 1, gone)
-    mention, row = mention[kept], row[kept]
-    prior = lists.prior[row] + 1e-9
-    if hardship.ranked:
-        power = random.uniform(1, 3.5, len(corpus.documents))[document[mention]]
-        prior = (ranks(mention) + 1.0) ** -power
-    changed = {"mention_id": mention, "prior": prior / np.bincount(mention, prior)[mention]}
-    gold = pc.if_else(is_nil, None, corpus.mentions["gold"])
-    candidates = with_columns(corpus.candidates.take(row), **changed)
-    return Corpus(
-        corpus.documents,
-        with_columns(
-            corpus.mentions, gold=gold, listed=strange | np.array(corpus.mentions["listed"])
-        ),
-        candidates,
+    An entity that is taken away goes from all the lists of its document. The priors are scaled up
+    again, so that the gap does not give it away.
+    """
+    label = _document_entity_keys(corpus.document, corpus.gold)
+    removed_labels = _draw_distinct(label, augmentation.nil_share, random)
+    is_nil = np.isin(label, removed_labels)
+    is_swapped = is_nil & (random.random(len(corpus)) < augmentation.swap_share)
+    list_source = np.arange(len(corpus))
+    list_source[is_swapped] = random.integers(len(corpus), size=is_swapped.sum())
+
+    # The new lists: each entry's mention, and the candidate of the corpus that it is a copy of.
+    mention, candidate = expand(corpus.offsets[list_source], corpus.offsets[list_source + 1])
+    if augmentation.rank_priors:
+        is_promoted = np.isin(label, _draw_distinct(label, PROMOTED_SHARE, random))
+        goes_first = corpus.is_gold[candidate] & is_promoted[mention]
+        candidate = candidate[np.lexsort((~goes_first, mention))]
+        mention, candidate = _with_distractors(corpus, mention, candidate, random)
+    keys = _document_entity_keys(corpus.document[mention], corpus.lists.entity[candidate])
+    is_kept = ~np.isin(keys, removed_labels)
+    mention = mention[is_kept]
+    candidate = candidate[is_kept]
+
+    if augmentation.rank_priors:
+        exponent = random.uniform(*RANK_EXPONENTS, len(corpus.documents))
+        prior = (ranks(mention) + 1.0) ** -exponent[corpus.document[mention]]
+    else:
+        prior = corpus.lists.prior[candidate] + PRIOR_SMOOTHING
+    prior /= np.bincount(mention, prior)[mention]
+
+    mentions = with_columns(
+        corpus.mentions,
+        gold=pc.if_else(is_nil, None, corpus.mentions["gold"]),
+        listed=is_swapped | np.array(corpus.mentions["listed"]),
     )
+    candidates = with_columns(corpus.candidates.take(candidate), mention_id=mention, prior=prior)
+    return Corpus(corpus.documents, mentions, candidates)
 
 
-def _with_bystanders(
-    corpus: Corpus, mention: Ints, row: Ints, random: np.random.Generator
+def _document_entity_keys(document: Ints, entity: Ints) -> Ints:
+    """Return a key for each pair of a document and an entity, which may be -1 for none."""
+    return pair_keys(document, entity + 1)
+
+
+def _draw_distinct(keys: Ints, share: float, random: np.random.Generator) -> Ints:
+    """Return a random share of the distinct keys."""
+    distinct = np.unique(keys)
+    return distinct[random.random(len(distinct)) < share]
+
+
+def _with_distractors(
+    corpus: Corpus, mention: Ints, candidate: Ints, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Put another mention's entity into each list, never first. It fits the text, not the name."""
-    right = np.flatnonzero(corpus.is_gold)
-    document = corpus.document[corpus.lists.mention[right]]
-    order = np.argsort(document, kind="stable")
-    host = np.arange(len(corpus))
-    low, high = (
-        np.searchsorted(document[order], corpus.document, side) for side in ("left", "right")
-    )
-    host, added = host[high > low], right[order[random.integers(low[high > low], high[high > low])]]
-    is_wrong = corpus.lists.entity[added] != corpus.gold[host]
-    place = np.append(ranks(mention), random.geometric(0.2, is_wrong.sum()) - 0.5)
-    mention, row = np.append(mention, host[is_wrong]), np.append(row, added[is_wrong])
-    kept = np.unique(mention << 32 | corpus.lists.entity[row], return_index=True)[1]
+    """Return the lists with a distractor in each, which is never first.
+
+    A distractor is the gold entity of another mention of the document, so it fits the text but not
+    the name.
+    """
+    host, distractor = _draw_distractors(corpus, random)
+    # Half a place less puts a distractor just before the candidate that has the place drawn.
+    distractor_place = random.geometric(DISTRACTOR_PLACE_CHANCE, len(host)) - 0.5
+    place = np.append(ranks(mention), distractor_place)
+    mention = np.append(mention, host)
+    candidate = np.append(candidate, distractor)
+
+    # A distractor that its list has already is dropped, as the later of the two.
+    _, kept = np.unique(pair_keys(mention, corpus.lists.entity[candidate]), return_index=True)
     kept = kept[np.lexsort((place[kept], mention[kept]))]
-    return mention[kept], row[kept]
+    return mention[kept], candidate[kept]
+
+
+def _draw_distractors(corpus: Corpus, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Return the mentions that get a distractor, and for each a gold candidate of its document."""
+    gold = np.flatnonzero(corpus.is_gold)
+    document = corpus.document[corpus.lists.mention[gold]]
+    order = np.argsort(document, kind="stable")
+    start = np.searchsorted(document[order], corpus.document, "left")
+    stop = np.searchsorted(document[order], corpus.document, "right")
+    host = np.flatnonzero(stop > start)
+    distractor = gold[order[random.integers(start[host], stop[host])]]
+    is_wrong = corpus.lists.entity[distractor] != corpus.gold[host]
+    return host[is_wrong], distractor[is_wrong]

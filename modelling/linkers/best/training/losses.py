@@ -1,164 +1,155 @@
-"""Fit the model's networks. This is the only part of it that needs torch."""
+"""The training examples and the loss of each of the three kinds of network."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
+from modelling.data.indices import take_or
 from modelling.data.ragged import ranks
-from modelling.linkers.best import formula
-from modelling.linkers.best.batch.terms import Reading
+from modelling.linkers.best.batch import Batch, Posterior
 from modelling.linkers.best.config import BestConfig
-from modelling.linkers.best.features.entity_type import surroundings
-from modelling.linkers.best.formula import Evidence
-from modelling.linkers.best.local import LEAST_PRIOR
-from modelling.training.torch_state import one_thread
-from modelling.training.weights import Weights
+from modelling.linkers.best.features.entity_type import context_vectors, type_vectors
+from modelling.linkers.best.features.prior import MIN_PRIOR
+from modelling.linkers.best.formula import Mlp, feature_weights
+from modelling.linkers.best.inference import RoundInputs, nil_classifier_inputs
+from modelling.linkers.best.networks import NamedMlp
+from modelling.linkers.best.registry import NIL_INPUTS
+from modelling.linkers.best.training.optimiser import Hyperparameters, fit_mlp
 
-HIDDEN = 16
-RIVALS = 9
-"""The likeliest wrong candidates that a right one is trained against."""
-KINDS = 64
-LEAST_STEPS = 20
-"""In an epoch, however small the corpus."""
-NOISE = 0.003
-"""Added to the right candidate's probability, so that a label with no evidence teaches little."""
-DECAY = 1e-3
-
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    rate: float
-    batch: int = 1024
-    decay: float = 0.0
+HIDDEN_UNITS = 16
+"""Of a gating network and of the NIL classifier. So few cannot learn a corpus by heart."""
+HARD_NEGATIVES = 9
+"""A gold candidate is trained against so many of the likeliest others. The rest add little."""
+LABEL_NOISE = 0.003
+"""Added to the gold candidate's probability, so that a label with no evidence teaches little."""
+WEIGHT_PENALTY = 1e-3
+"""On the square of the features' weights, so that one which never helps falls towards 0."""
+ENTITY_TYPE = Hyperparameters(
+    hidden_units=64, epochs=12, learning_rate=0.01, batch_size=256, weight_decay=2e-5
+)
+"""The entity type network reads word vectors, so it is wider, and decay holds it back."""
 
 
-KIND_SCHEDULE = Schedule(epochs=12, rate=0.01, batch=256, decay=2e-5)
-
-
-def fit_ranker(
-    lessons: Iterable[tuple[Corpus, Evidence, np.ndarray]], config: BestConfig, seed: int
-) -> tuple[Weights, float]:
-    """Each lesson is a corpus, the evidence on it, and the beliefs so far."""
-    parts = []
-    for corpus, evidence, belief in lessons:
-        useful, slots = _contests(corpus, belief)
-        parts.append((evidence.situation[useful], evidence.measures[slots], slots < 0))
-    situation, measures, empty = _stacked(parts)
-    if not len(situation):
+def fit_gate(
+    copies: Sequence[RoundInputs], config: BestConfig, seed: int
+) -> tuple[NamedMlp, float]:
+    """Return one round's gating network and its loss, from that round's inputs on each copy."""
+    examples = []
+    for inputs in copies:
+        posterior = inputs.posterior
+        mentions, lists = _training_lists(posterior.batch.corpus, posterior.of_candidate)
+        examples.append((inputs.gate_inputs[mentions], inputs.features[lists], lists < 0))
+    gate_inputs, features, is_padding = _concatenated(examples)
+    if not len(gate_inputs):
         raise ModelError("no training mention has both its gold entity and another as candidates")
 
-    def loss(parameters: dict[str, Tensor], rows: Tensor) -> Tensor:
-        weights = formula.trust(parameters, situation[rows])
-        scores = (measures[rows] @ weights[:, :, None])[:, :, 0].masked_fill(
-            empty[rows], -torch.inf
-        )
-        return _surprise(scores) + DECAY * weights.square().mean()
+    def loss(network: Mlp, rows: Tensor) -> Tensor:
+        weights = feature_weights(network, gate_inputs[rows])
+        scores = _dot_products(features[rows], weights).masked_fill(is_padding[rows], -torch.inf)
+        return _negative_log_likelihood(scores) + WEIGHT_PENALTY * weights.square().mean()
 
-    sizes = situation.shape[1], HIDDEN, measures.shape[2]
-    return _fit(loss, len(situation), sizes, Schedule(config.epochs, config.learning_rate), seed)
-
-
-def fit_kinds(readings: Sequence[Reading], chosen: Sequence[np.ndarray], seed: int) -> Weights:
-    """From the `chosen` mentions of each corpus, with the prior as the only other evidence."""
-    parts, done = [], 0
-    for reading, some in zip(readings, chosen, strict=True):
-        shares = reading.corpus.lists.shares
-        useful, rivals = _contests(reading.corpus, shares, some)
-        log_prior = np.log(np.append(shares + LEAST_PRIOR, 1e-30)).astype(np.float32)[rivals]
-        words = reading.further_words @ reading.table
-        parts.append((surroundings(reading)[useful], rivals + done, log_prior, words))
-        done += len(shares)
-    around, slots, prior, further = _stacked(parts)
-
-    def loss(parameters: dict[str, Tensor], rows: Tensor) -> Tensor:
-        wanted = formula.wanted_kind(parameters, around[rows]) @ parameters["second"]
-        return _surprise((further[slots[rows]] @ wanted[:, :, None])[:, :, 0] + prior[rows])
-
-    sizes = around.shape[1], KINDS, further.shape[1]
-    return _fit(loss, len(around), sizes, KIND_SCHEDULE, seed)[0]
-
-
-def fit_doubter(
-    lessons: Iterable[tuple[Corpus, Evidence, np.ndarray]], config: BestConfig, seed: int
-) -> Weights:
-    """Its output is the log of how many times likelier NIL is than it usually is."""
-    parts = []
-    for corpus, evidence, belief in lessons:
-        listed = np.diff(corpus.offsets) > 0
-        is_nil = np.bincount(evidence.mention, corpus.is_gold, len(corpus)) == 0
-        parts.append((formula.doubts(evidence, belief)[listed], is_nil[listed]))
-    x, y = (column.float() for column in _stacked(parts))
-
-    def loss(parameters: dict[str, Tensor], rows: Tensor) -> Tensor:
-        logits = formula.layers(parameters, x[rows])[:, 0]
-        size = parameters["first"].square().sum() + parameters["second"].square().sum()
-        return functional.binary_cross_entropy_with_logits(logits, y[rows]) + size / len(x)
-
-    weights, _ = _fit(
-        loss, len(x), (x.shape[1], HIDDEN, 1), Schedule(config.epochs, config.learning_rate), seed
+    input_names = copies[0].gate_input_names
+    feature_names = copies[0].feature_names
+    settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
+    network, last_loss = fit_mlp(
+        loss, len(gate_inputs), len(input_names), len(feature_names), settings, seed
     )
-    weights["second_bias"] -= np.log((y.sum().item() + 1) / ((1 - y).sum().item() + 1))
-    return weights
+    return NamedMlp(network, input_names, feature_names), last_loss
 
 
-def _contests(
-    corpus: Corpus, belief: np.ndarray, chosen: np.ndarray | bool = True
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mentions with a choice to make; and a row for each: the right candidate, then rivals."""
-    mention, is_gold = corpus.lists.mention, corpus.is_gold
-    useful = (
-        (np.bincount(mention, is_gold, len(corpus)) > 0) & (np.diff(corpus.offsets) > 1) & chosen
-    )
-    slot, slots = ranks(mention, ~is_gold, -belief), np.full((len(corpus), RIVALS + 1), -1)
-    taken = np.flatnonzero(slot <= RIVALS)
-    slots[mention[taken], slot[taken]] = taken
-    return useful, slots[useful]
+def fit_entity_type(batches: Sequence[Batch], masks: Sequence[np.ndarray], seed: int) -> Mlp:
+    """Return an entity type network, trained on the mentions that each batch's mask picks.
+
+    It is trained to rank candidates with the log of the prior as the only other evidence.
+    """
+    examples = []
+    earlier_candidates = 0
+    for batch, is_picked in zip(batches, masks, strict=True):
+        mentions, lists = _training_lists(batch.corpus, batch.prior, is_picked)
+        log_prior = take_or(np.log(batch.prior + MIN_PRIOR).astype(np.float32), lists, -np.inf)
+        contexts = context_vectors(batch)[mentions]
+        examples.append((contexts, lists + earlier_candidates, log_prior, type_vectors(batch)))
+        earlier_candidates += batch.candidate_count
+    all_contexts, all_lists, log_priors, types = _concatenated(examples)
+
+    def loss(network: Mlp, rows: Tensor) -> Tensor:
+        wanted = network.hidden(all_contexts[rows]) @ network.output_weight
+        fits = _dot_products(types[all_lists[rows]], wanted)
+        return _negative_log_likelihood(fits + log_priors[rows])
+
+    count, inputs = all_contexts.shape
+    network, _ = fit_mlp(loss, count, inputs, types.shape[1], ENTITY_TYPE, seed)
+    return network
 
 
-def _stacked(parts: Sequence[tuple[np.ndarray, ...]]) -> list[Tensor]:
-    return [torch.from_numpy(np.concatenate(column)) for column in zip(*parts, strict=True)]
+def fit_nil_classifier(
+    copies: Sequence[tuple[RoundInputs, Posterior]], config: BestConfig, seed: int
+) -> NamedMlp:
+    """Return the NIL classifier, from the last round's inputs and result on each copy.
+
+    Its output is a log likelihood ratio: the log odds of NIL, less those in its training data.
+    """
+    first_inputs, _ = copies[0]
+    names = sorted([*first_inputs.gate_input_names, *first_inputs.feature_names, *NIL_INPUTS])
+    examples = []
+    for last, posterior in copies:
+        corpus = posterior.batch.corpus
+        has_candidates = np.diff(corpus.offsets) > 0
+        lacks_gold = posterior.batch.sum_by_mention(corpus.is_gold) == 0
+        rows = nil_classifier_inputs(names, last, posterior)
+        examples.append((rows[has_candidates], lacks_gold[has_candidates].astype(np.float32)))
+    inputs, is_nil = _concatenated(examples)
+
+    def loss(network: Mlp, rows: Tensor) -> Tensor:
+        logits = network.output(inputs[rows])[:, 0]
+        norm = network.hidden_weight.square().sum() + network.output_weight.square().sum()
+        penalty = norm / len(inputs)  # A Gaussian prior, which matters less as the data grow.
+        return functional.binary_cross_entropy_with_logits(logits, is_nil[rows]) + penalty
+
+    settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
+    network, _ = fit_mlp(loss, len(inputs), len(names), 1, settings, seed)
+    nil_count = is_nil.sum().item()
+    training_odds = (nil_count + 1) / (len(is_nil) - nil_count + 1)  # With add-one smoothing.
+    bias = network.output_bias - np.float32(np.log(training_odds))
+    return NamedMlp(replace(network, output_bias=bias), names, ["nil"])
 
 
-def _surprise(scores: Tensor) -> Tensor:
-    return -(scores.softmax(1)[:, 0] + NOISE).log().mean()
+def _training_lists(
+    corpus: Corpus, probability: np.ndarray, is_picked: np.ndarray | bool = True
+) -> tuple[np.ndarray, Ints]:
+    """Return a mask of the mentions with a choice to learn from, and a list for each of those.
+
+    The lists are [lists, 1 + HARD_NEGATIVES]: the gold candidate, then the others by falling
+    `probability`, and then -1 as padding.
+    """
+    mention = corpus.lists.mention
+    has_gold = np.bincount(mention, corpus.is_gold, len(corpus)) > 0
+    is_used = has_gold & (np.diff(corpus.offsets) > 1) & is_picked
+
+    place = ranks(mention, ~corpus.is_gold, -probability)
+    listed = np.flatnonzero(place <= HARD_NEGATIVES)
+    lists = np.full((len(corpus), 1 + HARD_NEGATIVES), -1)
+    lists[mention[listed], place[listed]] = listed
+    return is_used, lists[is_used]
 
 
-def _fit(
-    loss: Callable[[dict[str, Tensor], Tensor], Tensor],
-    count: int,
-    sizes: tuple[int, int, int],
-    schedule: Schedule,
-    seed: int,
-) -> tuple[Weights, float]:
-    """The weights, and the last epoch's loss. The rate falls to nothing in a straight line."""
-    random, (inputs, hidden, outputs) = torch.Generator().manual_seed(seed), sizes
-    parameters = {
-        "first": torch.randn(inputs, hidden, generator=random) / (3 * inputs) ** 0.5,
-        "first_bias": torch.zeros(hidden),
-        "second": torch.zeros(hidden, outputs),
-        "second_bias": torch.zeros(outputs),
-    }
-    learnt = [parameter.requires_grad_() for parameter in parameters.values()]
-    optimizer = torch.optim.Adam(learnt, weight_decay=schedule.decay, fused=True)
-    epoch, losses = max(count // schedule.batch, LEAST_STEPS), []
-    steps = schedule.epochs * epoch if count else 0
-    with one_thread():
-        for step in range(steps):
-            optimizer.param_groups[0]["lr"] = schedule.rate * (1 - step / steps)
-            optimizer.zero_grad()
-            rows = torch.randint(count, (min(schedule.batch, count),), generator=random)
-            value = loss(parameters, rows)
-            value.backward()
-            optimizer.step()
-            losses.append(value.item())
-    if not np.isfinite(losses).all():
-        raise ModelError(f"training diverged: lower learning_rate from {schedule.rate:g}")
-    weights = {name: parameter.detach().numpy() for name, parameter in parameters.items()}
-    return weights, sum(losses[-epoch:]) / epoch
+def _concatenated(examples: Sequence[tuple[np.ndarray, ...]]) -> list[Tensor]:
+    """Return a tensor of the first arrays of all the tuples, one of the second, and so on."""
+    return [torch.from_numpy(np.concatenate(arrays)) for arrays in zip(*examples, strict=True)]
+
+
+def _dot_products(candidates: Tensor, mentions: Tensor) -> Tensor:
+    """Multiply [lists, candidates, dim] by [lists, dim], to give [lists, candidates]."""
+    return (candidates @ mentions[:, :, None])[:, :, 0]
+
+
+def _negative_log_likelihood(scores: Tensor) -> Tensor:
+    """Return the mean loss of lists of scores, [lists, candidates], whose first is the gold's."""
+    return -(scores.softmax(1)[:, 0] + LABEL_NOISE).log().mean()

@@ -1,0 +1,58 @@
+"""The group `name`: how well the candidate's title matches the mention."""
+
+import numpy as np
+import pyarrow as pa
+
+from kgel_common.arrays import Ints
+from modelling.data.arrays import places
+from modelling.linkers.best.batch import Batch, once_per_batch
+from modelling.text.normaliser import normalise_column
+from modelling.text.short_forms import initials, short_forms
+
+
+@once_per_batch
+def whole(batch: Batch) -> np.ndarray:
+    """Return whether the mention is the title, apart from case, accents and signs."""
+    return _is_mention(batch, normalise_column(batch.titles))
+
+
+def short(batch: Batch) -> np.ndarray:
+    """Return whether the mention is the title, with or without a qualifier such as "(planet)"."""
+    return whole(batch) | _is_mention(batch, normalise_column(batch.short_titles))
+
+
+@once_per_batch
+def covered(batch: Batch) -> np.ndarray:
+    """Return the share of the mention's terms that the title has, or 1 if it is its initials."""
+    terms = batch.terms
+    share = terms.mention.share_in(batch.candidate_mention, terms.title, batch.candidate_entity)
+    return np.maximum(share, _is_initials(batch))
+
+
+def covering(batch: Batch) -> np.ndarray:
+    """Return the share of the unqualified title's terms that the mention has, or 1 for initials."""
+    short_title = batch.terms.short_title
+    share = short_title.share_in(
+        batch.candidate_entity, batch.terms.mention, batch.candidate_mention
+    )
+    return np.maximum(share, _is_initials(batch))
+
+
+@once_per_batch
+def _is_initials(batch: Batch) -> np.ndarray:
+    """Return whether each candidate's mention is the initials of its unqualified title."""
+    titles = batch.short_titles.to_pylist()
+    keys = [min(short_forms(title, [initials]), default=None) for title in titles]
+    return _is_mention(batch, pa.chunked_array([keys], pa.string()))
+
+
+def _is_mention(batch: Batch, entity_keys: pa.ChunkedArray) -> np.ndarray:
+    """Return whether each candidate's mention normalises to its entity's key, [candidates]."""
+    first_mention = places(entity_keys, batch.mention_keys)[batch.candidate_entity]
+    return first_mention == _first_mention_alike(batch)
+
+
+@once_per_batch
+def _first_mention_alike(batch: Batch) -> Ints:
+    """Return the batch's first mention that is spelt as each candidate's is, [candidates]."""
+    return places(batch.mention_keys, batch.mention_keys)[batch.candidate_mention]

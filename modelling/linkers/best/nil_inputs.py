@@ -1,0 +1,42 @@
+"""The inputs that only the NIL classifier has. Each returns a number for each mention."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
+from modelling.linkers.best.features.name import covered
+
+CANDIDATE_COUNT_SCALE = 2
+"""Brings the log of a list's length, which is seldom over 50, to between 0 and 2."""
+BARE_ID = r"^\S*\d\S*$"
+"""A title of one word with a digit, such as Q90. It says nothing of what the entity is called."""
+
+
+def top_posterior(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the highest posterior in the mention's list."""
+    return batch.max_by_mention(posterior.of_candidate)
+
+
+def candidate_count(batch: Batch) -> np.ndarray:
+    """Return the log of the number of the mention's candidates."""
+    return np.log1p(np.diff(batch.corpus.offsets)) / CANDIDATE_COUNT_SCALE
+
+
+@once_per_batch
+def name_match(batch: Batch) -> np.ndarray:
+    """Return the largest share of the mention's terms in any candidate's title or description.
+
+    A candidate that was found by its alias matches in full, and so does one with a bare id.
+    """
+    terms = batch.terms
+    entity = batch.candidate_entity
+    in_description = terms.mention.share_in(batch.candidate_mention, terms.description, entity)
+    has_bare_id = np.array(pc.match_substring_regex(batch.titles, BARE_ID))[entity]
+    match = np.maximum.reduce([covered(batch), in_description, has_bare_id])
+    came_with_candidates = np.array(batch.corpus.mentions["listed"])
+    return np.where(came_with_candidates, batch.max_by_mention(match), 1.0)
+
+
+def any_name_match(batch: Batch) -> np.ndarray:
+    """Return whether `name_match` is above 0."""
+    return name_match(batch) > 0

@@ -1,0 +1,134 @@
+"""The steps of a training: IDF, the entity type network, each round's gate, the NIL classifier."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kgel_common.arrays import Ints
+from modelling.data.corpus import Corpus
+from modelling.evaluation import metrics
+from modelling.knowledge.store import KnowledgeStore
+from modelling.linkers.best.batch import Batch, Posterior
+from modelling.linkers.best.config import BestConfig
+from modelling.linkers.best.formula import Mlp
+from modelling.linkers.best.inference import RoundInputs, compute, posterior_from, predict
+from modelling.linkers.best.networks import Networks
+from modelling.linkers.best.registry import GATE_INPUTS, NIL_INPUTS, features_without
+from modelling.linkers.best.training import losses
+from modelling.linkers.best.training.augmentation import AUGMENTATIONS, Augmentation, augment
+from modelling.linkers.best.training.folds import FOLDS, topic_folds
+from modelling.linkers.best.training.idf import inverse_document_frequencies
+from modelling.training.curve import Epoch, describe
+from modelling.training.data import TrainingData
+
+
+class Procedure:
+    """One training of a `best` model."""
+
+    def __init__(self, config: BestConfig, knowledge: KnowledgeStore, seed: int) -> None:
+        self._config = config
+        self._knowledge = knowledge
+        self._seed = seed
+        self._random = np.random.default_rng(seed)
+
+    def run(self, data: TrainingData) -> tuple[Networks, dict[str, float], list[Epoch]]:
+        """Return the networks, the IDF of terms, and a curve that has a point for each round."""
+        self._knowledge.prefetch(self._config.needs | self._config.optional_needs)
+        corpora = self._sample(data.training)
+        idf = inverse_document_frequencies(Batch(corpus, self._knowledge, {}) for corpus in corpora)
+        entity_type, out_of_fold, folds = self._fit_entity_types(corpora, idf)
+
+        without = self._config.without
+        copies = []
+        for augmentation in AUGMENTATIONS:
+            for corpus, fold in zip(corpora, folds, strict=True):
+                batch = Batch(
+                    augment(corpus, augmentation, self._random),
+                    self._knowledge,
+                    idf,
+                    type_networks=out_of_fold,
+                    without=without,
+                    mention_fold=fold,
+                    edge_share=augmentation.edge_share,
+                )
+                copies.append((augmentation, batch))
+        validation = [
+            Batch(corpus, self._knowledge, idf, [entity_type], without)
+            for corpus in data.validation
+        ]
+        networks, curve = self._fit_rounds(Networks(entity_type, []), copies, validation, data)
+        return networks, idf, curve
+
+    def _sample(self, corpora: Sequence[Corpus]) -> list[Corpus]:
+        """Return a random part of each corpus, so that they have about `most_mentions` in all."""
+        share = self._config.most_mentions / sum(map(len, corpora))
+        return [
+            corpus.of_documents(self._random.random(len(corpus.documents)) < share)
+            for corpus in corpora
+        ]
+
+    def _fit_entity_types(
+        self, corpora: Sequence[Corpus], idf: dict[str, float]
+    ) -> tuple[Mlp, list[Mlp], list[Ints]]:
+        """Return the entity type network, one more for each fold, and each corpus's folds.
+
+        A fold's network has not seen that fold. The gates are trained on its output, and so learn
+        how far to rely on the network for topics that are new to it.
+        """
+        batches = [Batch(corpus, self._knowledge, idf) for corpus in corpora]
+        folds = [topic_folds(batch, self._seed) for batch in batches]
+        out_of_fold = []
+        for left_out in range(FOLDS):
+            masks = [fold != left_out for fold in folds]
+            out_of_fold.append(losses.fit_entity_type(batches, masks, self._seed))
+        everything = [np.ones(batch.mention_count, bool) for batch in batches]
+        return losses.fit_entity_type(batches, everything, self._seed), out_of_fold, folds
+
+    def _fit_rounds(
+        self,
+        networks: Networks,
+        copies: Sequence[tuple[Augmentation, Batch]],
+        validation: Sequence[Batch],
+        data: TrainingData,
+    ) -> tuple[Networks, list[Epoch]]:
+        """Add a gate for each round, trained on the last one's posteriors; then add NIL."""
+        config = self._config
+        posteriors = [Posterior(batch, batch.prior) for _, batch in copies]
+        curve = []
+        for number in range(1, config.rounds + 2):
+            started = time.perf_counter()
+            inputs: list[RoundInputs] = []  # Frees the last round's before the next are made.
+            inputs += map(self._round_inputs, posteriors)
+            gate, loss = losses.fit_gate(inputs, config, self._seed)
+            networks = replace(networks, gates=[*networks.gates, gate])
+            posteriors = [
+                posterior_from(copy.weighted_features(gate), copy.posterior.batch)
+                for copy in inputs
+            ]
+            score = metrics.micro_f1(
+                (batch.corpus, predict(networks, batch, nil_share=0)) for batch in validation
+            )
+            seconds = time.perf_counter() - started
+            curve.append(Epoch(number, loss, score, config.learning_rate, seconds))
+            data.report(number, config.rounds + 1, describe(curve[-1]))
+
+        if config.nil_share:
+            with_nil = [
+                (inputs[index], posteriors[index])
+                for index, (augmentation, _) in enumerate(copies)
+                if augmentation.nil_share
+            ]
+            nil = losses.fit_nil_classifier(with_nil, config, self._seed)
+            networks = replace(networks, nil=nil)
+        return networks, curve
+
+    def _round_inputs(self, posterior: Posterior) -> RoundInputs:
+        """Return a copy's features and gate inputs, and free what later rounds do not need."""
+        # The names are sorted, so that the registry's order does not reach the initial weights.
+        features = features_without(self._config.without)
+        inputs = RoundInputs.of(posterior, features, sorted(GATE_INPUTS))
+        compute(list(NIL_INPUTS), posterior)  # The batch keeps those that read its texts.
+        posterior.batch.free_texts()
+        return inputs
