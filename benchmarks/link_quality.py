@@ -13,7 +13,7 @@ from kgel import Linker
 from kgel.model_lookup import find_package
 from kgel.stages.artifact_io import corpus_in
 from modelling import model_files
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.ragged import ranks
 from modelling.evaluation import metrics
 from modelling.linkers.best import inference

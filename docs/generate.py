@@ -7,6 +7,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from docs.generate_best import best_page
 from etl.io.tables.options import TableOptions
 from kg.config import RECIPES
 from kgel.config import settings
@@ -150,7 +151,7 @@ def views_page():
     )
 
 
-PAGES = {"settings.md": settings_page, "views.md": views_page}
+PAGES = {"best.md": best_page, "settings.md": settings_page, "views.md": views_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

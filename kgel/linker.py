@@ -18,7 +18,7 @@ from kgel.replies import Json, mention_fields, reply_to
 from kgel_common.errors import require
 from modelling import model_files
 from modelling.candidates.lists import with_candidates
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.mentions.config import NerConfig
 from modelling.mentions.interface import MentionDetector

@@ -38,7 +38,7 @@ class ComponentConfig:
         """Refuse bad settings, by `kgel_common.errors.require`. By default there are none."""
 
     @property
-    def classes(self) -> tuple[str, str]:
+    def classes(self) -> tuple[str, ...]:
         """This class and its implementation, by name: the code that a stage's key must cover."""
         return f"{type(self).__module__}:{type(self).__qualname__}", self.implementation
 

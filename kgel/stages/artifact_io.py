@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.knowledge.resolver import resolve
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from modelling.candidates.interface import CandidateGenerator, MarkedText
-from modelling.data.arrays import places, with_columns
+from modelling.data.columns import positions_in, with_columns
 from modelling.data.corpus import Corpus
 from modelling.data.indices import pair_keys
 from modelling.data.ragged import ranks, runs
@@ -55,7 +55,7 @@ def _generated(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
 def _merged(candidates: pa.Table) -> pa.Table:
     """Add up the priors of a list's repeated entities, and sort it. Ties keep their order."""
     mention = np.array(candidates["mention_id"], np.int64)
-    keys = pair_keys(mention, places(candidates["entity"], candidates["entity"]))
+    keys = pair_keys(mention, positions_in(candidates["entity"], candidates["entity"]))
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     prior = np.bincount(group, candidates["prior"].to_numpy(), len(first))
     order = np.lexsort((first, -prior, mention[first]))

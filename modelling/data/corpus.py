@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import places, with_columns
+from modelling.data.columns import positions_in, with_columns
 from modelling.data.ragged import offsets_of
 
 PRIOR_SMOOTHING = 1e-9
@@ -72,7 +72,7 @@ class Corpus:
     @cached_property
     def document(self) -> Ints:
         """Each mention's row in `documents`, [mentions]."""
-        return places(self.mentions["doc_id"], self.documents["doc_id"])
+        return positions_in(self.mentions["doc_id"], self.documents["doc_id"])
 
     @cached_property
     def lists(self) -> CandidateLists:
@@ -93,7 +93,9 @@ class Corpus:
     @cached_property
     def gold(self) -> Ints:
         """Each mention's gold entity as an index into `lists.entity_ids`, or -1, [mentions]."""
-        return places(self.mentions["gold"], pa.chunked_array([self.lists.entity_ids], pa.string()))
+        return positions_in(
+            self.mentions["gold"], pa.chunked_array([self.lists.entity_ids], pa.string())
+        )
 
     @cached_property
     def is_gold(self) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import nullable
+from modelling.data.columns import nullable
 from modelling.data.corpus import CandidateLists
 from modelling.data.indices import take_or
 from modelling.data.ragged import ranks

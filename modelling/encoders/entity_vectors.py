@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import places
+from modelling.data.columns import positions_in
 from modelling.data.corpus import Corpus
 from modelling.data.indices import take_or
 from modelling.data.ragged import offsets_of
@@ -90,7 +90,7 @@ def _link_contexts(
 ) -> Bags:
     """Return the words around the links to each entity that enough documents link to."""
     context = Context(corpus).content(words, LINK_SIDE)
-    gold = places(corpus.mentions["gold"], ids)
+    gold = positions_in(corpus.mentions["gold"], ids)
     entity_of_pair, _ = np.unique(np.stack([gold, corpus.document]), axis=1)
     document_counts = np.bincount(entity_of_pair[entity_of_pair >= 0], minlength=len(ids))
     is_common = take_or(document_counts, gold, 0) >= config.link_documents

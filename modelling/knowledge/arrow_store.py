@@ -15,7 +15,7 @@ from scipy import sparse
 
 from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
-from modelling.data.arrays import matrix, nullable, places, with_columns
+from modelling.data.columns import nullable, positions_in, to_matrix, with_columns
 from modelling.data.indices import take_or
 from modelling.data.ragged import expand
 from modelling.knowledge.edges import EdgeIndex
@@ -102,7 +102,7 @@ class ArrowStore(KnowledgeStore):
 
     def find_qids(self, qids: Texts) -> Ints:
         """Return each QID's first row."""
-        return places(qids, self._entities["qid"])
+        return positions_in(qids, self._entities["qid"])
 
     def entities(self, rows: Ints, *columns: str) -> pa.Table:
         """Return these columns of these rows."""
@@ -233,8 +233,8 @@ class ArrowStore(KnowledgeStore):
         triples = self._read_triples()
         if sources is not None:
             triples = triples.filter(pc.is_in(triples["source"], pa.array(sources, pa.string())))
-        head = places(triples["head"], self._entities["node"])
-        tail = places(triples["tail"], self._entities["node"])
+        head = positions_in(triples["head"], self._entities["node"])
+        tail = positions_in(triples["tail"], self._entities["node"])
         usable = (head >= 0) & (tail >= 0) & (head != tail)
         cells = (np.ones(usable.sum(), bool), (head[usable], tail[usable]))
         one_way = sparse.csr_array(cells, shape=(self.entity_count, self.entity_count))
@@ -267,9 +267,9 @@ class ArrowStore(KnowledgeStore):
         nodes = self._read("node_vectors")
         [settings] = self._read("embeddings").to_pylist()
         return TransEVectors(
-            row_of_entity=places(self._entities["node"], nodes["node"]),
-            nodes=matrix(nodes["vector"]),
-            relations=matrix(self._read("relation_vectors")["vector"]),
+            row_of_entity=positions_in(self._entities["node"], nodes["node"]),
+            nodes=to_matrix(nodes["vector"]),
+            relations=to_matrix(self._read("relation_vectors")["vector"]),
             norm=settings["norm"],
             gamma=settings["gamma"],
         )

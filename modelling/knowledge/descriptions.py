@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import places
+from modelling.data.columns import positions_in
 from modelling.data.corpus import Corpus
 from modelling.data.indices import pair_keys
 from modelling.knowledge.store import KnowledgeStore
@@ -31,7 +31,7 @@ def describe_candidates(corpus: Corpus, knowledge: KnowledgeStore) -> CandidateE
     """Look up a corpus's candidates. A description that came with one replaces the store's."""
     lists = corpus.lists
     given = corpus.candidates["description"]
-    keys = pair_keys(lists.entity, places(given, given))
+    keys = pair_keys(lists.entity, positions_in(given, given))
     _, first, of_candidate = np.unique(keys, return_index=True, return_inverse=True)
     entity = lists.entity[first]
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import places
+from modelling.data.columns import positions_in
 from modelling.data.indices import search
 from modelling.data.ragged import expand, offsets_of
 from modelling.knowledge.store import SharedEdges
@@ -22,11 +22,11 @@ class EdgeIndex:
         """`node_names` has each entity's name in `triples`."""
         self._count = max(len(node_names), 1)
         self._triples = triples
-        self.node = places(node_names, node_names)
+        self.node = positions_in(node_names, node_names)
         """Each entity's node, [entities]."""
 
-        head = places(triples["head"], node_names)
-        tail = places(triples["tail"], node_names)
+        head = positions_in(triples["head"], node_names)
+        tail = positions_in(triples["tail"], node_names)
         usable = np.flatnonzero((head >= 0) & (tail >= 0) & (head != tail))
         keys = self._edge_keys(head[usable], tail[usable])
         order = np.argsort(keys, kind="stable")

@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.arrays import matrix
+from modelling.data.columns import to_matrix
 from modelling.data.indices import search, take_or
 from modelling.data.vectors import unit
 
@@ -27,7 +27,7 @@ class VectorTable:
     @classmethod
     def of(cls, table: pa.Table, normalise: bool = True) -> "VectorTable":
         """Make one from an Arrow table of names, then a column `vector`."""
-        return cls(table.column(0).to_pylist(), matrix(table["vector"]), normalise)
+        return cls(table.column(0).to_pylist(), to_matrix(table["vector"]), normalise)
 
     @property
     def dim(self) -> int:

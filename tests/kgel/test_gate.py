@@ -81,7 +81,8 @@ def test_a_worse_knowledge_base_is_refused_until_it_is_accepted(company, role, t
     assert "the new knowledge base is refused" in last_decision(company, "reason")[0]
     assert accuracy(company) == before
 
-    kgel("promote", "best", *company.options)
+    [first_run] = last_decision(company, "model_run_id")
+    kgel("promote", "best", "--run", first_run, *company.options)
     assert "keeps the default's knowledge base" in last_decision(company, "reason")[0]
     company.build("promotion.tolerance=1", target="graph")
     assert last_decision(company) == ("refreshed",)

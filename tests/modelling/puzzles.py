@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 import pyarrow as pa
 
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.model import Best
 from modelling.training.data import TrainingData
@@ -67,7 +67,7 @@ class World:
 
 
 def vector_table(key, names, rows):
-    return pa.table({key: names, "vector": lists(rows)})
+    return pa.table({key: names, "vector": vector_column(rows)})
 
 
 def choice(name, right, wrong):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kgel_common.errors import ModelError
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.evaluation import metrics
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.formula import feature_weights

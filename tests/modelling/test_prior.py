@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.knowledge.name_statistics import NameCounter
 from modelling.linkers.prior.config import PriorConfig

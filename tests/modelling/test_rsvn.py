@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgel_common.errors import ModelError
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.encoders.int8 import use_int8
 from modelling.evaluation import metrics
 from modelling.linkers.rsvn import encoder as encoders

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.data.corpus import Corpus
 from modelling.knowledge.arrow_store import ArrowStore
 from warehouse.schema import tables as t
@@ -51,7 +51,7 @@ def knowledge():
 
     def vectors(key, names):
         rows = random.standard_normal((len(names), 6)).astype(np.float32)
-        return pa.table({key: list(names), "vector": lists(rows)})
+        return pa.table({key: list(names), "vector": vector_column(rows)})
 
     return store_of(
         entities=t.ENTITIES.of(

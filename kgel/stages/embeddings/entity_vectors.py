@@ -5,7 +5,7 @@ import pyarrow as pa
 from kgel.stages.artifact_io import corpus_in, knowledge_of
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.encoders.config import EntityVectorConfig
 from modelling.encoders.entity_vectors import train_entity_vectors
 from warehouse.schema import tables as t
@@ -31,5 +31,5 @@ def build(
     ids, vectors = train_entity_vectors(
         texts, corpora, word_vectors, config, job.device, job.report
     )
-    job.out.write(t.ENTITY_VECTORS, {"entity": ids, "vector": lists(vectors)})
+    job.out.write(t.ENTITY_VECTORS, {"entity": ids, "vector": vector_column(vectors)})
     job.notes["entities_without_a_vector"] = len(texts) - len(ids)

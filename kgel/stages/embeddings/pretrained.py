@@ -9,7 +9,7 @@ from etl.knowledge.resolver import match_nodes
 from etl.triples.pretrained import read_pretrained
 from kg.config import TransEConfig
 from kgel.stages.job import Job
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
@@ -29,8 +29,8 @@ def build(job: Job, entities: Artifact, name: str, folder: Path, config: TransEC
     if not (np.isfinite(node_rows).all() and np.isfinite(relation_rows).all()):
         raise InputError(f"{folder} has vectors that are not finite")
 
-    node_vectors = {"node": nodes, "vector": lists(node_rows)}
-    relation_vectors = {"relation": model.relations, "vector": lists(relation_rows)}
+    node_vectors = {"node": nodes, "vector": vector_column(node_rows)}
+    relation_vectors = {"relation": model.relations, "vector": vector_column(relation_rows)}
     parameters = {"norm": model.norm or config.norm, "gamma": model.gamma or config.gamma}
     job.out.write(t.NODE_VECTORS, node_vectors, embedding=name)
     job.out.write(t.RELATION_VECTORS, relation_vectors, embedding=name)

@@ -12,7 +12,7 @@ from kg.graph import Graph
 from kg.training import train_and_rank
 from kgel.stages.job import Job
 from kgel_common.errors import ModelError
-from modelling.data.arrays import lists, places
+from modelling.data.columns import positions_in, vector_column
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
@@ -28,8 +28,8 @@ def build(
     job.device = backend.name
     job.notes |= {"triples_trained": result.triples_trained, "train_seconds": result.seconds}
 
-    node_vectors = {"node": nodes, "vector": lists(result.vectors.entities)}
-    relation_vectors = {"relation": relations, "vector": lists(result.vectors.relations)}
+    node_vectors = {"node": nodes, "vector": vector_column(result.vectors.entities)}
+    relation_vectors = {"relation": relations, "vector": vector_column(result.vectors.relations)}
     summary = {
         "norm": config.norm,
         "gamma": config.gamma,
@@ -59,8 +59,8 @@ def _numbered(
     nodes = pa.chunked_array([ends.unique().sort()])
     relations = pa.chunked_array([triples["relation"].unique().sort()])
     columns = [
-        places(triples["head"], nodes),
-        places(triples["relation"], relations),
-        places(triples["tail"], nodes),
+        positions_in(triples["head"], nodes),
+        positions_in(triples["relation"], relations),
+        positions_in(triples["tail"], nodes),
     ]
     return nodes, relations, Graph(len(nodes), len(relations), np.stack(columns, axis=1))

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from kgel.stages.artifact_io import knowledge_of
 from kgel.stages.job import Job
-from modelling.data.arrays import lists, matrix
+from modelling.data.columns import to_matrix, vector_column
 from modelling.data.vectors import unit
 from modelling.encoders import type_words
 from modelling.encoders.config import TypeWordConfig
@@ -34,5 +34,5 @@ def build(
     rows = store.find_entities(table["entity"].to_pylist())
     phrases = [phrase_of_row[row] if row >= 0 else "" for row in rows]
     word_vectors = knowledge_of([words]).words
-    blended = type_words.reinforce(unit(matrix(table["vector"])), phrases, word_vectors, config)
-    job.out.write(t.ENTITY_VECTORS, table, vector=lists(blended))
+    blended = type_words.reinforce(unit(to_matrix(table["vector"])), phrases, word_vectors, config)
+    job.out.write(t.ENTITY_VECTORS, table, vector=vector_column(blended))

@@ -11,7 +11,7 @@ from etl.knowledge.resolver import match_entities
 from etl.knowledge.titles import respell
 from etl.knowledge.vectors import read_vectors
 from kgel.stages.job import Job
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
@@ -28,7 +28,7 @@ def build(
     names, vectors = read_vectors(path, keys, job.read_log)
     if entities is None:
         table = t.WORD_VECTORS if of == "word" else interim.MENTION_WORD_VECTORS
-        job.out.write(table, {"word": names, "vector": lists(vectors)})
+        job.out.write(table, {"word": names, "vector": vector_column(vectors)})
         return
 
     titles = respell(pa.array(names, pa.string()))
@@ -38,4 +38,4 @@ def build(
     if not with_vector:
         raise InputError(f"{path} has no vector for any entity; its first name is {names[0]!r}")
     job.notes["entities_without_a_vector"] = len(known) - with_vector
-    job.out.write(t.ENTITY_VECTORS, {"entity": matched, "vector": lists(vectors[rows])})
+    job.out.write(t.ENTITY_VECTORS, {"entity": matched, "vector": vector_column(vectors[rows])})

@@ -7,7 +7,7 @@ import numpy as np
 from kgel.stages.artifact_io import knowledge_of
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.encoders.word_vectors import from_encoder, from_text
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.privacy import shareable_words
@@ -37,7 +37,7 @@ def build(
     shareable = shareable_words(training_texts, entity_texts, content_words)
     kept = [row for row, word in enumerate(words) if word.lower() in shareable]
     kept_words = [words[row] for row in kept]
-    job.out.write(t.WORD_VECTORS, {"word": kept_words, "vector": lists(vectors[kept])})
+    job.out.write(t.WORD_VECTORS, {"word": kept_words, "vector": vector_column(vectors[kept])})
 
 
 def _entity_texts(store: KnowledgeStore) -> list[str]:

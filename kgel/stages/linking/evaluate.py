@@ -9,7 +9,7 @@ from kgel.stages.artifact_io import corpus_in
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
 from modelling import model_files
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.evaluation import metrics

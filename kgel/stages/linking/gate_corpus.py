@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from etl.corpora.documents import Document, Mention, as_tables
 from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of, resolved_corpus
 from kgel.stages.job import Job
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.knowledge.store import KnowledgeStore
 from modelling.training.self_labels import self_labelled

@@ -9,7 +9,7 @@ from kgel.stages.job import Job
 from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.candidates.lists import with_candidates
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from kgel.stages.artifact_io import BASE, knowledge_of
 from kgel.stages.job import Job
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.encoders.config import EntityVectorConfig
 from modelling.knowledge.store import KnowledgeStore
 from modelling.knowledge.vector_table import VectorTable
@@ -43,5 +43,5 @@ def _with_vectors_for(entities: pa.Table, vectors: pa.Table, words: VectorTable)
 
     lacking = entities.filter(~pc.field("entity").isin(vectors["entity"]))
     ids, rows = train_entity_vectors(lacking, [], words, EntityVectorConfig(epochs=0), "cpu")
-    added = pa.table([ids, lists(rows)], t.ENTITY_VECTORS.names).cast(vectors.schema)
+    added = pa.table([ids, vector_column(rows)], t.ENTITY_VECTORS.names).cast(vectors.schema)
     return pa.concat_tables([vectors, added])

@@ -43,7 +43,7 @@ class BestConfig(LinkerConfig):
             require(group in optional, f"without takes {', '.join(optional)}, and not {group!r}")
 
     @property
-    def classes(self) -> tuple[str, ...]:  # type: ignore[override]
+    def classes(self) -> tuple[str, ...]:
         """The code that a stage's key must cover, which includes the registry's functions."""
         return (*super().classes, *sorted(all_inputs().values()))
 

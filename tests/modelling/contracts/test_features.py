@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.linkers.best.batch import Posterior
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.inference import function_of, takes_posterior

@@ -10,7 +10,7 @@ import pytest
 
 from modelling import model_files
 from modelling.components import config_class
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.evaluation import metrics
 from modelling.linkers.interface import LinkerModel
 from modelling.linkers.registry import LINKERS

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgel_common.errors import ModelError
-from modelling.data.arrays import matrix
+from modelling.data.columns import to_matrix
 from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore, NameCounts
 from tests.modelling.contracts import world
@@ -126,7 +126,7 @@ def test_shared_edges_are_those_of_a_plain_loop(make, pairs, items):
 
 
 def test_word_and_entity_vectors_are_unit_length_and_zero_where_unknown(store):
-    given = matrix(world.tables()["word_vectors"]["vector"])[0]
+    given = to_matrix(world.tables()["word_vectors"]["vector"])[0]
     found = store.words.take(store.words.find_words(["DESERT", "atlantis"]))
     np.testing.assert_allclose(found, [given / np.linalg.norm(given), 0 * given], atol=1e-6)
     entities = store.entity_vectors.take(store.entity_vectors.find(["Amman", "北京"]))
@@ -135,7 +135,7 @@ def test_word_and_entity_vectors_are_unit_length_and_zero_where_unknown(store):
 
 
 def test_transe_has_the_vector_of_each_entitys_node(store):
-    given = matrix(world.tables()["node_vectors"]["vector"])
+    given = to_matrix(world.tables()["node_vectors"]["vector"])
     nodes = store.transe.find(store.find_entities(["Jordan", "São_Paulo", "Atlantis"]))
     np.testing.assert_equal(store.transe.take(nodes), [given[-1], 0 * given[0], 0 * given[0]])
     assert np.linalg.norm(store.transe.directions(nodes), axis=1) == pytest.approx([1, 0, 0])

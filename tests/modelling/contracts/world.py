@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from modelling.data.arrays import lists
+from modelling.data.columns import vector_column
 from modelling.knowledge.arrow_store import ArrowStore
 from tests.modelling.toy import corpus
 from warehouse.schema import interim
@@ -73,7 +73,7 @@ def tables():
 
     def vectors(key, names):
         rows = random.standard_normal((len(names), DIM)).astype(np.float32)
-        return pa.table({key: names, "vector": lists(rows)})
+        return pa.table({key: names, "vector": vector_column(rows)})
 
     entities = [(entity, qid, qid or entity, *rest) for entity, qid, *rest in ENTITIES]
     return {

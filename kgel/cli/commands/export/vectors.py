@@ -9,7 +9,7 @@ from kg.export import LAYOUTS, NamedGraph
 from kg.vectors import Vectors
 from kgel.cli.commands.outputs import replacing_files
 from kgel.errors import ProjectError
-from modelling.data.arrays import matrix, places
+from modelling.data.columns import positions_in, to_matrix
 from warehouse import catalog
 from warehouse.sql import Connection
 from warehouse.store.workspace import Workspace
@@ -31,15 +31,15 @@ def _published_graph(db: Connection, embedding: str) -> NamedGraph:
     relations = _vectors(db, "relation", embedding)
     query = "SELECT DISTINCT head, relation, tail FROM triples ORDER BY ALL"
     triples = db.sql(query).to_arrow_table()
-    heads = places(triples["head"], nodes["node"])
-    tails = places(triples["tail"], nodes["node"])
-    ids = np.stack([heads, places(triples["relation"], relations["relation"]), tails], axis=1)
+    heads = positions_in(triples["head"], nodes["node"])
+    tails = positions_in(triples["tail"], nodes["node"])
+    ids = np.stack([heads, positions_in(triples["relation"], relations["relation"]), tails], axis=1)
     has_vectors = (ids >= 0).all(axis=1)  # A name that has no vector has the place -1.
     return NamedGraph(
         name=embedding,
         nodes=nodes["node"].to_pylist(),
         relations=relations["relation"].to_pylist(),
-        vectors=Vectors(matrix(nodes["vector"]), matrix(relations["vector"]), norm, gamma),
+        vectors=Vectors(to_matrix(nodes["vector"]), to_matrix(relations["vector"]), norm, gamma),
         triples=ids[has_vectors],
     )
 

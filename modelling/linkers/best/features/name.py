@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import places
+from modelling.data.columns import positions_in
 from modelling.linkers.best.batch import Batch, once_per_batch
 from modelling.text.normaliser import normalise_column
 from modelling.text.short_forms import initials, short_forms
@@ -48,11 +48,11 @@ def _is_initials(batch: Batch) -> np.ndarray:
 
 def _is_mention(batch: Batch, entity_keys: pa.ChunkedArray) -> np.ndarray:
     """Return whether each candidate's mention normalises to its entity's key, [candidates]."""
-    first_mention = places(entity_keys, batch.mention_keys)[batch.candidate_entity]
+    first_mention = positions_in(entity_keys, batch.mention_keys)[batch.candidate_entity]
     return first_mention == _first_mention_alike(batch)
 
 
 @once_per_batch
 def _first_mention_alike(batch: Batch) -> Ints:
     """Return the batch's first mention that is spelt as each candidate's is, [candidates]."""
-    return places(batch.mention_keys, batch.mention_keys)[batch.candidate_mention]
+    return positions_in(batch.mention_keys, batch.mention_keys)[batch.candidate_mention]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
-from modelling.data.arrays import with_columns
+from modelling.data.columns import with_columns
 from modelling.data.corpus import PRIOR_SMOOTHING, Corpus
 from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand, ranks

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from modelling.data.arrays import places
+from modelling.data.columns import positions_in
 from modelling.data.indices import pair_keys
 from modelling.linkers.best.batch import Batch
 from modelling.linkers.best.batch.terms import MAX_IDF
@@ -43,7 +43,7 @@ def _shareable_terms(batch: Batch) -> set[str]:
     """Return the terms that a model may hold: those of descriptions, or of enough texts."""
     corpus = batch.corpus
     terms = batch.terms
-    document_text = places(corpus.documents["text"], corpus.documents["text"])
+    document_text = positions_in(corpus.documents["text"], corpus.documents["text"])
     block_text = np.zeros(batch.block_count, np.int64)
     block_text[batch.mention_block] = document_text[corpus.document]
 

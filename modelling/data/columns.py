@@ -10,7 +10,7 @@ VECTORS_PER_CHUNK = 1 << 16
 """Keeps a chunk's 32-bit offsets from overflowing, for vectors of up to 32,767 dimensions."""
 
 
-def matrix(column: pa.ChunkedArray) -> Floats:
+def to_matrix(column: pa.ChunkedArray) -> Floats:
     """Return a column of vectors as a new matrix, [rows, dim]."""
     if not len(column):
         return np.zeros((0, 0), np.float32)
@@ -18,7 +18,7 @@ def matrix(column: pa.ChunkedArray) -> Floats:
     return flat.reshape(len(column), -1)
 
 
-def lists(rows: Floats) -> pa.ChunkedArray:
+def vector_column(rows: Floats) -> pa.ChunkedArray:
     """Return the rows of a matrix as a column of vectors, which shares its memory."""
     chunks = []
     for start in range(0, len(rows), VECTORS_PER_CHUNK):
@@ -33,7 +33,7 @@ def with_columns(table: pa.Table, **columns: np.ndarray | pa.Array | pa.ChunkedA
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 
 
-def places(values: pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
+def positions_in(values: pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
     """Return where each value first stands in `among`, or -1 if it is not there."""
     found = pc.index_in(values, among.combine_chunks())
     return np.array(found.fill_null(-1), np.int64)
