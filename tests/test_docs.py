@@ -102,6 +102,6 @@ def test_each_file_of_the_code_that_is_named_exists():
     packages = "dags|etl|kg|kgel|kgel_common|modelling|tests|warehouse"
     manual = BLOCK.sub("", "".join(TEXTS.values()))
     named = set(re.findall(rf"`((?:{packages})/[\w/.]*)`", manual))
-    examples = set(re.findall(r"as `(\S+\.py)`", manual))
+    examples = set(re.findall(r"as\s`(\S+\.py)`", manual))
     assert len(named) > 15
     assert [name for name in sorted(named - examples) if not (ROOT / name).exists()] == []

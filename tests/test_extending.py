@@ -10,7 +10,7 @@ import pytest
 from tests.projects import ROOT, Project, copy_of_the_code, kgel
 
 PAGE = (ROOT / "docs/extending.md").read_text()
-EXAMPLE = re.compile(r"as `(\S+\.py)`.*?```python\n(.*?)```\s+Add `(.*?)` to `(\w+)`", re.DOTALL)
+EXAMPLE = re.compile(r"as\s`(\S+\.py)`.*?```python\n(.*?)```\s+Add `(.*?)` to `(\w+)`", re.DOTALL)
 REGISTRY_FILES = {
     "GENERATORS": "modelling/candidates/registry.py",
     "LINKERS": "modelling/linkers/registry.py",
@@ -25,7 +25,7 @@ def code(tmp_path_factory):
     for file, source, line, registry in examples:
         (code / file).write_text(source)
         text = (code / REGISTRY_FILES[registry]).read_text()
-        (code / REGISTRY_FILES[registry]).write_text(text.replace("= {\n", f"= {{\n{line}\n", 1))
+        (code / REGISTRY_FILES[registry]).write_text(text.replace("\n}", f"\n{line}\n}}", 1))
     return code
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from etl.corpora.formats import FORMATS
-from etl.corpora.protocol import CorpusFormat, CorpusSource
+from etl.corpora.protocol import FOLDER, CorpusFormat, CorpusSource
 from etl.errors import InputError
 from etl.io.file_types import require_format
 from etl.io.files import first_filled_line
@@ -22,6 +22,8 @@ def detect_format(source: CorpusSource) -> CorpusFormat:
         if source.file_type in corpus_format.file_types and corpus_format.recognises(source):
             return corpus_format
     expected = _describe(formats)
+    if source.file_type == FOLDER:
+        raise InputError(f"{source.name_of(source.folder)} holds no corpus: expected {expected}")
     file_types = {file_type for corpus_format in formats for file_type in corpus_format.file_types}
     require_format(source.path, file_types, expected)
     number, _ = first_filled_line(source.path)

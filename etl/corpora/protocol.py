@@ -1,11 +1,14 @@
 """What a corpus format is given, and what its module must provide."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from etl.corpora.documents import Document
+from etl.io.archives import unpack
 from etl.io.file_types import JSON, format_of
 from etl.io.files import first_filled_line, plain_name
 from etl.io.read_log import ReadLog
@@ -19,11 +22,12 @@ _ARCHIVE_SUFFIXES = (".tar", ".tgz", ".zip")
 
 @dataclass(frozen=True)
 class CorpusSource:
-    """The file or folder that a corpus is read from."""
+    """The file or folder that a corpus is read from. `close` deletes whatever it has unpacked."""
 
     path: Path
     member: str | None = None
     """The folder of one corpus, where `path` holds several."""
+    _unpacked: ExitStack = field(default_factory=ExitStack, init=False, repr=False, compare=False)
 
     @cached_property
     def file_type(self) -> str | None:
@@ -36,6 +40,23 @@ class CorpusSource:
     def first_line(self) -> str:
         """The first line of a text file that is not blank, or "" if there is none."""
         return first_filled_line(self.path)[1]
+
+    @cached_property
+    def folder(self) -> Path:
+        """The files of a `FOLDER`, or of its `member`. An archive is unpacked on first use."""
+        root = self.path
+        if not root.is_dir():
+            root = Path(self._unpacked.enter_context(TemporaryDirectory()))
+            unpack(self.path, root)
+        return root / (self.member or "")
+
+    def name_of(self, file: Path) -> Path:
+        """Return what messages call `folder` or a file in it, which may be in an archive."""
+        return self.path / (self.member or "") / file.relative_to(self.folder)
+
+    def close(self) -> None:
+        """Delete what was unpacked."""
+        self._unpacked.close()
 
 
 @dataclass(frozen=True)
@@ -50,7 +71,8 @@ class CorpusFormat:
     """Yields the documents, NIL mentions and all.
 
     It counts each row in the log and rejects a bad one there. If it cannot go on, it raises an
-    `InputError` that names the file. `etl.io.files.numbered_lines` opens compressed files too.
+    `InputError` that names the file. `etl.io.files.numbered_lines` opens compressed files too, and
+    `CorpusSource.folder` archives.
     """
     example: Mapping[str, str | bytes]
     """A tiny corpus for the tests, as the content of each file by its name.

@@ -1,6 +1,7 @@
 """Read a labelled corpus, in whichever format it is."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -26,11 +27,11 @@ def read_corpus(
     `candidates` is deep-ed's CSV with their candidate lists. `member` is the folder of one corpus,
     where `path` holds several. With no `keep_nil`, the format says whether NIL mentions are kept.
     """
-    source = CorpusSource(path, member)
-    corpus_format = detect_format(source)
+    with closing(CorpusSource(path, member)) as source:
+        corpus_format = detect_format(source)
+        by_id = _index_by_id(corpus_format.read(source, read_log), path, read_log)
     if keep_nil is None:
         keep_nil = corpus_format.keeps_nil
-    by_id = _index_by_id(corpus_format.read(source, read_log), path, read_log)
     selected = [document for doc_id, document in by_id.items() if fnmatchcase(doc_id, select)]
     for document in selected:
         linked = [mention for mention in document.mentions if mention.gold is not None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from lxml import etree
@@ -10,7 +9,6 @@ from lxml import etree
 from etl.corpora.documents import Document, Mention
 from etl.corpora.protocol import FOLDER, CorpusFormat, CorpusSource
 from etl.errors import InputError
-from etl.io.archives import unpack
 from etl.io.files import COMPRESSED, lines, open_bytes, plain_name
 from etl.io.read_log import ReadLog
 
@@ -18,22 +16,15 @@ MAX_SHIFT = 20
 """A mention this many characters or fewer from its offset is moved to where it is."""
 
 
+def recognises(source: CorpusSource) -> bool:
+    """Return whether a folder holds a RawText folder, at any depth."""
+    return any(source.folder.rglob("RawText/"))
+
+
 def read(source: CorpusSource, read_log: ReadLog) -> Iterator[Document]:
-    """Yield the documents of the one set in a folder, a tar or a zip, or in its `member`."""
-    member = source.member or ""
-    user_path = source.path / member
-    if source.path.is_dir():
-        yield from _read_folder(user_path, user_path, read_log)
-        return
-    with TemporaryDirectory() as folder:
-        unpack(source.path, Path(folder))
-        yield from _read_folder(Path(folder) / member, user_path, read_log)
-
-
-def _read_folder(folder: Path, user_path: Path, read_log: ReadLog) -> Iterator[Document]:
-    """Yield a set's documents. `user_path` is what messages call `folder`."""
-    xml_file = _find_xml(folder, user_path)
-    xml_name = user_path / xml_file.relative_to(folder)
+    """Yield the documents of the one set in a folder."""
+    xml_file = _find_xml(source.folder, source.name_of(source.folder))
+    xml_name = source.name_of(xml_file)
     text_files = _text_files(xml_file.parent / "RawText")
     try:
         with open_bytes(xml_file) as stream:
@@ -103,7 +94,7 @@ def _parse_mention(annotation: Any, document: Document, read_log: ReadLog) -> Me
 FORMAT = CorpusFormat(
     name="WNED's XML",
     file_types=(FOLDER,),
-    recognises=lambda source: True,  # `read` says what a folder lacks.
+    recognises=recognises,
     read=read,
     example={
         "set.xml": (

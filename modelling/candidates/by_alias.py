@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from modelling.candidates.interface import Candidate, CandidateGenerator, MarkedText
 from modelling.knowledge.priors import Priors, look_up_priors
@@ -20,7 +21,7 @@ class AliasGenerator(CandidateGenerator):
     def generate(self, texts: Sequence[MarkedText]) -> list[list[Candidate]]:
         """Return each mention's entities by falling prior."""
         names_by_text = [text.names for text in texts]
-        priors = look_up_priors((name for names in names_by_text for name in names), self.knowledge)
+        priors = self.look_up(list(dict.fromkeys(chain.from_iterable(names_by_text))))
         ranked = {name: _ranked(of_name) for name, of_name in priors.items()}
         key_of = dict(zip(priors, normalise(priors), strict=True))
         likeliest = {name: candidates[0][0] for name, candidates in ranked.items() if candidates}
@@ -40,6 +41,10 @@ class AliasGenerator(CandidateGenerator):
             }
             lists += [in_text.get(name, ranked[name]) for name in names]
         return lists
+
+    def look_up(self, names: list[str]) -> dict[str, Priors]:
+        """Return the priors of each distinct name. Override this to find more."""
+        return look_up_priors(names, self.knowledge)
 
     def _short_forms(self, entity_of_name: dict[str, str]) -> dict[str, set[str]]:
         rows = self.knowledge.find_entities(entity_of_name.values())

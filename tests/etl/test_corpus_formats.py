@@ -110,10 +110,12 @@ def test_an_example_that_is_cut_off_anywhere_is_read_or_refused_by_name(corpus_f
                 assert str(example) in str(error)
 
 
-def test_a_file_in_no_format_is_offered_this_one(corpus_format, write):
+def test_a_file_or_folder_in_no_format_is_offered_this_one(corpus_format, write):
     offer = corpus_format.hint or corpus_format.name
-    with pytest.raises(InputError, match=re.escape(offer)):
-        read_corpus(write("notes.txt", "Some words\n"), ReadLog())
+    file = write("notes/one.txt", "Some words\n")
+    for path in (file, file.parent):
+        with pytest.raises(InputError, match=re.escape(offer)):
+            read_corpus(path, ReadLog())
 
 
 def test_one_line_in_the_registry_adds_a_format(write, monkeypatch):

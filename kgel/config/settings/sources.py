@@ -16,7 +16,7 @@ class Corpus:
     """`[corpora.NAME]`: documents to train or to score on."""
 
     path: Source
-    """CoNLL, JSON, CCKS, deep-ed's CSV, WNED's folder or archive, or unlabelled text."""
+    """A file, folder or archive in [any format of corpora](data.md#corpora), or unlabelled text."""
     role: Literal["train", "unlabelled", "validation", "test"] = field(
         default="test", compare=False
     )
@@ -26,7 +26,7 @@ class Corpus:
     select: str = "*"
     """Keep the documents whose ids match this pattern, such as `*testb`."""
     member: str | None = None
-    """The folder of one WNED set, where `path` holds several."""
+    """The folder of one corpus, where `path` holds several."""
     keep_nil: bool | None = None
     """Train and score on NIL mentions too. Left out, that is done only for CCKS's format."""
 
