@@ -126,10 +126,13 @@ Then add one line to `FEATURES` in `modelling/linkers/best/registry.py`:
 {EXAMPLE_LINE}
 ```
 
-The next `kgel build` trains `best` with it. Its group, here `popularity`, is then known to
-`without` and `lead`. `./run test tests/modelling/contracts/test_features.py` checks it with the
-others, and `python -m docs.generate` puts its docstring's first sentence into the table.
+The next `kgel build` trains `best` with it, and its group, here `popularity`, shows in `lead`. To
+see what it adds, compare with `kgel build best --set 'models.best.without=["popularity"]'`.
+`python -m docs.generate` puts its docstring's first sentence into the table, and
+`./run test tests/modelling -k "best or features"` checks it with the others.
 
+- Its docstring begins with "Return". Its values should have a spread of about 1, with 0 for no
+  evidence.
 - `Batch`, in `modelling/linkers/best/batch/__init__.py`, has what features work from: the mentions,
   the candidates, their terms, and the knowledge store.
 - A function that takes `(batch, posterior)` is computed again in each round. One that takes only

@@ -63,5 +63,7 @@ def _no_such_setting(key: str) -> str:
     cutoff = MIN_LIKENESS_IF_MISPLACED if key in known else MIN_LIKENESS
     options = difflib.get_close_matches(key, known - {key}, n=1, cutoff=cutoff)
     options += [f"{table}.{key}" for table, keys in keys_by_table.items() if key in keys]
+    if key in LINKERS:
+        options = [f"models.{key}"]
     suggestion = f"; did you mean {' or '.join(options)}?" if options else ""
     return f"no such setting here{suggestion}"

@@ -143,6 +143,11 @@ def test_files_of_each_kind_and_standard_input(built, write):
     assert "there are" in refusal("link", "--workspace", built.root, "--model", "x", input="")
 
 
+def test_a_setting_that_linking_cannot_change_is_named(built):
+    done = kgel("link", "--workspace", built.root, "--set", "models.best.rounds=0", input="London")
+    assert "models.best.rounds=0 is not used" in done.stderr
+
+
 def test_each_line_is_answered_before_the_next_arrives(built):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([*KGEL, "link", "--workspace", built.root], **pipes) as process:

@@ -36,6 +36,7 @@ from tests.projects import ROOT
         ("models.rsvn.encoder=$NOT_SET/x", r"models.rsvn.encoder: \$NOT_SET is not set"),
         ('models.kgel.sweep.kind=["mine"]', "models.kgel_kind-mine: kind must be one of"),
         ("candidates.limit=3", "candidates.limit: no such setting"),
+        ("best.rounds=1", "did you mean models.best?"),
         ("schedule=often", "schedule"),
         ("transe", "--set takes section.key=value"),
     ],

@@ -23,6 +23,9 @@ from tests.modelling.puzzles import (
 )
 from tests.modelling.toy import corpus
 
+MIN_LEAD = 0.5
+"""In log odds. A group that is broken, or always zero, has none."""
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -35,7 +38,8 @@ def accuracy(model, texts):
 
 
 @pytest.mark.parametrize("group", PUZZLES)
-def test_each_group_decides_where_no_other_could(model, group):
+def test_each_group_speaks_for_the_right_candidate_of_its_puzzle(model, group):
+    """A puzzle is built for one group, but a new feature may help with it too."""
     held_out = corpus(*HELD_OUT_TEXTS[group])
     predictions = model.predict(held_out)
     has_choice = np.diff(held_out.offsets)[held_out.lists.mention] > 1
@@ -43,9 +47,8 @@ def test_each_group_decides_where_no_other_could(model, group):
     wrong = has_choice & ~held_out.is_gold
     assert predictions.probability[right].min() > 0.75
 
-    for other, scores in predictions.group_scores.items():
-        if other != group:
-            np.testing.assert_allclose(scores[right], scores[wrong], atol=1e-5, err_msg=other)
+    scores = predictions.group_scores[group]
+    assert (scores[right] - scores[wrong]).min() > MIN_LEAD
 
 
 def test_without_the_graph_neither_edges_nor_transe_decide():

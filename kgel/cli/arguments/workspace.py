@@ -48,11 +48,12 @@ def link(
     overrides: Overrides = None,
 ) -> None:
     """Link the mentions in your own documents, and write them as JSON lines."""
-    from kgel.cli.commands.link import run_link
+    from kgel.cli.commands.link import run_link, warn_of_unused
     from kgel.linker import Linker
     from kgel.model_lookup import model_folder
 
     location = locate(context, project, workspace, overrides)
+    warn_of_unused(location.overrides)
     linker = Linker(model_folder(location, model), ner, device)
     run_link(linker, files or [Path("-")], by_line, explain, min_confidence)
 

@@ -1,9 +1,10 @@
 """`kgel link`: link the user's documents, from files or a pipe."""
 
 import json
+import logging
 import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -12,7 +13,17 @@ from etl.io.files import decoded, visible_files
 from kgel.linker import Linker, batches
 from kgel.progress import lines
 
+log = logging.getLogger("kgel")
 STANDARD_INPUT = Path("-")
+MODEL_TABLES = ("models.", "linker.", "mentions.", "candidates.")
+"""The settings that a model takes with it when it is built."""
+
+
+def warn_of_unused(overrides: Sequence[str]) -> None:
+    """Say so if `--set` tries to change a model, which linking cannot."""
+    for override in overrides:
+        if override.startswith(MODEL_TABLES):
+            log.warning("--set %s is not used: a model keeps the settings of its build", override)
 
 
 def run_link(

@@ -103,7 +103,8 @@ class PreparedCorpus:
         """Yield the mentions of each block, in batches. A long document is cut into even blocks."""
         scored = self._scored_mentions()
         batch: list[Ints] = []
-        pair_count = mention_count = 0
+        pair_count = 0
+        mention_count = 0
         for document in runs(self.corpus.document[scored]):
             block_count = math.ceil(len(document) / self._config.block)
             for mentions in np.array_split(scored[document.start : document.stop], block_count):
@@ -113,7 +114,8 @@ class PreparedCorpus:
                 if pair_count >= MAX_BATCH_PAIRS or mention_count >= MAX_BATCH_MENTIONS:
                     yield batch
                     batch = []
-                    pair_count = mention_count = 0
+                    pair_count = 0
+                    mention_count = 0
         if batch:
             yield batch
 

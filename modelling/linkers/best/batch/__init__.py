@@ -88,6 +88,11 @@ class Batch:
         return normalise_column(self.mention_texts)
 
     @cached_property
+    def title_keys(self) -> pa.ChunkedArray:
+        """Each entity's title normalised, [entities]."""
+        return normalise_column(self.titles)
+
+    @cached_property
     def mention_block(self) -> Ints:
         """Each mention's block, [mentions]. A long document is cut into equal blocks."""
         document_starts = np.flatnonzero(np.diff(self.corpus.document, prepend=-1))

@@ -13,7 +13,7 @@ from modelling.text.short_forms import initials, short_forms
 @once_per_batch
 def whole(batch: Batch) -> np.ndarray:
     """Return whether the mention is the title, apart from case, accents and signs."""
-    return _is_mention(batch, normalise_column(batch.titles))
+    return _is_mention(batch, batch.title_keys)
 
 
 def short(batch: Batch) -> np.ndarray:
