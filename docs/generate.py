@@ -32,7 +32,7 @@ DATA_SECTIONS = {
     "A table's settings, such as `[graph.tables.NAME]`": TableOptions,
     "`[transe]`": settings.TransE,
     "`[word_vectors]`": settings.WordVectors,
-    "`[mention_word_vectors]`": settings.VectorFile,
+    "`[mention_word_vectors]`": settings.MentionWordVectors,
     "`[entity_vectors]`": settings.EntityVectors,
 }
 RUN_SECTIONS = {

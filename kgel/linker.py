@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from etl.corpora.documents import Document, Mention, as_tables
 from etl.corpora.link_requests import Request
-from etl.knowledge.resolver import resolve
+from etl.knowledge.resolver import resolve, resolve_requested
 from etl.knowledge.titles import QID_PATTERN, respell
 from kgel.model_lookup import find_package
 from kgel.replies import Json, mention_fields, reply_to
@@ -126,13 +126,14 @@ class Linker:
         return mention_fields(corpus, predictions, self._model.knowledge, explain)
 
     def _entities_named(self, names: pa.Array) -> pa.Array:
-        """Resolve a request's candidates. One may be a QID, unless an entity has that very id."""
+        """Resolve the candidates that requests list, by the model's own knowledge base."""
         knowledge = self._model.knowledge
-        if pc.any(pc.match_substring_regex(names, QID_PATTERN)).as_py():
-            by_id = knowledge.find_entities(names.to_pylist())
-            rows = np.where(by_id >= 0, by_id, knowledge.find_qids(names))
-            names = pc.coalesce(knowledge.entities(rows, "entity")["entity"], names)
-        return resolve(names, knowledge.redirects(names))
+        redirects = knowledge.redirects(names)
+        if not pc.any(pc.match_substring_regex(names, QID_PATTERN)).as_py():
+            return resolve(names, redirects)
+        rows = np.append(knowledge.find_entities(names.to_pylist()), knowledge.find_qids(names))
+        entities = knowledge.entities(rows[rows >= 0], "entity", "qid")
+        return resolve_requested(names, entities, redirects)
 
 
 def batches(

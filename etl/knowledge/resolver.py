@@ -14,6 +14,7 @@ source is keyed by node or by title is decided for all of its names at once.
 | Source                      | Function             | Keyed by node | Keyed by title |
 | --------------------------- | -------------------- | ------------- | -------------- |
 | Labels, candidates, aliases | `resolve`            |               | 2              |
+| A request's candidates      | `resolve_requested`  |               | 2 and 3        |
 | Entity vectors              | `match_entities`     |               | 2              |
 | Pretrained graph vectors    | `match_nodes`        | 1             | 2, own only    |
 | Triples                     | `create_node_lookup` | 1, QIDs only  | 2 to 5         |
@@ -46,6 +47,18 @@ def resolve(titles: pa.Array | pa.ChunkedArray, redirects: pa.Table) -> pa.Chunk
     """Return each title's entity. A title that `redirects` does not list is its own entity."""
     redirect_rows = pc.index_in(titles, redirects["title"].combine_chunks())
     return pc.coalesce(redirects["entity"].take(redirect_rows), titles)
+
+
+def resolve_requested(names: pa.Array, entities: pa.Table, redirects: pa.Table) -> pa.ChunkedArray:
+    """Return the entity of each name, which may also be a QID unless an entity has that very id.
+
+    `entities`, of entity and qid, and `redirects` need only have the rows that the names lead to.
+    """
+    by_id = pc.index_in(names, entities["entity"].combine_chunks())
+    by_qid = pc.index_in(names, entities["qid"].combine_chunks())
+    return pc.coalesce(
+        entities["entity"].take(pc.coalesce(by_id, by_qid)), resolve(names, redirects)
+    )
 
 
 def match_entities(titles: pa.Array, redirects: pa.Table) -> Matches:

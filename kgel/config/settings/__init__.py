@@ -9,7 +9,7 @@ from kgel.config.settings.models import Model
 from kgel.config.settings.operations import Alerts, Annotate, Checks, Promotion, Timeouts
 from kgel.config.settings.project import Embedding, Lookup, Project
 from kgel.config.settings.sources import Corpus, Dump, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
-from kgel.config.settings.vectors import EntityVectors, TransE, VectorFile, WordVectors
+from kgel.config.settings.vectors import EntityVectors, MentionWordVectors, TransE, WordVectors
 
 __all__ = [
     "WIKI_NAME",
@@ -24,12 +24,12 @@ __all__ = [
     "KnowledgeBase",
     "Lookup",
     "Mapping",
+    "MentionWordVectors",
     "Model",
     "Project",
     "Promotion",
     "Timeouts",
     "TransE",
-    "VectorFile",
     "Wiki",
     "Wikidata",
     "WordVectors",

@@ -9,7 +9,7 @@ from kgel.config.settings.fields import ROLES, Device, Name, Schedule
 from kgel.config.settings.models import Model, ModelTable
 from kgel.config.settings.operations import Alerts, Annotate, Checks, Promotion, Timeouts
 from kgel.config.settings.sources import Corpus, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
-from kgel.config.settings.vectors import EntityVectors, TransE, VectorFile, WordVectors
+from kgel.config.settings.vectors import EntityVectors, MentionWordVectors, TransE, WordVectors
 from kgel_common.errors import require
 from modelling.candidates.config import AliasGeneratorConfig
 from modelling.components import STRICT_SETTINGS
@@ -43,7 +43,7 @@ class Project:
     graph: Graph = field(default_factory=Graph)
     transe: TransE = field(default_factory=TransE)
     word_vectors: WordVectors = field(default_factory=WordVectors)
-    mention_word_vectors: VectorFile = field(default_factory=VectorFile)
+    mention_word_vectors: MentionWordVectors = field(default_factory=MentionWordVectors)
     entity_vectors: EntityVectors = field(default_factory=EntityVectors)
     mentions: Detector = field(default_factory=AliasDetectorConfig)
     candidates: Generator = field(default_factory=AliasGeneratorConfig)

@@ -59,5 +59,13 @@ class WordVectors(VectorFile):
 
 
 @dataclass(frozen=True)
+class MentionWordVectors(VectorFile):
+    """`[mention_word_vectors]`: a second table of words, as Ment-Norm's authors use GloVe."""
+
+    path: OptionalSource = None
+    """The word vectors that KGEL makes a mention's vector f from. Left out, `[word_vectors]`."""
+
+
+@dataclass(frozen=True)
 class EntityVectors(EntityVectorConfig, VectorFile):
     """`[entity_vectors]`: from a file, or else trained with these settings."""
