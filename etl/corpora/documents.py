@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 import pyarrow as pa
 
@@ -90,7 +91,7 @@ def _candidate_table(mentions: list[Mention]) -> pa.Table:
     for mention_id, mention in enumerate(mentions):
         if not mention.candidates:
             continue
-        ranked = sorted(mention.candidates, key=lambda candidate: -candidate[1])
+        ranked = sorted(mention.candidates, key=itemgetter(1), reverse=True)
         mention_ids += [mention_id] * len(ranked)
         ranks += range(1, len(ranked) + 1)
         titles += [title for title, _ in ranked]

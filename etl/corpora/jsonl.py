@@ -127,6 +127,8 @@ def _parse_priors(values: list[Any]) -> list[float]:
         weights = [1 / rank for rank in range(1, len(values) + 1)]
         total = sum(weights)
         return [weight / total for weight in weights]
+    if all(type(value) is float and 0 <= value <= MAX_PRIOR for value in values):  # The usual case.
+        return values
     priors = []
     for value in values:
         prior = float(value) if isinstance(value, str) and _DECIMAL(value) else value

@@ -43,5 +43,5 @@ class NameIndex:
         ranges = [range(bisect_left(self._keys, k), bisect_right(self._keys, k)) for k in keys]
         rows = pa.array([row for rows in ranges for row in rows], pa.int64())
         columns = [column.to_pylist() for column in self._names.take(rows).columns]
-        found = map(Spelling._make, zip(*columns, strict=True))
+        found = zip(*columns, strict=True)
         return [list(islice(found, len(rows))) for rows in ranges]

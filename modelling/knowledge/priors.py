@@ -34,7 +34,7 @@ def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str,
 
 
 def _priors_among(name: str, spellings: list[Spelling]) -> Priors:
-    aliases = {spelling.name for spelling in spellings if spelling.prior is not None}
+    aliases = {alias for alias, _, prior in spellings if prior is not None}
     chosen = {name} if name in aliases else aliases
     priors: Priors = defaultdict(float)
     namesakes = []

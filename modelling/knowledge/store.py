@@ -24,13 +24,11 @@ SCAN_ROWS = 1 << 16
 """Rows in each batch of a scan: tens of megabytes, if they have descriptions."""
 
 
-class Spelling(NamedTuple):
-    """One name of one entity."""
+Spelling = tuple[str, str, float | None]
+"""A name, an entity that has it, and the entity's prior; or None if it is only its own name.
 
-    name: str
-    entity: str
-    prior: float | None
-    """The probability of the entity given the name. None if it is only the entity's own name."""
+A text's names have so many of these that a named tuple would slow linking down.
+"""
 
 
 class NameCounts(NamedTuple):

@@ -43,7 +43,7 @@ def match_aliases(texts: Sequence[str], knowledge: KnowledgeStore) -> list[dict[
     matches = _matches(tokens, text_of_word, knowledge)
     keys = list({match.key for match in matches})
     aliases = {
-        key: {spelling.name for spelling in spellings}
+        key: {name for name, _, _ in spellings}
         for key, spellings in zip(keys, knowledge.spellings(keys), strict=True)
     }
 

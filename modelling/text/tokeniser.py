@@ -11,6 +11,7 @@ A mention's context is counted in tokens. "U.S.-based" has three words, and the 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +31,7 @@ WORD = re.compile(rf"{_SPACED_WORD}|[{UNSPACED}]")
 TOKEN = re.compile(rf"{_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|'s\b|\S|\n")
 SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
 
+_ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _WORD_AS_SEPARATOR = re.compile(f"({WORD.pattern})")
 _TOKEN_AS_SEPARATOR = re.compile(f"({TOKEN.pattern})")
@@ -40,6 +42,8 @@ _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.
 
 def words(text: str) -> list[str]:
     """Return the words of a text."""
+    if text.isascii():  # Most are, and the simpler pattern is several times as fast.
+        return _ASCII_WORD.findall(text)
     return WORD.findall(text)
 
 
@@ -71,15 +75,14 @@ def words_of_column(texts: pa.ChunkedArray) -> tuple[Ints, Ints, list[str]]:
     text_of_piece = pc.list_parent_indices(split).to_numpy().astype(np.int64)
     pieces = split.flatten().dictionary_encode()
 
-    found: list[str] = []
-    ends = [0]
-    for piece in pieces.dictionary.to_pylist():
-        found += [piece] if piece and piece.isascii() else words(piece)
-        ends.append(len(found))
-    distinct = pa.array(found, pa.string()).dictionary_encode()
+    of_piece = [
+        (piece,) if piece and piece.isascii() else words(piece)
+        for piece in pieces.dictionary.to_pylist()
+    ]
+    distinct = pa.array(list(chain.from_iterable(of_piece)), pa.string()).dictionary_encode()
+    bounds = np.cumsum([0, *map(len, of_piece)])
 
     which = pieces.indices.to_numpy()
-    bounds = np.array(ends)
     piece, position = expand(bounds[which], bounds[which + 1])
     word = distinct.indices.to_numpy().astype(np.int64)[position]
     return text_of_piece[piece], word, distinct.dictionary.to_pylist()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from modelling.text import short_forms as forms
 from modelling.text.normaliser import normalise, normalise_column
-from modelling.text.tokeniser import TOKEN, Tokens, content_words, words, words_of_column
+from modelling.text.tokeniser import TOKEN, WORD, Tokens, content_words, words, words_of_column
 
 TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301"))
 
@@ -27,8 +27,9 @@ def test_token_offsets_point_at_the_tokens(texts):
 @given(TEXTS, st.integers(0, 3))
 def test_a_column_splits_as_its_texts_do(texts, skipped):
     text, word, distinct = words_of_column(pa.chunked_array([texts, texts], pa.string())[skipped:])
-    expected = [(n, w) for n, one in enumerate((texts * 2)[skipped:]) for w in words(one)]
+    expected = [(n, w) for n, one in enumerate((texts * 2)[skipped:]) for w in WORD.findall(one)]
     assert [(n, distinct[w]) for n, w in zip(text, word, strict=True)] == expected
+    assert list(map(words, texts)) == list(map(WORD.findall, texts))
 
 
 @given(TEXTS, st.integers(0, 3))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in
@@ -41,8 +42,15 @@ def covering(batch: Batch) -> np.ndarray:
 @once_per_batch
 def _is_initials(batch: Batch) -> np.ndarray:
     """Return whether each candidate's mention is the initials of its unqualified title."""
-    titles = batch.short_titles.to_pylist()
-    keys = [min(short_forms(title, [initials]), default=None) for title in titles]
+    # Splitting titles is slow, and few have as many capitals as their mention has letters.
+    capitals = np.array(pc.count_substring_regex(batch.short_titles, "[^a-z ]"))
+    letters = np.array(pc.utf8_length(batch.mention_keys))
+    is_possible = capitals[batch.candidate_entity] >= letters[batch.candidate_mention]
+    entities = np.unique(batch.candidate_entity[is_possible])
+
+    keys = np.full(len(batch.titles), None)
+    titles = batch.short_titles.take(entities).to_pylist()
+    keys[entities] = [min(short_forms(title, [initials]), default=None) for title in titles]
     return _is_mention(batch, pa.chunked_array([keys], pa.string()))
 
 
