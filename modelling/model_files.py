@@ -42,6 +42,11 @@ class Card:
     mentions: ComponentConfig = field(default_factory=AliasDetectorConfig)
     candidates: ComponentConfig = field(default_factory=AliasGeneratorConfig)
 
+    @property
+    def ranking_classes(self) -> tuple[str, ...]:
+        """The code that links given mentions, by name, for the key of a stage that does so."""
+        return (*self.linker.classes, *self.candidates.classes)
+
 
 @dataclass(frozen=True)
 class PackagedModel:
@@ -84,12 +89,6 @@ def write_card(folder: Path, card: Card) -> None:
 def read_card(folder: Path) -> Card:
     """Read a model's card, and none of its other files."""
     return _upgraded(folder, {})[0]
-
-
-def components_of(folder: Path) -> tuple[str, ...]:
-    """Return the names of the classes that a model links given mentions with."""
-    card = read_card(folder)
-    return (*card.linker.classes, *card.candidates.classes)
 
 
 def load(folder: Path, device: str = "auto") -> PackagedModel:

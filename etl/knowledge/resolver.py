@@ -21,13 +21,14 @@ source is keyed by node or by title is decided for all of its names at once.
 """
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from warehouse.sql import Connection
+if TYPE_CHECKING:  # Linking needs no DuckDB, which is slow to import.
+    from warehouse.sql import Connection
 
 KEY_SAMPLE = 1000
 """How many of a graph's first nodes show how it is keyed: too many to be such titles by chance."""
@@ -83,7 +84,7 @@ def match_nodes(names: pa.ChunkedArray, entities: pa.Table) -> Matches:
     return Matches(matched[chosen], nodes.take(chosen))
 
 
-def create_node_lookup(db: Connection) -> None:
+def create_node_lookup(db: "Connection") -> None:
     """Create the table `node_lookup`, with the `node` of each `name` that a graph may use.
 
     It reads the graph's view `nodes`, and the views `entities` and `redirects`.

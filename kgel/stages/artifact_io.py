@@ -19,8 +19,6 @@ from warehouse.store.artifacts import Artifact, Draft
 
 UNQUALIFIED = f"CREATE MACRO unqualified(name) AS regexp_replace(name, '{QUALIFIED}', '\\1')"
 """`modelling.text.normaliser.unqualified`, for SQL."""
-BASE = (t.ENTITIES, interim.REDIRECTS, interim.TYPE_NAMES, t.ALIASES, interim.USAGE, t.TRIPLES)
-"""The tables of the knowledge base, which every model of a project shares."""
 VECTORS = (
     t.WORD_VECTORS,
     interim.MENTION_WORD_VECTORS,
@@ -97,5 +95,7 @@ def share_knowledge(out: Draft, artifacts: Iterable[Artifact]) -> None:
 
 
 def _knowledge_files(artifact: Artifact) -> dict[str, Path]:
-    tables = [table for table in (*BASE, *VECTORS) if table.file in artifact.files]
+    tables = [
+        table for table in (*interim.KNOWLEDGE_BASE, *VECTORS) if table.file in artifact.files
+    ]
     return {table.name: artifact.file(table) for table in tables}

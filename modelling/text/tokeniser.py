@@ -27,14 +27,13 @@ UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000
 MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
 """Accents and vowel signs, which belong to their word although they are not letters."""
 _SPACED_WORD = rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++"
-WORD = re.compile(rf"{_SPACED_WORD}|[{UNSPACED}]")
-TOKEN = re.compile(rf"{_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|'s\b|\S|\n")
+WORD = re.compile(rf"({_SPACED_WORD}|[{UNSPACED}])")
+TOKEN = re.compile(rf"({_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|'s\b|\S|\n)")
+"""Each pattern is one group, so that `split` keeps what it matches."""
 SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
 
 _ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
-_WORD_AS_SEPARATOR = re.compile(f"({WORD.pattern})")
-_TOKEN_AS_SEPARATOR = re.compile(f"({TOKEN.pattern})")
 _BYTES = np.arange(256, dtype=np.uint8)
 _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.uint8(ord(" ")))
 """For each byte of UTF-8: a space if it is an ASCII sign, and else the byte itself."""
@@ -108,18 +107,18 @@ class Tokens:
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Tokens":
         """Split texts into tokens."""
-        return cls._split(texts, _TOKEN_AS_SEPARATOR)
+        return cls._split(texts, TOKEN)
 
     @classmethod
     def words_of(cls, texts: Sequence[str]) -> "Tokens":
         """Split texts into words."""
-        return cls._split(texts, _WORD_AS_SEPARATOR)
+        return cls._split(texts, WORD)
 
     @classmethod
-    def _split(cls, texts: Sequence[str], separator: re.Pattern[str]) -> "Tokens":
+    def _split(cls, texts: Sequence[str], pattern: re.Pattern[str]) -> "Tokens":
         joined = "\n".join(texts)
         # The pieces are gaps and tokens in turn, so their lengths give the offsets.
-        pieces = separator.split(joined)
+        pieces = pattern.split(joined)
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         tokens = pieces[1::2]
         index_of = {word: index for index, word in enumerate(dict.fromkeys(tokens))}

@@ -172,7 +172,7 @@ def test_an_exported_model_links_alone_with_no_heavy_import(built, linker, tmp_p
 import json, sys
 from kgel import Linker
 print(json.dumps(Linker.load({str(folder)!r}).link({CRICKET!r})))
-assert not {{"torch", "numba", "airflow", "pydantic"}} & sys.modules.keys()
+assert not {{"torch", "numba", "airflow", "pydantic", "duckdb"}} & sys.modules.keys()
 """
     assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == linker.link(
         CRICKET

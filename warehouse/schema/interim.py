@@ -12,6 +12,7 @@ from warehouse.schema.tables import (
     REJECTS,
     ROLES,
     TRAINING_CURVES,
+    TRIPLES,
     WORD_VECTORS,
 )
 
@@ -175,3 +176,6 @@ DESCRIBED = table(
     _ALIASES,
     Column("types", "VARCHAR[]", "The QIDs of the item's classes."),
 )
+
+KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, USAGE, TRIPLES)
+"""The tables of the knowledge base, which every model of a project shares."""

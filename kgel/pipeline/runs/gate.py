@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from kgel.config.loading import thaw
 from kgel.pipeline.plan import base_stages
@@ -12,11 +12,12 @@ from kgel.pipeline.runs.inheritance import Results
 from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
-from kgel.stages.artifact_io import BASE
 from modelling.components import ComponentConfig
-from modelling.model_files import components_of, read_card
 from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
+
+if TYPE_CHECKING:
+    from modelling.model_files import Card
 
 Role = Literal["default", "refreshed", "challenger", "fallback"]
 """What a package is to one decision. The stages that build and score it are named by this."""
@@ -125,7 +126,7 @@ class Gate:
         hashes = {}
         for artifact_id in artifact_ids:
             files = claim_intact(self.run.workspace, "the knowledge base", artifact_id).files
-            for table in BASE:
+            for table in interim.KNOWLEDGE_BASE:
                 if table.file in files:
                     hashes[table.file] = files[table.file]["sha256"]
         return hashes
@@ -156,7 +157,7 @@ class Gate:
                 "Score a model for promotion.",
                 inputs={"package": package.stage, "corpora": self._corpus.stage},
                 settings={"uses_lists": uses_lists},
-                components=self._components_of(package),
+                components=self._card(package).ranking_classes,
             )
             self.run.execute(stage, inputs={package.stage: package.result})
             [row] = self.run.artifact(stage.name).read(interim.GATE_SCORES).to_pylist()
@@ -165,12 +166,12 @@ class Gate:
 
     def _source_of_candidates(self, package: Package) -> tuple[ComponentConfig, dict[str, str]]:
         """Return what decides a package's own candidates: its generator and its knowledge base."""
-        card = read_card(self.run.workspace.artifacts / package.artifact)
-        return card.candidates, self._knowledge_hashes(package.artifact)
+        return self._card(package).candidates, self._knowledge_hashes(package.artifact)
 
-    def _components_of(self, package: Package) -> tuple[str, ...]:
-        """Return the classes that a package loads, for the key of a stage that reads it."""
-        return components_of(self.run.workspace.artifacts / package.artifact)
+    def _card(self, package: Package) -> "Card":
+        from modelling.model_files import read_card  # Slow to import, and the inbox never asks.
+
+        return read_card(self.run.workspace.artifacts / package.artifact)
 
     def _verdict(self, new: Package, old: Package, uses_lists: bool) -> Verdict:
         new_score = self._accuracy(new, uses_lists)
@@ -221,7 +222,7 @@ class Gate:
                 "default": default.stage if default else None,
             },
             settings={"on_held_out": not self._has_default_seen_all()},
-            components=self._components_of(default) if default else (),
+            components=self._card(default).ranking_classes if default else (),
         )
         inputs: dict[str, StageResult] = dict(self.published)
         if default:

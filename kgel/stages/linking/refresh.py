@@ -3,19 +3,20 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgel.stages.artifact_io import BASE, knowledge_of
+from kgel.stages.artifact_io import knowledge_of
 from kgel.stages.job import Job
 from modelling.data.columns import vector_column
 from modelling.encoders.config import EntityVectorConfig
 from modelling.knowledge.store import KnowledgeStore
 from modelling.knowledge.vector_table import VectorTable
+from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
 
 def build(job: Job, package: Artifact, knowledge: list[Artifact]) -> None:
     """Write the package with the base tables of `knowledge`: some stages, or another package."""
-    base_files = {table.file for table in BASE}
+    base_files = {table.file for table in interim.KNOWLEDGE_BASE}
     for artifact in knowledge:
         job.out.share(artifact, *base_files & artifact.files.keys())
     job.out.share(package, *package.files.keys() - base_files - {t.ENTITY_VECTORS.file})
