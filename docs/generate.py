@@ -18,6 +18,7 @@ from modelling.encoders.config import TypeWordConfig
 from modelling.linkers.registry import LINKERS
 from modelling.mentions.registry import DETECTORS
 from warehouse.schema import catalog_tables as ct
+from warehouse.schema import scores as score_tables
 from warehouse.schema import tables
 from warehouse.store import documents
 
@@ -140,7 +141,7 @@ def settings_page():
 def views_page():
     """Return views.md."""
     shown = [(view, view.columns) for view in (*ct.RECORDED, ct.VIEW_FILES, ct.RUN_REJECTS)]
-    shown += [(view, ct.as_view(view).columns) for view in tables.VIEWS]
+    shown += [(view, ct.as_view(view).columns) for view in (*tables.VIEWS, *score_tables.VIEWS)]
     shown += [(view, view.columns) for view in documents.VIEWS]
     shown += [(view, view.columns) for view in ct.DERIVED_WITH_HISTORY + ct.DERIVED]
     macros = table(["Macro", "Rows"], [[f"`{name}`", doc] for name, doc in ct.MACROS.items()])

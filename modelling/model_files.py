@@ -14,6 +14,7 @@ from modelling.candidates.config import AliasGeneratorConfig
 from modelling.candidates.interface import CandidateGenerator
 from modelling.candidates.registry import GENERATORS
 from modelling.components import ComponentConfig, Registry, config_class
+from modelling.data.weights import Weights
 from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.config import LinkerConfig
@@ -21,7 +22,6 @@ from modelling.linkers.interface import LinkerModel, TrainingResult
 from modelling.linkers.registry import LINKERS
 from modelling.mentions.config import AliasDetectorConfig
 from modelling.mentions.registry import DETECTORS
-from modelling.training.weights import Weights
 from modelling.upgrade import FORMAT, upgrade
 
 CARD = "model.json"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kgel_common.errors import ModelError
-from modelling.training.weights import Weights, joined, split
+from modelling.data.weights import Weights, joined, split
 
 FORMAT = 3
 FIRST_RELEASED_FORMAT = 2

@@ -11,7 +11,7 @@ from warehouse import catalog
 from warehouse.catalog.history import History, Publication
 from warehouse.runs.events import StageRecord
 from warehouse.schema.catalog_tables import RUNS
-from warehouse.schema.tables import BOOTSTRAP_METRICS, SEED_METRICS
+from warehouse.schema.scores import BOOTSTRAP_METRICS, SEED_METRICS
 from warehouse.store.workspace import Workspace
 
 Rows = list[dict[str, Any]]

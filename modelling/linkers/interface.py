@@ -6,10 +6,10 @@ from typing import Any
 
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.weights import Weights
 from modelling.knowledge.store import KnowledgeStore
 from modelling.training.curve import Epoch
 from modelling.training.data import TrainingData
-from modelling.training.weights import Weights
 
 Metadata = dict[str, Any]
 """What a model learns or keeps besides arrays, in terms that JSON can hold."""

@@ -15,9 +15,9 @@ import torch
 
 from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.errors import ModelError
+from modelling.data.weights import Weights, joined, split
 from modelling.training.curve import Epoch, best_epoch, describe, epochs_without_gain
 from modelling.training.torch_state import moments_of, put_moments, put_weights, weights_of
-from modelling.training.weights import Weights, joined, split
 
 Step = Callable[[], float]
 """Updates the weights on one batch, and returns the batch's loss."""

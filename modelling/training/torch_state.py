@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from modelling.training.weights import Weights, joined, split
+from modelling.data.weights import Weights, joined, split
 
 SEED_STRIDE = 1_000_003
 """More than the steps of a usual training, so that two seeds do not share their draws."""

@@ -11,6 +11,7 @@ import pytest
 
 from tests.projects import Project
 from warehouse.schema import catalog_tables, tables
+from warehouse.schema import scores as score_tables
 from warehouse.store import documents
 
 NOT_IN_THE_SAMPLE = (
@@ -42,7 +43,10 @@ def test_every_view_has_rows_and_the_columns_and_comments_that_are_declared(buil
             *documents.VIEWS,
         )
     }
-    declared |= {table.name: catalog_tables.as_view(table).columns for table in tables.VIEWS}
+    declared |= {
+        table.name: catalog_tables.as_view(table).columns
+        for table in (*tables.VIEWS, *score_tables.VIEWS)
+    }
     assert not built.sql("FROM duckdb_views WHERE NOT coalesce(comment > '', false)")
     for view, columns in views.items():
         assert all(comment for *_, comment in columns), view

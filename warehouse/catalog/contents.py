@@ -9,6 +9,7 @@ from pathlib import Path
 from warehouse.catalog.archive import archived_rows
 from warehouse.catalog.history import History, Publication
 from warehouse.schema import catalog_tables as ct
+from warehouse.schema import scores as score_tables
 from warehouse.schema import tables
 from warehouse.schema.declaration import Row, Table
 from warehouse.sql import Connection, literal, no_rows, nulls, parquet
@@ -43,7 +44,7 @@ class Contents:
         segments = documents.document_store(self.history.workspace).live()
         self._create_inbox_views(segments)
         self._create_rejects(segments)
-        for stored in tables.VIEWS:
+        for stored in (*tables.VIEWS, *score_tables.VIEWS):
             self._create_published(stored)
         self._insert(ct.VIEW_FILES, self._view_files)
         self._create_derived()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from warehouse.schema import interim
+from warehouse.schema import scores as score_tables
 from warehouse.schema import tables as t
 from warehouse.schema.declaration import Table
 from warehouse.sql import Connection
@@ -105,13 +106,13 @@ def _foreign_key(table: Table, parent: Table) -> Rule:
 
 
 CHECKS = (
-    *(_unique_key(table) for table in t.VIEWS if table.key),
+    *(_unique_key(table) for table in (*t.VIEWS, *score_tables.VIEWS) if table.key),
     _foreign_key(t.ALIASES, t.ENTITIES),
     _foreign_key(t.ENTITY_VECTORS, t.ENTITIES),
     _foreign_key(t.ABSENT_QIDS, t.ENTITIES),
     _foreign_key(t.CANDIDATES, t.MENTIONS),
-    _foreign_key(t.PREDICTIONS, t.MENTIONS),
-    _foreign_key(t.CANDIDATE_SCORES, t.MENTIONS),
+    _foreign_key(score_tables.PREDICTIONS, t.MENTIONS),
+    _foreign_key(score_tables.CANDIDATE_SCORES, t.MENTIONS),
     _foreign_key(t.MENTIONS, t.DOCUMENTS),
     Rule("references", t.TRIPLES, _sql("triples"), "triples touch no entity", reads=(t.ENTITIES,)),
     Rule(

@@ -1,5 +1,6 @@
 """The tables that the catalog itself makes: from run records, and from the SQL in `views/`."""
 
+from warehouse.schema import scores as score_tables
 from warehouse.schema import tables as t
 from warehouse.schema.declaration import Column, Table, table
 from warehouse.schema.tables import DATASET, METRIC, MODEL, REJECTS, VALUE
@@ -166,7 +167,7 @@ ARCHIVED = (RUNS, STAGE_RUNS, STAGE_INPUTS, PUBLICATIONS, CHECKS)
 
 EXTENDED = {t.MODELS: (Column("epoch_seconds", "DOUBLE", "The mean time of a training epoch."),)}
 """Columns that the SQL of the same name adds to a view's `{rows}`."""
-SUMMARIES = (t.SEED_METRICS, t.MODELS, t.EMBEDDINGS, t.DUMPS)
+SUMMARIES = (score_tables.SEED_METRICS, t.MODELS, t.EMBEDDINGS, t.DUMPS)
 """The tables that are small enough to be kept when their artifacts are pruned."""
 
 

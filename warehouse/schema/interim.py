@@ -78,12 +78,6 @@ SHARED_IDS = table(
     "The inbox's new documents whose id another document has.",
     *REJECTS.select("file", "line"),
 )
-GATE_SCORES = table(
-    "gate_scores",
-    "How a model did on the mentions that promotion scores it on.",
-    Column("mentions", "BIGINT", "The number of mentions that were scored."),
-    Column("correct", "BIGINT", "The number of mentions that the model got right."),
-)
 PEOPLE = table("people", "The titles that are of people.", _TITLE, key="title")
 TITLES = table(
     "titles",

@@ -1,4 +1,6 @@
-"""The tables of artifacts that analysts see as views. The others are in `interim`.
+"""The tables of artifacts that analysts see as views, apart from those in `scores`.
+
+The tables that only pass between stages are in `interim`.
 
 Arrow schemas, key checks, DuckDB's comments and the data dictionary all come from here. Adding
 a column needs no migration, since views match columns by name.
@@ -195,55 +197,6 @@ TRAINING_CURVES = table(
     LEARNING_RATE,
     key="epoch",
 )
-PREDICTIONS = table(
-    "predictions",
-    "What each model linked each mention to.",
-    MODEL,
-    SEED,
-    DATASET,
-    MENTION_ID,
-    DOC_ID,
-    Column("entity", "VARCHAR", "The entity that the model chose. Null for NIL."),
-    GOLD,
-    Column("correct", "BOOLEAN", "Whether `entity` equals `gold`, and a NIL's type is right."),
-    CONFIDENCE,
-    NIL_TYPE,
-    key="dataset mention_id",
-)
-CANDIDATE_SCORES = table(
-    "candidate_scores",
-    "How each model scored each candidate.",
-    MODEL,
-    SEED,
-    DATASET,
-    MENTION_ID,
-    ENTITY,
-    Column("prior", "DOUBLE", "The prior that the model saw, after person coreference."),
-    Column("score", "DOUBLE", "The score, of which the highest wins. Null if cut in pre-ranking."),
-    key="dataset mention_id entity",
-)
-SEED_METRICS = table(
-    "seed_metrics",
-    "Each seed's micro_f1, accuracy, candidate_recall, scored_recall and calibration_error.",
-    MODEL,
-    SEED,
-    DATASET,
-    METRIC,
-    VALUE,
-    key="dataset metric",
-)
-BOOTSTRAP_METRICS = table(
-    "bootstrap_metrics",
-    "Each seed's scores on resamples of the documents. All models get the same resamples.",
-    MODEL,
-    SEED,
-    DATASET,
-    METRIC,
-    Column("labels", "VARCHAR", "A hash of the corpus's labels. Paired scores must share it."),
-    Column("resample", "INTEGER", "The resample's number."),
-    VALUE,
-    key="dataset metric resample",
-)
 
 # Dumps
 
@@ -274,6 +227,6 @@ VIEWS = (
     ENTITIES, ALIASES, MAPPINGS, TRIPLES, ABSENT_QIDS,
     DOCUMENTS, MENTIONS, CANDIDATES,
     WORD_VECTORS, ENTITY_VECTORS, NODE_VECTORS, RELATION_VECTORS, EMBEDDINGS, EMBEDDING_CURVES,
-    MODELS, TRAINING_CURVES, PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS,
+    MODELS, TRAINING_CURVES,
     DUMPS, ROLES,
 )  # fmt: skip

@@ -8,6 +8,7 @@ from kgel.pipeline.plan.helpers import stage_names
 from kgel.pipeline.plan.knowledge import base_stages
 from kgel.pipeline.stage import Stage
 from modelling.needs import Need
+from warehouse.schema import scores as score_tables
 from warehouse.schema import tables as t
 
 Provider = Callable[[Model, str], list[str]]
@@ -94,7 +95,12 @@ def _stages_of_seed(
                 "datasets": scored,
                 "averages": project.averages,
             },
-            views=(t.PREDICTIONS, t.CANDIDATE_SCORES, t.SEED_METRICS, t.BOOTSTRAP_METRICS),
+            views=(
+                score_tables.PREDICTIONS,
+                score_tables.CANDIDATE_SCORES,
+                score_tables.SEED_METRICS,
+                score_tables.BOOTSTRAP_METRICS,
+            ),
             model=name,
             seed=seed,
             components=(*linker.classes, *project.candidates.classes),

@@ -15,6 +15,7 @@ from kgel.pipeline.stage import Stage
 from modelling.components import ComponentConfig
 from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
+from warehouse.schema import scores as score_tables
 
 if TYPE_CHECKING:
     from modelling.model_files import Card
@@ -160,7 +161,7 @@ class Gate:
                 components=self._card(package).ranking_classes,
             )
             self.run.execute(stage, inputs={package.stage: package.result})
-            [row] = self.run.artifact(stage.name).read(interim.GATE_SCORES).to_pylist()
+            [row] = self.run.artifact(stage.name).read(score_tables.GATE_SCORES).to_pylist()
             self._scores[package.artifact, uses_lists] = row["correct"] / row["mentions"]
         return self._scores[package.artifact, uses_lists]
 

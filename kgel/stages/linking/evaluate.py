@@ -13,7 +13,7 @@ from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.evaluation import metrics
-from warehouse.schema import tables as t
+from warehouse.schema import scores as score_tables
 from warehouse.store.artifacts import Artifact
 from warehouse.store.files import digest
 
@@ -55,10 +55,12 @@ def build(
     for name, members in averages.items():
         scores[name] = _mean([scores[member] for member in members])
 
-    job.out.write(t.PREDICTIONS, pa.concat_tables(mention_rows), model=model, seed=seed)
-    job.out.write(t.CANDIDATE_SCORES, pa.concat_tables(candidate_rows), model=model, seed=seed)
-    job.out.write(t.SEED_METRICS, _measured_table(scores), model=model, seed=seed)
-    job.out.write(t.BOOTSTRAP_METRICS, _resampled_table(scores), model=model, seed=seed)
+    job.out.write(score_tables.PREDICTIONS, pa.concat_tables(mention_rows), model=model, seed=seed)
+    job.out.write(
+        score_tables.CANDIDATE_SCORES, pa.concat_tables(candidate_rows), model=model, seed=seed
+    )
+    job.out.write(score_tables.SEED_METRICS, _measured_table(scores), model=model, seed=seed)
+    job.out.write(score_tables.BOOTSTRAP_METRICS, _resampled_table(scores), model=model, seed=seed)
 
 
 def _with_predictions(corpus: Corpus, predictions: Predictions) -> pa.Table:
@@ -97,7 +99,7 @@ def _measured_table(scores_by_dataset: dict[str, _Scores]) -> pa.Table:
         for dataset, scores in scores_by_dataset.items()
         for metric, value in scores.measured.items()
     ]
-    return t.SEED_METRICS.of(rows)
+    return score_tables.SEED_METRICS.of(rows)
 
 
 def _resampled_table(scores_by_dataset: dict[str, _Scores]) -> pa.Table:
@@ -106,4 +108,4 @@ def _resampled_table(scores_by_dataset: dict[str, _Scores]) -> pa.Table:
         for metric, values in scores.resampled.items():
             row = {"dataset": dataset, "metric": metric, "labels": scores.labels}
             rows += [row | {"resample": n, "value": v} for n, v in enumerate(values.tolist())]
-    return t.BOOTSTRAP_METRICS.of(rows)
+    return score_tables.BOOTSTRAP_METRICS.of(rows)

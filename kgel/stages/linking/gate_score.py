@@ -13,7 +13,7 @@ from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
-from warehouse.schema import interim
+from warehouse.schema import scores as score_tables
 from warehouse.store.artifacts import Artifact
 
 
@@ -31,7 +31,7 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
         corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else _without_lists(corpus)
         corpus = with_candidates(corpus, model.generator)
         correct += int(metrics.is_correct(corpus, model.linker.predict(corpus)).sum())
-    job.out.write(interim.GATE_SCORES, {"mentions": [len(gathered)], "correct": [correct]})
+    job.out.write(score_tables.GATE_SCORES, {"mentions": [len(gathered)], "correct": [correct]})
     job.notes["accuracy"] = correct / len(gathered)
 
 

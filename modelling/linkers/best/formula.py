@@ -1,32 +1,6 @@
 """The arithmetic of the networks. The same lines run on numpy to link, and on torch to train."""
 
-from dataclasses import dataclass
-from typing import Any
-
-Array = Any
-"""A numpy array or a torch tensor."""
-
-
-@dataclass(frozen=True)
-class Mlp:
-    """A network with one hidden layer of rectified linear units."""
-
-    hidden_weight: Array
-    """[inputs, hidden]"""
-    hidden_bias: Array
-    """[hidden]"""
-    output_weight: Array
-    """[hidden, outputs]"""
-    output_bias: Array
-    """[outputs]"""
-
-    def hidden(self, inputs: Array) -> Array:
-        """Return the hidden layer, [rows, hidden], for inputs of shape [rows, inputs]."""
-        return (inputs @ self.hidden_weight + self.hidden_bias).clip(min=0)
-
-    def output(self, inputs: Array) -> Array:
-        """Return the output layer, [rows, outputs], for inputs of shape [rows, inputs]."""
-        return self.hidden(inputs) @ self.output_weight + self.output_bias
+from modelling.data.mlp import Array, Mlp
 
 
 def feature_weights(gating_network: Mlp, gate_inputs: Array) -> Array:

@@ -9,11 +9,12 @@ from pkgutil import resolve_name
 import numpy as np
 
 from kgel_common.arrays import Floats
+from modelling.data.mlp import NamedMlp
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import softmax
 from modelling.linkers.best.batch import Batch, Posterior
 from modelling.linkers.best.formula import feature_weights
-from modelling.linkers.best.networks import NamedMlp, Networks
+from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import all_inputs, feature_groups, group_of
 
 

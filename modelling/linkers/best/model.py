@@ -3,6 +3,7 @@
 from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.weights import Weights
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best import inference
 from modelling.linkers.best.batch import Batch
@@ -11,7 +12,6 @@ from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import all_inputs
 from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.training.data import TrainingData
-from modelling.training.weights import Weights
 
 IDF_KEY = "rarity"
 """Where a model's metadata has the IDF of terms."""

@@ -15,45 +15,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from modelling.linkers.best.formula import Mlp
-from modelling.training.weights import Weights, joined, split
+from modelling.data.mlp import Mlp, NamedMlp
+from modelling.data.weights import Weights, joined, split
 
 ROUND_PREFIX = "round"
-
-
-@dataclass(frozen=True)
-class NamedMlp:
-    """A network with the names of its inputs and outputs."""
-
-    mlp: Mlp
-    inputs: Sequence[str]
-    outputs: Sequence[str]
-
-    def to_weights(self) -> Weights:
-        """Return an array for each input and output, under its name."""
-        mlp = self.mlp
-        by_name = {
-            "hidden_weight": _rows_by_name(self.inputs, mlp.hidden_weight),
-            "output_weight": _rows_by_name(self.outputs, mlp.output_weight.T),
-            "output_bias": _rows_by_name(self.outputs, mlp.output_bias[:, None]),
-        }
-        return joined(by_name) | {"hidden_bias": mlp.hidden_bias}
-
-    @classmethod
-    def from_weights(cls, weights: Weights) -> Self:
-        """Return the network that `to_weights` took apart, with its names sorted."""
-        by_name = split(weights)
-        inputs = sorted(by_name["hidden_weight"])
-        outputs = sorted(by_name["output_weight"])
-        mlp = Mlp(
-            hidden_weight=np.stack([by_name["hidden_weight"][name] for name in inputs]),
-            hidden_bias=weights["hidden_bias"],
-            output_weight=np.stack([by_name["output_weight"][name] for name in outputs], axis=1),
-            output_bias=np.concatenate([by_name["output_bias"][name] for name in outputs]),
-        )
-        return cls(mlp, inputs, outputs)
 
 
 @dataclass(frozen=True)
@@ -93,8 +58,3 @@ class Networks:
             gates=[NamedMlp.from_weights(parts[name]) for name in rounds],
             nil=NamedMlp.from_weights(parts["nil"]) if "nil" in parts else None,
         )
-
-
-def _rows_by_name(names: Sequence[str], matrix: np.ndarray) -> Weights:
-    """Return each row of a matrix under its name. Safetensors needs the rows to be contiguous."""
-    return dict(zip(names, np.ascontiguousarray(matrix), strict=True))

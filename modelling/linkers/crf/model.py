@@ -13,6 +13,7 @@ from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import softmax
+from modelling.data.weights import Weights
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.crf.blocks import Block
@@ -26,7 +27,6 @@ from modelling.training.curve import best_epoch
 from modelling.training.data import TrainingData
 from modelling.training.loop import train
 from modelling.training.torch_state import one_thread, put_weights, weights_of
-from modelling.training.weights import Weights
 
 TEMPERATURES = np.geomspace(0.1, 10, 21)
 """What calibration tries, as multiples of the margin, which sets the scale of the scores."""

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import torch
 
+from modelling.data.weights import Weights
 from modelling.linkers.crf.blocks import Block
 from modelling.linkers.crf.config import CrfConfig
 from modelling.linkers.crf.network import Network
 from modelling.training.curve import Epoch, epochs_without_gain
 from modelling.training.loop import Schedule, Step, Trainer
 from modelling.training.torch_state import put_weights, reseed, weights_of
-from modelling.training.weights import Weights
 
 MAX_SNAPSHOTS = 20
 """An epoch's weights are the mean of so many along its way, which is steadier than any one."""

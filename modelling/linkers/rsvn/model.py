@@ -15,6 +15,7 @@ from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import maxima
+from modelling.data.weights import Weights
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
@@ -30,7 +31,6 @@ from modelling.training.curve import best_epoch
 from modelling.training.data import TrainingData
 from modelling.training.loop import train
 from modelling.training.torch_state import put_weights, weights_of
-from modelling.training.weights import Weights
 
 SAMPLE_SIZE = 256
 """The inputs that initialise a flow and measure anisotropy: enough for means and deviations."""

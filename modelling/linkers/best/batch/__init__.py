@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from kgel_common.arrays import Floats, Ints
 from modelling.data.corpus import Corpus
 from modelling.data.indices import pair_keys
+from modelling.data.mlp import Mlp
 from modelling.data.ragged import expand, maxima
 from modelling.encoders.context import Context
 from modelling.knowledge.descriptions import CandidateEntities, describe_candidates
@@ -27,7 +28,6 @@ from modelling.linkers.best.batch.bags import Bags
 from modelling.linkers.best.batch.senses import Senses
 from modelling.linkers.best.batch.subgraph import Subgraph, transe_directions
 from modelling.linkers.best.batch.terms import Terms
-from modelling.linkers.best.formula import Mlp
 from modelling.text.normaliser import normalise_column, unqualified
 
 MAX_BLOCK_MENTIONS = 100

@@ -12,16 +12,16 @@ from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.indices import take_or
+from modelling.data.mlp import Mlp, NamedMlp
 from modelling.data.ragged import ranks
 from modelling.linkers.best.batch import Batch, Posterior
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.features.entity_type import context_vectors, type_vectors
 from modelling.linkers.best.features.prior import MIN_PRIOR
-from modelling.linkers.best.formula import Mlp, feature_weights
+from modelling.linkers.best.formula import feature_weights
 from modelling.linkers.best.inference import RoundInputs, nil_classifier_inputs
-from modelling.linkers.best.networks import NamedMlp
 from modelling.linkers.best.registry import NIL_INPUTS
-from modelling.linkers.best.training.optimiser import Hyperparameters, fit_mlp
+from modelling.training.fit_mlp import Hyperparameters, fit_mlp
 
 HIDDEN_UNITS = 16
 """Of a gating network and of the NIL classifier. So few cannot learn a corpus by heart."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from kgel_common.arrays import Ints
 from modelling.data.corpus import Corpus
+from modelling.data.mlp import Mlp
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best.batch import Batch, Posterior
 from modelling.linkers.best.config import BestConfig
-from modelling.linkers.best.formula import Mlp
 from modelling.linkers.best.inference import RoundInputs, compute, posterior_from, predict
 from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import GATE_INPUTS, NIL_INPUTS, features_without

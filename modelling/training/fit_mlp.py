@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from kgel_common.checkpoint import Checkpoint
-from modelling.linkers.best.formula import Mlp
+from modelling.data.mlp import Mlp
 from modelling.training import loop
 from modelling.training.torch_state import one_thread, weights_of
 

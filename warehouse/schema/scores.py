@@ -1,0 +1,75 @@
+"""The tables of what each model answered on the labelled corpora, and how it scored."""
+
+from warehouse.schema.declaration import Column, table
+from warehouse.schema.tables import (
+    CONFIDENCE,
+    DATASET,
+    DOC_ID,
+    ENTITY,
+    GOLD,
+    MENTION_ID,
+    METRIC,
+    MODEL,
+    NIL_TYPE,
+    SEED,
+    VALUE,
+)
+
+PREDICTIONS = table(
+    "predictions",
+    "What each model linked each mention to.",
+    MODEL,
+    SEED,
+    DATASET,
+    MENTION_ID,
+    DOC_ID,
+    Column("entity", "VARCHAR", "The entity that the model chose. Null for NIL."),
+    GOLD,
+    Column("correct", "BOOLEAN", "Whether `entity` equals `gold`, and a NIL's type is right."),
+    CONFIDENCE,
+    NIL_TYPE,
+    key="dataset mention_id",
+)
+CANDIDATE_SCORES = table(
+    "candidate_scores",
+    "How each model scored each candidate.",
+    MODEL,
+    SEED,
+    DATASET,
+    MENTION_ID,
+    ENTITY,
+    Column("prior", "DOUBLE", "The prior that the model saw, after person coreference."),
+    Column("score", "DOUBLE", "The score, of which the highest wins. Null if cut in pre-ranking."),
+    key="dataset mention_id entity",
+)
+SEED_METRICS = table(
+    "seed_metrics",
+    "Each seed's micro_f1, accuracy, candidate_recall, scored_recall and calibration_error.",
+    MODEL,
+    SEED,
+    DATASET,
+    METRIC,
+    VALUE,
+    key="dataset metric",
+)
+BOOTSTRAP_METRICS = table(
+    "bootstrap_metrics",
+    "Each seed's scores on resamples of the documents. All models get the same resamples.",
+    MODEL,
+    SEED,
+    DATASET,
+    METRIC,
+    Column("labels", "VARCHAR", "A hash of the corpus's labels. Paired scores must share it."),
+    Column("resample", "INTEGER", "The resample's number."),
+    VALUE,
+    key="dataset metric resample",
+)
+
+GATE_SCORES = table(
+    "gate_scores",
+    "How a model did on the mentions that promotion scores it on.",
+    Column("mentions", "BIGINT", "The number of mentions that were scored."),
+    Column("correct", "BIGINT", "The number of mentions that the model got right."),
+)
+
+VIEWS = (PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS)
