@@ -1,7 +1,8 @@
 """The one tokeniser: where words and tokens begin and end.
 
-A **word** is a run of letters and digits with their marks, or one character of a script that is
-written without spaces. Names are compared word by word.
+A **word** is a run of letters and digits with their marks, and with any invisible characters inside
+it, such as a soft hyphen. In a script that is written without spaces it is one character with its
+marks and vowels. Names are compared word by word.
 
 A **token** is a word, several words joined by a hyphen, a full stop or an underscore, or a sign.
 A mention's context is counted in tokens. "U.S.-based" has three words, and the tokens "U.S", ".",
@@ -16,24 +17,37 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
 from kgel_common.arrays import Ints
 from modelling.data.ragged import expand
 from modelling.text.stop_words import STOP_WORDS
 from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
 
-UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-"""Kana and Chinese characters, which are written without spaces between words."""
-MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"
-"""Accents and vowel signs, which belong to their word although they are not letters."""
-_SPACED_WORD = rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])++"
-WORD = re.compile(rf"({_SPACED_WORD}|[{UNSPACED}])")
-TOKEN = re.compile(rf"({_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|'s\b|\S|\n)")
+UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Yi}\p{Line_Break=SA}]--\u02bc]"
+"""The letters that are written without spaces. SA is Unicode's class of Thai and its like."""
+_MARK = r"[\p{M}\uff9e\uff9f--\p{Variation_Selector}]"
+"""An accent or a vowel sign. Half-width kana have two that Unicode counts as letters."""
+_INVISIBLE = r"[\p{Cf}\p{Variation_Selector}]"
+_LETTERS = rf"[\p{{L}}\p{{N}}--{UNSPACED}][\p{{L}}\p{{N}}{_MARK}--{UNSPACED}]*+"
+_SPACED_WORD = rf"{_LETTERS}(?:{_INVISIBLE}++(?:{_MARK}++(?:{_LETTERS})?|{_LETTERS}))*+"
+_CLUSTER = (
+    r"\p{Logical_Order_Exception}?"  # A vowel that is written before its consonant.
+    rf"{UNSPACED}(?:\p{{InSC=Invisible_Stacker}}{UNSPACED}|{_MARK}|\p{{InPC=Right}})*+"
+)
+"""A character of an unspaced script, with all that no word boundary can part from it."""
+WORD = regex.compile(rf"({_SPACED_WORD}|{_CLUSTER})", regex.V1)
+TOKEN = regex.compile(rf"({_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|{_CLUSTER}|'s\b|\S|\n)", regex.V1)
 """Each pattern is one group, so that `split` keeps what it matches."""
-SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f")
+SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f\u061f\u06d4\u0964\u0965\u0589\u1362\u104b\u17d4")
+"""Those of Latin, Chinese, Arabic, Indic, Armenian, Ethiopic, Burmese and Khmer text."""
 
-_ASCII_WORD = re.compile("[A-Za-z0-9]+")
-_UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+_FOR_ASCII = {
+    WORD: re.compile("([A-Za-z0-9]+)"),
+    TOKEN: re.compile(r"([A-Za-z0-9]++(?:[-._][A-Za-z0-9]++)*+|'s\b|\S|\n)", re.ASCII),
+}
+"""What each pattern comes to in ASCII, which most texts are. These are several times as fast."""
+_UNSPACED_CHARACTER = regex.compile(UNSPACED, regex.V1)
 _BYTES = np.arange(256, dtype=np.uint8)
 _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.uint8(ord(" ")))
 """For each byte of UTF-8: a space if it is an ASCII sign, and else the byte itself."""
@@ -41,9 +55,7 @@ _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.
 
 def words(text: str) -> list[str]:
     """Return the words of a text."""
-    if text.isascii():  # Most are, and the simpler pattern is several times as fast.
-        return _ASCII_WORD.findall(text)
-    return WORD.findall(text)
+    return _fastest(WORD, text).findall(text)
 
 
 def has_unspaced_script(text: str) -> bool:
@@ -60,7 +72,7 @@ def is_content(token: str) -> bool:
 
 def content_words(text: str) -> list[str]:
     """Return the tokens of a text that can say something of its topic."""
-    return [token for token in TOKEN.findall(text) if is_content(token)]
+    return [token for token in _fastest(TOKEN, text).findall(text) if is_content(token)]
 
 
 def words_of_column(texts: pa.ChunkedArray) -> tuple[Ints, Ints, list[str]]:
@@ -85,6 +97,11 @@ def words_of_column(texts: pa.ChunkedArray) -> tuple[Ints, Ints, list[str]]:
     piece, position = expand(bounds[which], bounds[which + 1])
     word = distinct.indices.to_numpy().astype(np.int64)[position]
     return text_of_piece[piece], word, distinct.dictionary.to_pylist()
+
+
+def _fastest(pattern: regex.Pattern[str], text: str) -> regex.Pattern[str] | re.Pattern[str]:
+    """Return `pattern`, or a faster one that splits this text alike."""
+    return _FOR_ASCII[pattern] if text.isascii() else pattern
 
 
 @dataclass(frozen=True)
@@ -115,10 +132,10 @@ class Tokens:
         return cls._split(texts, WORD)
 
     @classmethod
-    def _split(cls, texts: Sequence[str], pattern: re.Pattern[str]) -> "Tokens":
+    def _split(cls, texts: Sequence[str], pattern: regex.Pattern[str]) -> "Tokens":
         joined = "\n".join(texts)
         # The pieces are gaps and tokens in turn, so their lengths give the offsets.
-        pieces = pattern.split(joined)
+        pieces = _fastest(pattern, joined).split(joined)
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         tokens = pieces[1::2]
         index_of = {word: index for index, word in enumerate(dict.fromkeys(tokens))}

@@ -6,15 +6,61 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelling.text import short_forms as forms
-from modelling.text.normaliser import normalise, normalise_column
+from modelling.text.normaliser import normalise, normalise_column, symbols
 from modelling.text.tokeniser import TOKEN, WORD, Tokens, content_words, words, words_of_column
 
-TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301"))
+TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301\xadเกา") | st.text("as'0 _-.\n\x1c"))
 
 
 def test_accented_and_unspaced_text():
     found = content_words("The 3 cafés of Jiří's U.S. trip, 東京 हिन्दी")
     assert found == ["cafés", "Jiří", "U.S", "trip", "東", "京", "हिन्दी"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ham\xadburg, Ox\u200bford\u200e.", ["Ham\xadburg", "Ox\u200bford"]),
+        ("वह केरल गया।", ["वह", "केरल", "गया"]),
+        ("ไปเชียงใหม่มา", ["ไป", "เชี", "ย", "ง", "ให", "ม่", "มา"]),
+        ("ភ្នំពេញ", ["ភ្នំ", "ពេ", "ញ"]),
+        ("ﾊﾟﾘとパリ・ローマ", ["ﾊﾟ", "ﾘ", "と", "パ", "リ", "ロ", "ー", "マ"]),
+        ("서울에서 می\u200cرود", ["서울에서", "می\u200cرود"]),
+        ("IBM公司 ❤\ufe0f", ["IBM", "公", "司"]),
+    ],
+)
+def test_words_in_each_kind_of_script(text, expected):
+    assert words(text) == expected
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("İSTANBUL", "Istanbul", "ıstanbul"),
+        ("Straße", "STRASSE", "Stra\xadsse"),
+        ("Αθήνας", "ΑΘΗΝΑΣ"),
+        ("Орёл", "орел"),
+        ("القَاهِرَة", "القاهرة", "القـاهرة"),
+        ("ايران", "ایران"),
+        ("יְרוּשָׁלַיִם", "ירושלים"),
+        ("ﾊﾟﾘ", "パリ"),
+        ("ＩＢＭ", "ibm"),
+    ],
+)
+def test_spellings_of_one_name_normalise_alike(spellings):
+    assert len(set(normalise(spellings))) == 1
+
+
+@pytest.mark.parametrize(
+    "names", [("केरल", "करेला"), ("パリ", "ハリ"), ("ข้าว", "ขาว"), ("கடல்", "காடல்"), ("мой", "мои")]
+)
+def test_marks_that_make_another_word_are_kept(names):
+    assert len(set(normalise(names))) == 2
+
+
+def test_symbols_are_the_signs_that_change_a_name():
+    names = ["C++", "C#", ".NET", "A$AP", "St. Louis", "Yahoo!", "AT&T", "Coca-Cola®"]
+    assert ["".join(symbols(name)) for name in names] == ["++", "#", ".", "$", "", "", "", ""]
 
 
 @given(TEXTS)

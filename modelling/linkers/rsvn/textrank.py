@@ -1,8 +1,7 @@
 """TextRank keywords, for one of the paper's comparisons."""
 
-import re
-
 import numpy as np
+import regex
 
 from modelling.text.tokeniser import UNSPACED, content_words
 
@@ -14,7 +13,7 @@ MAX_WORDS = 200
 """Only so many words of a text are ranked, since the time is cubic in their number."""
 TIE_DECIMALS = 9
 """Ranks that agree to so many decimals are tied, so that rounding errors decide nothing."""
-_UNSPACED_PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
+_UNSPACED_PAIR = regex.compile(f"(?=({UNSPACED}{{2}}))", regex.V1)
 
 
 def keywords(text: str, count: int) -> list[str]:
