@@ -39,13 +39,13 @@ def skewed_graph(entities, relations, triples):
     return Graph(entities, relations, np.stack([heads, zipf(relations), zipf(entities)], axis=1))
 
 
-def timed(function, repeats=1):
+def timed(function, repeats=1, clock=time.perf_counter):
     """Return the shortest time of some calls, and the last result."""
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = function()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times), result
 
 
