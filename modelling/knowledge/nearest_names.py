@@ -1,6 +1,10 @@
-"""The names that are spelt most like a query, by the cosine of TF-IDF of character 3-grams."""
+"""The names that are spelt most like a query, by the cosine of TF-IDF of character 3-grams.
 
-from collections.abc import Sequence
+The search is exact. `best_names` is its formula, and `nearest_names_kernel` a faster way to the
+same bits, so an answer never depends on which of them ran.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +12,15 @@ import pyarrow as pa
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.indices import search, take_or
-from modelling.data.ragged import expand, offsets_of
+from modelling.data.ragged import offsets_of
 from modelling.knowledge.nearest_names_grams import count_grams
+
+WORK_BEFORE_KERNEL = 200_000_000
+"""numpy compares about so many queries with names in the time that numba takes to start."""
+WORK_PER_QUERY = 20_000
+"""What numpy's calls cost for one query, counted in such comparisons."""
+COSINE_DECIMALS = 5
+"""Rounds off the error of 32-bit sums, so that a name's cosine with itself is 1."""
 
 
 class Nearest(NamedTuple):
@@ -20,45 +31,130 @@ class Nearest(NamedTuple):
     cosine: Floats
 
 
+class Terms(NamedTuple):
+    """The 3-grams that some queries share with the names, ordered by query."""
+
+    offsets: Ints
+    """Where each query's terms begin, [queries + 1]."""
+    start: Ints
+    """Where each term's names begin in the postings, [terms]."""
+    stop: Ints
+    weight: Floats
+    """What each term adds to a name's score, every time that the name has it."""
+
+
 class NearestNames:
-    """An inverted index from each 3-gram to the names that have it."""
+    """An inverted index from each 3-gram to the names that have it.
+
+    The **postings** list each 3-gram's names in ascending order, a name as often as it has the
+    3-gram. A name's **scale** is 1 over the length of its TF-IDF vector.
+    """
 
     def __init__(self, names: pa.Array | pa.ChunkedArray) -> None:
-        counted = count_grams(names)
-        self._grams = counted.grams
-        self._offsets = offsets_of(counted.gram, len(counted.grams))
-        self._idf = np.log((1 + len(names)) / (1 + np.diff(self._offsets))) + 1
-        self._unseen_idf = np.log(1 + len(names)) + 1
-        self._name = counted.text
-        self._weight = _unit(counted.count * self._idf[counted.gram], counted.text)
+        self._use(_index_tables(names))
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, pa.Table]) -> "NearestNames":
+        """Return the index whose `tables` these are. Tables of one chunk are not copied."""
+        index = cls.__new__(cls)
+        index._use(tables)
+        return index
+
+    def tables(self) -> dict[str, pa.Table]:
+        """Return the index as tables by name, for saving."""
+        return dict(self._tables)
 
     def search(self, queries: Sequence[str], count: int) -> Nearest:
         """Return up to `count` names for each query. A name must share a 3-gram with it.
 
         Of names that are equally near, the earlier comes first.
         """
+        shape = len(queries), min(count, len(self._scale))
+        names = np.zeros(shape, np.int64)
+        cosines = np.zeros(shape, np.float32)
+        if names.size:
+            fill = self._fastest_search(len(queries))
+            fill(self._terms(queries), self._postings, self._scale, names, cosines)
+        is_found = cosines > 0
+        rounded = cosines[is_found].round(COSINE_DECIMALS).clip(max=1)
+        return Nearest(np.nonzero(is_found)[0], names[is_found], rounded)
+
+    def _use(self, tables: Mapping[str, pa.Table]) -> None:
+        self._tables = tables
+        self._keys = tables["grams"]["key"].to_numpy()
+        self._name_counts = tables["grams"]["names"].to_numpy()
+        self._starts = tables["grams"]["start"].to_numpy()
+        self._stops = tables["grams"]["stop"].to_numpy()
+        self._postings = tables["postings"]["name"].to_numpy()
+        self._scale = tables["names"]["scale"].to_numpy()
+        self._work = 0
+
+    def _terms(self, queries: Sequence[str]) -> Terms:
+        """Weigh the queries' 3-grams. One that no name has still adds to its query's length."""
         counted = count_grams(pa.array(queries, pa.string()))
-        gram = search(counted.grams, self._grams)[counted.gram]
-        weight = _unit(counted.count * take_or(self._idf, gram, self._unseen_idf), counted.text)
+        gram = search(counted.keys, self._keys)[counted.gram]
+        idf = _idf(take_or(self._name_counts, gram, 0), len(self._scale))
+        tf_idf = counted.count * idf
+        weight = tf_idf * idf * _scales(tf_idf, counted.text, len(queries))[counted.text]
+
         known = np.flatnonzero(gram >= 0)
         known = known[np.argsort(counted.text[known], kind="stable")]
-        bounds = offsets_of(counted.text[known], len(queries))
-        names = np.zeros((len(queries), count), np.int64)
-        cosines = np.zeros((len(queries), count), np.float32)
-        for query in range(len(queries)):
-            own = known[bounds[query] : bounds[query + 1]]
-            term, posting = expand(self._offsets[gram[own]], self._offsets[gram[own] + 1])
-            scores = np.bincount(self._name[posting], weight[own][term] * self._weight[posting])
-            found = np.flatnonzero(scores)
-            if len(found) > count:
-                found = found[scores[found] >= np.partition(scores[found], -count)[-count]]
-            best = found[np.argsort(-scores[found], kind="stable")[:count]]
-            names[query, : len(best)] = best
-            cosines[query, : len(best)] = scores[best]
-        is_found = cosines > 0
-        return Nearest(np.nonzero(is_found)[0], names[is_found], cosines[is_found])
+        return Terms(
+            offsets=offsets_of(counted.text[known], len(queries)),
+            start=self._starts[gram[known]],
+            stop=self._stops[gram[known]],
+            weight=weight[known].astype(np.float32),
+        )
+
+    def _fastest_search(self, query_count: int) -> Callable[..., None]:
+        """Return the formula until this index has had enough work to pay for loading the kernel."""
+        self._work += query_count * (len(self._scale) + WORK_PER_QUERY)
+        if self._work < WORK_BEFORE_KERNEL:
+            return best_names
+        from modelling.knowledge.nearest_names_kernel import best_names_by_block
+
+        return best_names_by_block
 
 
-def _unit(weights: np.ndarray, text: Ints) -> np.ndarray:
-    """Return the weights scaled so that each text's have a length of 1."""
-    return weights / np.sqrt(np.bincount(text, weights**2))[text]
+def best_names(
+    terms: Terms, postings: np.ndarray, scale: Floats, names: Ints, cosines: Floats
+) -> None:
+    """Fill `names` and `cosines`, which are zeros of [queries, count], with each query's best."""
+    count = names.shape[1]
+    for query in range(len(names)):
+        scores = np.zeros(len(scale), np.float32)
+        for term in range(terms.offsets[query], terms.offsets[query + 1]):
+            np.add.at(scores, postings[terms.start[term] : terms.stop[term]], terms.weight[term])
+        scores *= scale
+
+        found = np.flatnonzero(scores > 0)
+        if len(found) > count:
+            found_scores = scores[found]
+            found = found[found_scores >= np.partition(found_scores, -count)[-count]]
+        best = found[np.argsort(-scores[found], kind="stable")[:count]]
+        names[query, : len(best)] = best
+        cosines[query, : len(best)] = scores[best]
+
+
+def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
+    counted = count_grams(names)
+    pair_offsets = offsets_of(counted.gram, len(counted.keys))
+    name_counts = np.diff(pair_offsets)
+    tf_idf = counted.count * np.repeat(_idf(name_counts, len(names)), name_counts)
+    offsets = np.append(0, counted.count.cumsum())[pair_offsets]
+    grams = {"key": counted.keys, "names": name_counts, "start": offsets[:-1], "stop": offsets[1:]}
+    return {
+        "grams": pa.table(grams),
+        "postings": pa.table({"name": np.repeat(counted.text.astype(np.uint32), counted.count)}),
+        "names": pa.table({"scale": _scales(tf_idf, counted.text, len(names)).astype(np.float32)}),
+    }
+
+
+def _idf(name_counts: Ints, total: int) -> np.ndarray:
+    """Return the inverse document frequency, smoothed as scikit-learn's is."""
+    return np.log((1 + total) / (1 + name_counts)) + 1
+
+
+def _scales(tf_idf: np.ndarray, text: Ints, text_count: int) -> np.ndarray:
+    """Return 1 over the length of each text's vector. Only an empty text's is under 1."""
+    return 1 / np.sqrt(np.bincount(text, tf_idf**2, text_count).clip(min=1))

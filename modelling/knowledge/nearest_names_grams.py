@@ -24,10 +24,10 @@ CODE_POINT_BITS = 21
 class GramCounts(NamedTuple):
     """How often each text has each 3-gram, ordered by 3-gram and then by text."""
 
-    grams: Ints
+    keys: Ints
     """The keys of the distinct 3-grams, sorted."""
     gram: Ints
-    """An index in `grams`, [pairs]."""
+    """An index in `keys`, [pairs]."""
     text: Ints
     count: Ints
 
