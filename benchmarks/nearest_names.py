@@ -3,7 +3,9 @@
     python -m benchmarks.nearest_names [NAMES]
 
 Needs scikit-learn. A query is one of the names with a typo, and recall is how often that name is
-found. Both sides run on one thread, and the times are the processor's.
+found. kgel ignores signs and scikit-learn does not, so the two find slightly different names: kgel
+is asked for more of them until its recall is no lower. Both run on one thread, and the times are
+the processor's.
 """
 
 import html
@@ -11,19 +13,20 @@ import random
 import re
 import string
 import sys
-import time
+from time import process_time
 
 import numpy as np
 import pyarrow as pa
 from sklearn.feature_extraction.text import TfidfVectorizer
 from xopen import xopen
 
-from benchmarks.common import data_folder, show
+from benchmarks.common import data_folder, show, timed
 from modelling.knowledge.nearest_names import NearestNames
 
 NAMES = 1_000_000
 QUERIES = 2000
 COUNT = 10
+MAX_COUNT = 30
 QUERIES_PER_PRODUCT = 50
 """Bounds the memory of the peer's product, in which a query has a score for a fifth of names."""
 ANCHOR = re.compile(r"\[\[(?:[^][|]*\|)?([^][|]+)]]")
@@ -71,30 +74,29 @@ class ScikitLearnNames:
         return [np.concatenate(column) for column in zip(*found, strict=True)]
 
 
-def measure(kind, names, queries, sources):
-    """Return the seconds to build and to search, and how often a query's source was found."""
-    started = time.process_time()
-    index = kind(names)
-    building = time.process_time() - started
-
-    index.search(queries[: len(queries) // 4], COUNT)  # Loads the kernel.
-    started = time.process_time()
-    query, name, _ = index.search(queries, COUNT)
-    searching = time.process_time() - started
-    return building, searching, np.sum(sources[query] == name) / len(queries)
-
-
 def compare(names):
     chance = random.Random(0)
     sources = np.array(chance.sample(range(len(names)), QUERIES))
     queries = [with_typo(names[source], chance) for source in sources]
     column = pa.array(names)
-    ours = measure(NearestNames, column, queries, sources)
-    peers = measure(ScikitLearnNames, column, queries, sources)
-    print(f"{len(names):,} names, {len(queries):,} queries, the best {COUNT} of each")
-    show("Building", ours[0], peers[0], "s")
-    show("Searching", ours[1], peers[1], "s")
-    print(f"Recall: {ours[2]:.1%} against {peers[2]:.1%}")
+
+    def searched(index, count):
+        seconds, (query, name, _) = timed(lambda: index.search(queries, count), clock=process_time)
+        return seconds, np.sum(sources[query] == name) / len(queries)
+
+    peer_building, peer = timed(lambda: ScikitLearnNames(column), clock=process_time)
+    building, index = timed(lambda: NearestNames(column), clock=process_time)
+    print(f"{len(names):,} names and {len(queries):,} queries")
+    show("Building", building, peer_building, "s")
+
+    peer_searching, peer_recall = searched(peer, COUNT)
+    print(f"scikit-learn's recall in {COUNT} names: {peer_recall:.2%}")
+    searched(index, COUNT)  # Loads the kernel.
+    for count in range(COUNT, MAX_COUNT + 1, COUNT // 2):
+        searching, recall = searched(index, count)
+        show(f"Searching, with {recall:.2%} in {count} names", searching, peer_searching, "s")
+        if recall >= peer_recall:
+            break
 
 
 if __name__ == "__main__":

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.indices import search, take_or
-from modelling.data.ragged import offsets_of
+from modelling.data.ragged import owners
 from modelling.knowledge.nearest_names_grams import count_grams
 
 WORK_BEFORE_KERNEL = 200_000_000
@@ -32,7 +33,7 @@ class Nearest(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """The 3-grams that some queries share with the names, ordered by query."""
+    """The 3-grams of some queries, ordered by query."""
 
     offsets: Ints
     """Where each query's terms begin, [queries + 1]."""
@@ -91,19 +92,18 @@ class NearestNames:
 
     def _terms(self, queries: Sequence[str]) -> Terms:
         """Weigh the queries' 3-grams. One that no name has still adds to its query's length."""
-        counted = count_grams(pa.array(queries, pa.string()))
-        gram = search(counted.keys, self._keys)[counted.gram]
-        idf = _idf(take_or(self._name_counts, gram, 0), len(self._scale))
-        tf_idf = counted.count * idf
-        weight = tf_idf * idf * _scales(tf_idf, counted.text, len(queries))[counted.text]
-
-        known = np.flatnonzero(gram >= 0)
-        known = known[np.argsort(counted.text[known], kind="stable")]
+        keys, counts = count_grams(pa.array(queries, pa.string()))
+        indexed = search(keys, self._keys)
+        idf = _idf(take_or(self._name_counts, indexed, 0), len(self._scale))
+        by_query = counts.tocsr()
+        offsets = by_query.indptr.astype(np.int64)
+        gram = by_query.indices
+        weight = by_query.data * idf[gram] ** 2 * _scales(counts, idf)[owners(offsets)]
         return Terms(
-            offsets=offsets_of(counted.text[known], len(queries)),
-            start=self._starts[gram[known]],
-            stop=self._stops[gram[known]],
-            weight=weight[known].astype(np.float32),
+            offsets=offsets,
+            start=take_or(self._starts, indexed[gram], 0),
+            stop=take_or(self._stops, indexed[gram], 0),
+            weight=weight.astype(np.float32),
         )
 
     def _fastest_search(self, query_count: int) -> Callable[..., None]:
@@ -137,16 +137,16 @@ def best_names(
 
 
 def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
-    counted = count_grams(names)
-    pair_offsets = offsets_of(counted.gram, len(counted.keys))
-    name_counts = np.diff(pair_offsets)
-    tf_idf = counted.count * np.repeat(_idf(name_counts, len(names)), name_counts)
-    offsets = np.append(0, counted.count.cumsum())[pair_offsets]
-    grams = {"key": counted.keys, "names": name_counts, "start": offsets[:-1], "stop": offsets[1:]}
+    keys, counts = count_grams(names)
+    name_counts = np.diff(counts.indptr)
+    sizes = counts.sum(axis=0, dtype=np.int64)
+    stops = sizes.cumsum()
+    scale = _scales(counts, _idf(name_counts, len(names)))
+    grams = {"key": keys, "names": name_counts, "start": stops - sizes, "stop": stops}
     return {
         "grams": pa.table(grams),
-        "postings": pa.table({"name": np.repeat(counted.text.astype(np.uint32), counted.count)}),
-        "names": pa.table({"scale": _scales(tf_idf, counted.text, len(names)).astype(np.float32)}),
+        "postings": pa.table({"name": np.repeat(counts.indices, counts.data).astype(np.uint32)}),
+        "names": pa.table({"scale": scale.astype(np.float32)}),
     }
 
 
@@ -155,6 +155,6 @@ def _idf(name_counts: Ints, total: int) -> np.ndarray:
     return np.log((1 + total) / (1 + name_counts)) + 1
 
 
-def _scales(tf_idf: np.ndarray, text: Ints, text_count: int) -> np.ndarray:
-    """Return 1 over the length of each text's vector. Only an empty text's is under 1."""
-    return 1 / np.sqrt(np.bincount(text, tf_idf**2, text_count).clip(min=1))
+def _scales(counts: sparse.csc_array, idf: np.ndarray) -> np.ndarray:
+    """Return 1 over the length of each text's TF-IDF vector, or 1 for a text with no 3-gram."""
+    return 1 / np.sqrt((counts.power(2, np.float64) @ idf**2).clip(min=1))
