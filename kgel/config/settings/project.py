@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from etl.io.tables.options import TableOptions
 from kgel.config.settings.components import Detector, Generator
@@ -105,6 +106,10 @@ class Project:
         """Return the names of the corpora that have any of these roles, in order."""
         role_of = {name: corpus.role for name, corpus in self.corpora.items()} | self.wiki_corpora
         return sorted(name for name, role in role_of.items() if role in roles)
+
+    def labels_of(self, dataset: str) -> Literal["all", "first", "some"]:
+        """Return which of a corpus's mentions are labelled. A wiki links a name's first use."""
+        return "first" if dataset in self.wiki_corpora else self.corpora[dataset].labels
 
     def transe_of(self, model: Model) -> TransE:
         """Return the settings of TransE that hold for a model."""

@@ -29,6 +29,11 @@ class Corpus:
     """The folder of one corpus, where `path` holds several."""
     keep_nil: bool | None = None
     """Train and score on NIL mentions too. Left out, that is done only for CCKS's format."""
+    labels: Literal["all", "first", "some"] = field(default="all", compare=False)
+    """Which mentions are labelled: `all`, each entity's `first` in a text, or only `some`.
+
+    That decides [which scores](warehouse.md#scores) it gives on plain text.
+    """
 
 
 @dataclass(frozen=True)
