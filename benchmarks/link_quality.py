@@ -1,6 +1,6 @@
-"""The default model on AIDA beyond accuracy: NIL, a bare copy, and finding mentions itself.
+"""The default model on AIDA beyond accuracy: NIL, and a bare copy.
 
-python -m benchmarks.link_quality WORKSPACE [NER_MODEL]
+python -m benchmarks.link_quality WORKSPACE
 """
 
 import sys
@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.common import published
-from kgel import Linker
 from kgel.model_lookup import find_package
 from kgel.stages.artifact_io import corpus_in
 from modelling import model_files
@@ -53,35 +52,7 @@ def print_bare_accuracy(model, corpus):
     print(f"no graph and a rank prior: accuracy {metrics.is_correct(copy, predictions).mean():.3f}")
 
 
-def print_end_to_end_scores(linker, corpus, title):
-    """Print the scores on plain text. A link is right if its span and entity are.
-
-    NIL answers are left out, as NIL labels are.
-    """
-    columns = ["doc_id", "start_offset", "end_offset", "gold"]
-    gold = set(zip(*corpus.mentions.select(columns).to_pydict().values(), strict=True))
-    documents = [{"id": row["doc_id"], "text": row["text"]} for row in corpus.documents.to_pylist()]
-    links = {
-        (reply["id"], mention["start"], mention["end"], mention["entity"])
-        for reply in linker.stream(documents)
-        for mention in reply["mentions"]
-        if mention["entity"]
-    }
-    right_links = len(links & gold)
-    right_spans = len(spans_of(links) & spans_of(gold))
-    mean_count = (len(links) + len(gold)) / 2
-    print(
-        f"{title}: precision {right_links / len(links):.3f}, recall {right_links / len(gold):.3f}, "
-        f"F1 {right_links / mean_count:.3f}; spans alone {right_spans / mean_count:.3f}"
-    )
-
-
-def spans_of(links):
-    """Return the links without their entities."""
-    return {(doc_id, start, end) for doc_id, start, end, _ in links}
-
-
-def main(workspace, *ner_models):
+def main(workspace):
     """Print every measure of a workspace's default model."""
     root, artifacts = published(workspace)
     model = model_files.load(find_package(root, None)).linker
@@ -90,8 +61,6 @@ def main(workspace, *ner_models):
     print("AIDA-B")
     test = corpus_in(artifacts["candidates_aida-b"])
     print_nil_scores(model, test)
-    for ner in (None, *ner_models):
-        print_end_to_end_scores(Linker.load(root, ner=ner), test, ner or "aliases")
 
 
 if __name__ == "__main__":

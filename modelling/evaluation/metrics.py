@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.evaluation.labelling import LEVELS, LEVELS_WITH_PRECISION, Labelling
 
 RESAMPLES = 1000
 """Of the bootstrap. That leaves 25 beyond each end of a 95% interval."""
@@ -74,7 +75,7 @@ def calibration_error(confidence: np.ndarray, correct: np.ndarray) -> float:
 
 
 def measure(corpus: Corpus, predictions: Predictions) -> dict[str, float]:
-    """Return every metric of the view `metrics`, by name."""
+    """Return every metric of the given spans, by name."""
     overall = from_counts(counts(corpus, predictions).sum(axis=0))
     scores = predictions.scores()
     # A mention with no candidates and no type is NIL for certain, which says nothing of the model.
@@ -97,7 +98,24 @@ def bootstrap(corpus: Corpus, predictions: Predictions, seed: int) -> dict[str, 
     per_document = counts(corpus, predictions)
     _, _, mentions = per_document.T
     per_document = per_document[mentions > 0]
+    return from_counts(resampled_totals(per_document, seed))
+
+
+def resampled_totals(per_document: np.ndarray, seed: int) -> np.ndarray:
+    """Return the sum of each resample of counts [documents, ...], as [RESAMPLES, ...]."""
     size = len(per_document)
     random = np.random.RandomState(seed)  # Unlike a Generator's, its stream is never to change.
     totals = [per_document[random.randint(size, size=size)].sum(axis=0) for _ in range(RESAMPLES)]
-    return from_counts(np.array(totals))
+    return np.array(totals)
+
+
+def from_plain_text_counts(totals: np.ndarray, labelling: Labelling) -> dict[str, np.ndarray]:
+    """Return the scores that a corpus supports, from sums of `Alignment.counts`."""
+    scores = {}
+    for level, counted in zip(LEVELS, np.moveaxis(totals, -2, 0), strict=True):
+        right, links, labels = np.moveaxis(counted, -1, 0)
+        scores[f"{level}_recall"] = right / np.maximum(labels, 1)
+        if level in LEVELS_WITH_PRECISION[labelling]:
+            scores[f"{level}_precision"] = right / np.maximum(links, 1)
+            scores[f"{level}_f1"] = 2 * right / np.maximum(links + labels, 1)
+    return scores

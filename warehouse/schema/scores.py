@@ -8,6 +8,7 @@ from warehouse.schema.tables import (
     ENTITY,
     GOLD,
     MENTION_ID,
+    MENTIONS,
     METRIC,
     MODEL,
     NIL_TYPE,
@@ -42,9 +43,44 @@ CANDIDATE_SCORES = table(
     Column("score", "DOUBLE", "The score, of which the highest wins. Null if cut in pre-ranking."),
     key="dataset mention_id entity",
 )
+_PLACE = MENTIONS.select("doc_id", "start_offset", "end_offset", "mention")
+DETECTED = Column(
+    "detected", "VARCHAR", "In plain text, the mention that was detected there, if any."
+)
+PLAIN_TEXT_LINKS = table(
+    "plain_text_links",
+    "The links that each model made in the corpora, given only their texts. NIL is no link.",
+    MODEL,
+    SEED,
+    DATASET,
+    *_PLACE,
+    ENTITY,
+    CONFIDENCE,
+    Column(
+        "outcome",
+        "VARCHAR",
+        "By the labels it is right, a wrong entity, a wrong span or spurious; "
+        "or unlabelled, where the corpus cannot tell.",
+    ),
+    key="dataset doc_id start_offset",
+)
+PLAIN_TEXT_MISTAKES = table(
+    "plain_text_mistakes",
+    "The labels that no link in plain text got right, and the spurious links, with their offsets.",
+    MODEL,
+    SEED,
+    DATASET,
+    Column("mention_id", "INTEGER", "The label's place in its corpus. Null for a spurious link."),
+    *_PLACE,
+    Column("cause", "VARCHAR", "What went wrong, as in `mistakes`."),
+    Column("gold", "VARCHAR", "The label's entity. Null for a spurious link."),
+    DETECTED,
+    Column("entity", "VARCHAR", "The entity that the detected mention was linked to, if any."),
+    CONFIDENCE,
+)
 SEED_METRICS = table(
     "seed_metrics",
-    "Each seed's micro_f1, accuracy, candidate_recall, scored_recall and calibration_error.",
+    "Each seed's scores, with the spans given and from plain text.",
     MODEL,
     SEED,
     DATASET,
@@ -72,4 +108,11 @@ GATE_SCORES = table(
     Column("correct", "BIGINT", "The number of mentions that the model got right."),
 )
 
-VIEWS = (PREDICTIONS, CANDIDATE_SCORES, SEED_METRICS, BOOTSTRAP_METRICS)
+VIEWS = (
+    PREDICTIONS,
+    CANDIDATE_SCORES,
+    PLAIN_TEXT_LINKS,
+    PLAIN_TEXT_MISTAKES,
+    SEED_METRICS,
+    BOOTSTRAP_METRICS,
+)

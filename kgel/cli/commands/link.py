@@ -10,7 +10,8 @@ from pathlib import Path
 
 from etl.corpora.link_requests import Request, read_requests, requests_in
 from etl.io.files import decoded, visible_files
-from kgel.linker import Linker, batches
+from kgel.linker import Linker
+from kgel.predictor import batches
 from kgel.progress import lines
 
 log = logging.getLogger("kgel")

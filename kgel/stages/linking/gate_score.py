@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from etl.knowledge.resolver import resolve
 from kgel.stages.artifact_io import corpus_in
 from kgel.stages.job import Job
+from kgel.stages.linking.plain_text import without_lists
 from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.candidates.lists import with_candidates
@@ -28,7 +29,7 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
     correct = 0
     for dataset in gathered.mentions["dataset"].unique():
         corpus = _one_dataset(gathered, dataset)
-        corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else _without_lists(corpus)
+        corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else without_lists(corpus)
         corpus = with_candidates(corpus, model.generator)
         correct += int(metrics.is_correct(corpus, model.linker.predict(corpus)).sum())
     job.out.write(score_tables.GATE_SCORES, {"mentions": [len(gathered)], "correct": [correct]})
@@ -48,8 +49,3 @@ def _with_own_lists(corpus: Corpus, knowledge: KnowledgeStore) -> Corpus:
     return Corpus(
         corpus.documents, corpus.mentions, with_columns(corpus.candidates, entity=entities)
     )
-
-
-def _without_lists(corpus: Corpus) -> Corpus:
-    mentions = with_columns(corpus.mentions, listed=pa.repeat(False, len(corpus)))
-    return Corpus(corpus.documents, mentions, corpus.candidates.slice(0, 0))
