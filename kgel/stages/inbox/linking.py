@@ -72,7 +72,7 @@ class StoreLinker:
 
     def link(self, due: Due, report: Report) -> None:
         """Link the versions that `documents_to_link` gave, a chunk at a time."""
-        from kgel.linker import batches  # A run with nothing to link need not import the models.
+        from kgel.predictor import batches  # A run with nothing to link need not import models.
 
         done = 0
         for entries in _chunks(due):
