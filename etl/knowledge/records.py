@@ -16,7 +16,7 @@ from etl.io.tables.header import format_cells
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
 from etl.io.tables.schema import Field, TableFile, optional
-from etl.knowledge.titles import ANY_QID, QID_PATTERN, tidy, wikidata_ids
+from etl.knowledge.titles import ANY_QID, QID_PATTERN, tidy, wikidata_ids, without_mesh_prefix
 from warehouse.schema.interim import RECORDS, TYPE_NAMES
 
 _SENTENCE = r"(?s)(?:\S+\s+){2}.*[.!]|.{80,}|.+\u3002"
@@ -31,6 +31,9 @@ FIELDS = (
     optional("qid", "wikidata wikidataid wikidataqid", ANY_QID),
     optional("name", "label subject"),
     optional("aliases", "alias synonyms"),
+    optional("alt_ids", "altids altid"),
+    optional("parents", "parent"),
+    optional("popularity"),
 )
 """The fields of an entity record, in the order of a table with no header."""
 BATCH_RECORDS = 4096
@@ -195,6 +198,9 @@ def _parse_record(row: Row, qid: str | None) -> dict[str, Any]:
         "description": row["description"] or None,
         "types": _parse_list(row, "types", "[|;,]"),
         "aliases": _parse_list(row, "aliases", "[|;]"),
+        "alt_ids": [*_parse_list(row, "alt_ids", "[|;]"), *{without_mesh_prefix(title)} - {title}],
+        "parents": _parse_list(row, "parents", "[|;]"),
+        "popularity": None if row["popularity"] is None else float(row["popularity"]),
     }
 
 

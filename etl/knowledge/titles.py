@@ -27,6 +27,7 @@ _ILLEGAL = re.compile(
 """What MediaWiki does not allow in a title."""
 _IS_PLAIN = re.compile(r"[A-Za-z0-9(](?:_?[-A-Za-z0-9(),.'!]++)*+").fullmatch
 """Matches most titles, which need no change."""
+_MESH_PREFIX = re.compile(r"(?i)^MESH: *(?=\S)")
 _DOTTED_I = ("tr", "az", "kk", "kaa")
 """The languages in which the capital of `i` keeps its dot."""
 MAX_TITLE_BYTES = 255
@@ -50,6 +51,11 @@ def tidy(name: str) -> str:
     if not name.isascii():
         name = _nfc(name).replace("\u00a0", " ")
     return name.replace(" ", "_")
+
+
+def without_mesh_prefix(name: str) -> str:
+    """Return an id without `MESH:`, which a corpus or its vocabulary may leave out."""
+    return _MESH_PREFIX.sub("", name)
 
 
 def _nfc(text: str) -> str:

@@ -30,6 +30,9 @@ RECORDS = table(
     *ENTITIES.select("description", "types", "name"),
     Column("id", "VARCHAR", "The title as it was spelt, if the record has a name."),
     Column("aliases", "VARCHAR[]", "The entity's other names."),
+    Column("alt_ids", "VARCHAR[]", "The entity's other ids, such as those that it has replaced."),
+    Column("parents", "VARCHAR[]", "The ids of the entities that it is a kind or a part of."),
+    Column("popularity", "DOUBLE", "How much the entity is used, in any unit. Null if not given."),
 )
 TYPE_NAMES = table(
     "type_names",

@@ -23,6 +23,15 @@ _UNMAPPED = """
 """With no wiki, a title is its own entity, and an id stays as its record spells it."""
 _OF_ARTICLES = "FROM all_mappings WHERE entity IN (SELECT title FROM records)"
 """A whole wiki's mappings have pages that are no entities."""
+_REDIRECTS = """
+    SELECT title, entity FROM mappings WHERE title <> entity
+    UNION ALL
+    SELECT alt_id, min(entity)
+    FROM (SELECT unnest(alt_ids) AS alt_id, title FROM records) JOIN mappings USING (title)
+    WHERE alt_id NOT IN (SELECT title FROM mappings)
+    GROUP BY alt_id
+"""
+"""An alternative id redirects to its entity, unless it is an entity's own id."""
 
 
 def build(
@@ -46,10 +55,11 @@ def build(
         db.register("people", base.read(interim.PEOPLE))
         db.register("described", described_in(wikidata))
         entities = db.sql(Path(__file__).with_suffix(".sql").read_text()).to_arrow_table()
+        redirects = db.sql(_REDIRECTS).to_arrow_table()
 
     records = base.read(interim.RECORDS, "title", "description")
     job.out.stream(t.ENTITIES, _with_descriptions(entities, records))
-    job.out.write(interim.REDIRECTS, title_mappings.filter(pc.field("title") != pc.field("entity")))
+    job.out.write(interim.REDIRECTS, redirects)
     if interim.TYPE_NAMES.file in base.files:
         job.out.share(base, interim.TYPE_NAMES.file)
 
