@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
@@ -16,8 +17,10 @@ from scipy import sparse
 from kgel_common.arrays import Ints
 from kgel_common.errors import ModelError
 from modelling.data.columns import nullable, positions_in, to_matrix, with_columns
+from modelling.data.corpus import Corpus
 from modelling.data.indices import take_or
 from modelling.data.ragged import expand
+from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
 from modelling.knowledge.name_index import NameIndex
 from modelling.knowledge.store import SCAN_ROWS, KnowledgeStore, NameCounts, SharedEdges, Spelling
@@ -75,6 +78,13 @@ class ArrowStore(KnowledgeStore):
             order[has_one] = random.permutation(order[has_one])
             entities = with_columns(entities, **{column: entities[column].take(order)})
         return ArrowStore({**self._tables, "entities": entities})
+
+    def without(self, corpus: Corpus) -> "ArrowStore":
+        """Return a store that shares all that this one has loaded, but for the aliases' weights."""
+        names = self._name_index.without(alias_uses(corpus))
+        view = copy(self)
+        view._name_index = names
+        return view
 
     def _read(self, name: str) -> pa.Table:
         if name not in self._tables:
@@ -145,6 +155,10 @@ class ArrowStore(KnowledgeStore):
     def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
         """Return each key's names, by binary search."""
         return self._name_index.spellings(keys)
+
+    def name_weights(self, keys: Sequence[str]) -> list[float]:
+        """Return the sum of each key's weights. A model from before they were kept has zeros."""
+        return self._name_index.weights(keys)
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return the key at or after each, by binary search."""

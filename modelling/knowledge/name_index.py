@@ -2,22 +2,29 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import islice
+from copy import copy
+from itertools import compress, islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgel_common.arrays import Ints
+from modelling.data.columns import positions_in, with_columns
+from modelling.data.indices import pair_keys, search, take_or
 from modelling.knowledge.store import Spelling
 from modelling.text.normaliser import normalise_column, unqualified
 
 COLUMNS = ["alias", "entity", "prior"]
+MIN_WEIGHT = 1e-10
+"""What is left of a weight below this is only rounding."""
 
 
 class NameIndex:
     """The aliases, and each entity's own name with and without its qualifier."""
 
     def __init__(self, aliases: pa.Table, entities: pa.Table) -> None:
-        """`aliases` has alias, entity and prior. `entities` has entity and name."""
+        """`aliases` has alias, entity, prior and perhaps weight. `entities` has entity and name."""
         full_names = entities["name"]
         short_names = unqualified(full_names)
         no_priors = pa.nulls(len(entities), pa.float64())
@@ -31,6 +38,10 @@ class NameIndex:
         order = pc.sort_indices(keys)
         self._keys: list[str] = keys.take(order).to_pylist()
         self._names = names.take(order).combine_chunks()
+        weights = np.zeros(len(names))
+        if "weight" in aliases.column_names:
+            weights[: len(aliases)] = aliases["weight"].fill_null(0)
+        self._weights = weights[order]
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return, for each key, the first one of the index that does not sort before it, or ""."""
@@ -40,8 +51,51 @@ class NameIndex:
 
     def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
         """Return the names that have each key."""
-        ranges = [range(bisect_left(self._keys, k), bisect_right(self._keys, k)) for k in keys]
+        ranges = self._ranges(keys)
         rows = pa.array([row for rows in ranges for row in rows], pa.int64())
         columns = [column.to_pylist() for column in self._names.take(rows).columns]
         found = zip(*columns, strict=True)
         return [list(islice(found, len(rows))) for rows in ranges]
+
+    def weights(self, keys: Sequence[str]) -> list[float]:
+        """Return the total weight of each key's aliases."""
+        weights = self._weights
+        return [float(weights[rows.start : rows.stop].sum()) for rows in self._ranges(keys)]
+
+    def without(self, uses: pa.Table) -> "NameIndex":
+        """Return the index less some `alias_uses`. An alias left with no weight goes."""
+        names = self._names
+        alias = positions_in(names["alias"], uses["alias"])
+        rows = np.flatnonzero((alias >= 0) & np.array(names["prior"].is_valid()))
+        alias = alias[rows]
+        entity = positions_in(names["entity"].take(rows), uses["entity"])
+        taken = _weights_of_pairs(uses, np.where(entity >= 0, pair_keys(alias, entity), -1))
+        taken = np.minimum(taken, self._weights[rows])
+
+        prior = np.array(names["prior"].to_numpy(), np.float64)
+        weights = self._weights.copy()
+        # The total is not the sum of the weights where a given table's priors add up to under 1.
+        listed_share = np.maximum(np.bincount(alias, prior[rows]), MIN_WEIGHT)
+        total_before = np.bincount(alias, weights[rows]) / listed_share
+        total = (total_before - np.bincount(alias, taken))[alias]
+        weights[rows] -= taken
+        prior[rows] = np.minimum(weights[rows] / np.maximum(total, MIN_WEIGHT), 1)
+        is_kept = np.ones(len(names), bool)
+        is_kept[rows] = (taken == 0) | (weights[rows] > MIN_WEIGHT)
+
+        index = copy(self)
+        index._keys = list(compress(self._keys, is_kept.tolist()))
+        index._names = with_columns(names, prior=pa.array(prior, from_pandas=True)).filter(is_kept)
+        index._weights = weights[is_kept]
+        return index
+
+    def _ranges(self, keys: Sequence[str]) -> list[range]:
+        return [range(bisect_left(self._keys, key), bisect_right(self._keys, key)) for key in keys]
+
+
+def _weights_of_pairs(uses: pa.Table, pairs: Ints) -> np.ndarray:
+    """Return the total weight in `uses` of each pair: the key of an alias's and an entity's row."""
+    alias = positions_in(uses["alias"], uses["alias"])
+    entity = positions_in(uses["entity"], uses["entity"])
+    distinct, pair = np.unique(pair_keys(alias, entity), return_inverse=True)
+    return take_or(np.bincount(pair, uses["weight"].to_numpy()), search(pairs, distinct), 0.0)

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgel_common.arrays import Ints
+from modelling.data.corpus import Corpus
 from modelling.knowledge.vector_table import TransEVectors, VectorTable
 from modelling.needs import Need
 from modelling.text.normaliser import Texts
@@ -81,6 +82,13 @@ class KnowledgeStore(ABC):
     ) -> "KnowledgeStore":
         """Return a control: the same entities have descriptions or edges, dealt out anew."""
 
+    @abstractmethod
+    def without(self, corpus: Corpus) -> "KnowledgeStore":
+        """Return a view whose aliases are as if these training documents had no labels.
+
+        A name that only they use is unknown to it. `name_counts` and all else stay as they are.
+        """
+
     # Entities
 
     @property
@@ -117,6 +125,10 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
         """Return, for each key, the aliases and the entities' own names that normalise to it."""
+
+    @abstractmethod
+    def name_weights(self, keys: Sequence[str]) -> list[float]:
+        """Return, for each key, how many labelled uses its aliases are worth in all."""
 
     @abstractmethod
     def next_keys(self, keys: Sequence[str]) -> list[str]:

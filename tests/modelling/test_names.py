@@ -39,7 +39,7 @@ def knowing(**more):
     people = {"Michael_Jordan", "Alan_Turing"}
     return store_of(
         entities=t.ENTITIES.of([{"entity": e, "types": ["PER"] * (e in people)} for e in names]),
-        aliases=t.ALIASES.of([dict(zip(t.ALIASES.names, row, strict=True)) for row in ALIASES]),
+        aliases=t.ALIASES.of([dict(zip(t.ALIASES.names[:3], row, strict=True)) for row in ALIASES]),
         **more,
     )
 

@@ -54,6 +54,7 @@ ALIASES = table(
     Column("alias", "VARCHAR", "A name as it stands in text."),
     ENTITY,
     PRIOR,
+    Column("weight", "DOUBLE", "How many labelled uses of the name the prior is worth."),
     key="alias entity",
 )
 MAPPINGS = table(

@@ -35,12 +35,13 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
     )
 
     alias_file = project.knowledge_base.aliases
-    learnt_from = [] if project.wiki or alias_file else project.corpora_for("train")
+    # A wiki's own links are among its names already.
+    learnt_from = [name for name in project.corpora_for("train") if name in project.corpora]
     yield Stage(
         kind="aliases",
         name="aliases",
         dag="graph",
-        doc="Resolve the alias table, or learn one.",
+        doc="Join the alias table, the entities' names and the training corpora's.",
         inputs={
             "base": "knowledge_base",
             "wikidata": wikidata,

@@ -1,20 +1,101 @@
--- A use in a training corpus counts once, shared among its candidates if the corpus lists them.
--- A name or a record's alias counts half as much, and a name without its qualifier half again.
+-- The aliases that the knowledge base has with no table and no labels: its names and its synonyms.
+-- Each weighs half a label, and a title without its qualifier half again.
+CREATE TEMP TABLE own AS
 WITH titles AS (
-    SELECT entity AS title, coalesce(name, replace(entity, '_', ' ')) AS name FROM entities
+    SELECT entity, replace(entity, '_', ' ') AS name FROM entities WHERE name IS NULL
     UNION ALL
-    SELECT title, replace(title, '_', ' ') FROM redirects
-    WHERE title <> replace(entity, ' ', '_')
+    SELECT entity, replace(title, '_', ' ') FROM redirects
+    WHERE title <> replace(entity, ' ', '_') AND entity NOT IN (
+        SELECT entity FROM entities WHERE name IS NOT NULL
+    )
 ),
-counts AS (
-    SELECT alias, title, count FROM uses
+names AS (
+    SELECT name AS alias, entity, 0.5::DOUBLE AS weight FROM entities WHERE name IS NOT NULL
     UNION ALL
-    SELECT name, title, 0.5 FROM titles
+    SELECT name, entity, 0.5 FROM titles
     UNION ALL
-    SELECT unqualified(name) AS short, title, 0.25
-    FROM titles
-    WHERE short <> name
+    SELECT unqualified(name) AS short, entity, 0.25 FROM titles WHERE short <> name
+),
+synonyms AS (
+    SELECT unnest(aliases) AS alias, entity FROM resolved_records
+    UNION
+    SELECT unnest(aliases), entity FROM entities JOIN described ON entities.qid = current_qid
 )
-SELECT alias, title, NULL::DOUBLE AS prior, sum(count ORDER BY count) AS count
-FROM counts
-GROUP BY ALL
+SELECT alias, entity, sum(weight) AS weight
+FROM (
+    SELECT alias, entity, 0.5 AS weight FROM synonyms
+    UNION ALL
+    -- Beside a table, a name needs no row of its own unless it has rivals.
+    FROM names WHERE NOT EXISTS (FROM given) OR alias IN (
+        SELECT alias FROM synonyms UNION SELECT alias FROM uses
+    )
+)
+ANTI JOIN given USING (alias)
+GROUP BY ALL;
+
+-- The given table. Titles that lead to one entity add up, in an order that is reproducible.
+-- A prior is as given, or else from the counts, or else equal among the alias's entities.
+CREATE TEMP TABLE tabled AS
+WITH merged AS (
+    SELECT alias, entity, sum(prior ORDER BY prior) AS prior, sum(count ORDER BY count) AS count
+    FROM (SELECT DISTINCT * FROM given WHERE prior IS NOT NULL
+          UNION ALL SELECT * FROM given WHERE prior IS NULL)
+    GROUP BY ALL
+)
+SELECT alias, entity, sum(count) OVER alike AS total, least(1, coalesce(
+    prior, count / nullif(total, 0), 1 / count(*) OVER alike
+)) AS prior
+FROM merged
+WINDOW alike AS (PARTITION BY alias);
+
+-- A table's numbers may be links, populations or guesses, so its priors are a Dirichlet prior for
+-- the labels. It is worth the number of labels that best predicts each document's from the others'.
+SET VARIABLE strength = (
+    WITH in_document AS (
+        SELECT doc_id, alias, entity, sum(weight ORDER BY weight) AS weight
+        FROM uses SEMI JOIN tabled USING (alias) GROUP BY ALL
+    ),
+    elsewhere AS (
+        SELECT
+            coalesce(prior, 0) AS prior,
+            round(sum(weight) OVER (PARTITION BY alias, entity) - weight, 6) AS of_entity,
+            sum(weight) OVER (PARTITION BY alias)
+                - sum(weight) OVER (PARTITION BY alias, doc_id) AS of_alias,
+            weight / sum(weight) OVER (PARTITION BY alias, doc_id) AS share
+        FROM in_document LEFT JOIN tabled USING (alias, entity)
+    )
+    SELECT strength
+    FROM (SELECT 2 ** unnest(range(11)) AS strength)
+    LEFT JOIN elsewhere ON of_entity + prior > 0
+    GROUP BY strength
+    ORDER BY
+        round(sum(share * ln((of_entity + strength * prior) / (of_alias + strength))), 3) DESC,
+        strength
+    LIMIT 1
+);
+
+CREATE VIEW aliases AS
+WITH weighed AS (
+    -- A wiki's counts are of labels already.
+    SELECT *, if(getvariable('is_wiki'), total, getvariable('strength')) AS worth FROM tabled
+),
+weights AS (
+    SELECT alias, entity, prior * worth AS weight, worth FROM weighed
+    UNION ALL
+    SELECT alias, entity, weight, NULL FROM own
+    UNION ALL
+    SELECT alias, entity, weight, NULL FROM uses
+),
+summed AS (
+    SELECT
+        alias, entity, max(worth) AS worth,
+        round(sum(weight ORDER BY weight), 12) AS weight,
+        sum(weight ORDER BY weight) FILTER (worth IS NULL) AS added
+    FROM weights GROUP BY ALL
+)
+-- What a table's priors leave to entities that it does not list stays unshared.
+SELECT alias, entity, weight, least(1, round(
+    weight / (coalesce(max(worth) OVER alike, 0) + coalesce(sum(added) OVER alike, 0)), 9
+)) AS prior
+FROM summed
+WINDOW alike AS (PARTITION BY alias);

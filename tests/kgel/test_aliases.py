@@ -1,0 +1,69 @@
+"""The aliases are made of a given table, the entities' names and the training corpora's labels."""
+
+import json
+
+import numpy as np
+import pytest
+
+from kgel.opening import open_workspace
+from modelling.data.corpus import Corpus
+from modelling.knowledge.arrow_store import ArrowStore
+from modelling.knowledge.priors import look_up_priors
+from tests.projects import Project
+from warehouse import catalog
+
+ENTITIES = 'id,name\nfr,Paris\ntx,Paris\nny,New York\nml,"Leukemia, Myeloid"\n'
+POPULATIONS = "alias,entity,count\nParis,fr,900000\nParis,tx,100000\n"
+LABELS = [("Paris", "tx"), ("Paris", "tx"), ("Gotham", "ny"), ("Paris", "fr"), ("New York", "ny")]
+
+
+def built(folder, labels, aliases=None, entities=ENTITIES):
+    """Return a project with a training document for each label, after its candidates are made."""
+    folder.mkdir(exist_ok=True)
+    documents = (
+        {"id": number, "text": name, "mentions": [{"start": 0, "end": len(name), "entity": entity}]}
+        for number, (name, entity) in enumerate(labels)
+    )
+    (folder / "train.jsonl").write_text("\n".join(map(json.dumps, documents)))
+    (folder / "entities.csv").write_text(entities)
+    settings = 'name = "p"\n[models.prior]\n[corpora.train]\nrole = "train"\npath = "train.jsonl"\n'
+    settings += '[knowledge_base]\nentities = "entities.csv"\n'
+    if aliases:
+        (folder / "aliases.csv").write_text(aliases)
+        settings += 'aliases = "aliases.csv"\n'
+    (folder / "kgel.toml").write_text(settings)
+    project = Project(folder / "kgel.toml")
+    project.build(target="candidates_train")
+    return project
+
+
+def tables(project, *views):
+    with catalog.connect(open_workspace(project.location())) as db:
+        return {view: db.sql(f"FROM {view}").to_arrow_table() for view in views}
+
+
+def priors_in(store):
+    return look_up_priors(["Paris", "Gotham", "New York", "Leukemia"], store)
+
+
+@pytest.mark.parametrize("aliases", [None, POPULATIONS], ids=["learnt", "given"])
+def test_without_some_documents_the_names_are_as_if_they_had_no_labels(tmp_path, aliases):
+    whole = built(tmp_path / "whole", LABELS, aliases)
+    store = ArrowStore(tables(whole, "entities", "aliases"))
+    corpus = Corpus(*tables(whole, "documents", "mentions", "candidates").values())
+    less = store.without(corpus.of_documents(np.arange(len(LABELS)) >= 2))
+    assert priors_in(store)["Gotham"] == {"ny": 1}
+    assert priors_in(less)["Gotham"] == {}
+
+    part = built(tmp_path / "part", LABELS[:2], aliases)
+    expected = priors_in(ArrowStore(tables(part, "entities", "aliases")))
+    for name, priors in priors_in(less).items():
+        assert priors == pytest.approx(expected[name])
+
+
+def test_a_table_counts_for_more_where_the_labels_bear_it_out(tmp_path):
+    query = "SELECT sum(weight) FROM aliases WHERE alias = 'Paris'"
+    against = built(tmp_path / "against", [("Paris", "tx")] * 10, POPULATIONS)
+    assert against.one(query) == pytest.approx(11)
+    agreeing = built(tmp_path / "for", [("Paris", "fr")] * 9 + [("Paris", "tx")], POPULATIONS)
+    assert agreeing.one(query) > 100
