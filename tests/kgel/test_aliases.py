@@ -14,7 +14,7 @@ from warehouse import catalog
 
 ENTITIES = 'id,name\nfr,Paris\ntx,Paris\nny,New York\nml,"Leukemia, Myeloid"\n'
 POPULATIONS = "alias,entity,count\nParis,fr,900000\nParis,tx,100000\n"
-LABELS = [("Paris", "tx"), ("Paris", "tx"), ("Gotham", "ny"), ("Paris", "fr"), ("New York", "ny")]
+LABELS = [("Paris", "tx"), ("Paris", "tx"), ("Gotham", "ny"), ("Paris", "tx"), ("New York", "ny")]
 
 
 def built(folder, labels, aliases=None, entities=ENTITIES):
