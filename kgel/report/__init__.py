@@ -10,6 +10,7 @@ from kgel.pipeline.dags import DAGS
 from kgel.pipeline.runs.lineage import final_stages, upstream_of
 from kgel.progress import lines
 from kgel.report import figures
+from kgel.report.excerpts import excerpt
 from kgel.report.facts import query_facts
 from kgel.report.graph import lineage_graph
 from warehouse.runs.events import RunRecord, current
@@ -66,9 +67,10 @@ def _render(workspace: Workspace, run: RunRecord) -> str:
     with lines("report"), figures.style():
         facts = query_facts(workspace, run.run_id, stages)
         images = {
-            "scores": figures.scores(facts["scores"]),
+            "plain_text_scores": figures.scores(facts["plain_text_scores"]),
+            "accuracies": figures.scores(facts["accuracies"]),
             "curves": figures.curves(facts["curves"], facts["embedding_curves"]),
             "funnel": figures.funnel(facts["funnel"]),
             "lineage": lineage_graph(stages),
         }
-    return template.render(facts, figures=images, project=run.settings["name"])
+    return template.render(facts, figures=images, project=run.settings["name"], excerpt=excerpt)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kgel.pipeline.runs.lineage import Node
+from modelling.evaluation.labelling import main_metric
 from warehouse import catalog
 from warehouse.catalog.history import History, Publication
 from warehouse.runs.events import StageRecord
@@ -24,7 +25,8 @@ def query_facts(
     """Return the result of each named query in `facts.sql`, for a run and all its `stages`.
 
     They run on a catalog whose views show this run and what it inherited, and whose history has
-    just one more thing: each model's scores from the last run before it.
+    just one more thing: each model's scores from the last run before it. Of the `scores`,
+    the `accuracies` and each dataset's main `plain_text_scores` are kept.
     """
     history = History(workspace)
     history.publications = _publications_of(history, stages) + _earlier_scores(history, run_id)
@@ -35,9 +37,19 @@ def query_facts(
             "SELECT unnest(?::TEXT[]) AS run_id, unnest(?::TEXT[]) AS stage",
             [[run for run, _ in stages], [stage for _, stage in stages]],
         )
-        return {
-            name: db.sql(query).to_arrow_table().to_pylist() for name, query in _queries().items()
+        db.execute(
+            "CREATE TABLE first_seeds AS SELECT model, min(seed) AS seed FROM models GROUP BY model"
+        )
+        facts = {
+            name: db.sql(query).to_arrow_table().to_pylist(maps_as_pydicts="strict")
+            for name, query in _queries().items()
         }
+    scores = facts.pop("scores")
+    facts["accuracies"] = [row for row in scores if row["metric"] == "accuracy"]
+    facts["plain_text_scores"] = [
+        row for row in scores if row["metric"] == main_metric(row["all_scores"])
+    ]
+    return facts
 
 
 def _publications_of(history: History, stages: Mapping[Node, StageRecord]) -> list[Publication]:

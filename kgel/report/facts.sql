@@ -1,5 +1,6 @@
--- The rows of a report. `facts.py` makes the tables `this_run` and `these_stages`, which lists the
--- run's stages and those that it inherited. `page.html` reads each query's result by its name.
+-- The rows of a report. `facts.py` makes the tables `this_run`; `these_stages`, which lists the
+-- run's stages and those that it inherited; and `first_seeds`, with each model's lowest seed.
+-- `page.html` reads each query's result by its name.
 
 -- name: run
 FROM runs SEMI JOIN this_run USING (run_id)
@@ -8,7 +9,8 @@ FROM runs SEMI JOIN this_run USING (run_id)
 FROM promotions SEMI JOIN this_run USING (run_id)
 
 -- name: scores
--- Each accuracy beside that of the run before, with the 95% interval of their paired difference.
+-- Each score beside that of the run before, with the 95% interval of their paired difference.
+-- `all_scores` has every metric of the same model and dataset.
 WITH earlier AS (
     SELECT m.*, i.low, i.high
     FROM metrics_history m
@@ -28,14 +30,16 @@ paired AS (
     GROUP BY ALL
 )
 SELECT
-    model, dataset, new.value, new.low, new.high, new.seeds, f1.value AS micro_f1,
+    model, dataset, metric, new.value, new.low, new.high, new.seeds, all_scores,
     old.run_id AS old_run_id, old.value AS old_value, old.low AS old_low, old.high AS old_high,
     gain_low, gain_high
 FROM metric_intervals new
 LEFT JOIN earlier old USING (model, dataset, metric)
 LEFT JOIN paired USING (model, dataset, metric)
-JOIN (SELECT model, dataset, value FROM metrics WHERE metric = 'micro_f1') f1 USING (model, dataset)
-WHERE metric = 'accuracy'
+JOIN (
+    SELECT model, dataset, map(list(metric), list(value)) AS all_scores
+    FROM metrics GROUP BY model, dataset
+) USING (model, dataset)
 ORDER BY dataset, model <> 'prior', model
 
 -- name: checks
@@ -68,23 +72,68 @@ ORDER BY place
 
 -- name: causes
 -- How many mistakes each cause has, with each model's lowest seed.
-SELECT model, dataset, list(cause) AS causes, list(count) AS counts
-FROM (
-    SELECT model, dataset, cause, count(*) AS count FROM mistakes
-    WHERE (model, seed) IN (SELECT (model, min(seed)) FROM models GROUP BY model)
-    GROUP BY ALL
-)
-GROUP BY model, dataset
+SELECT is_plain_text, dataset, model, part, cause, count(*) AS count
+FROM mistakes SEMI JOIN first_seeds USING (model, seed)
+GROUP BY is_plain_text, dataset, model, part, cause
 ORDER BY dataset, model <> 'prior', model
 
 -- name: mistakes
--- The five surest of each cause, as the page says.
-FROM mistakes
-WHERE (model, seed) IN (SELECT (model, min(seed)) FROM models GROUP BY model)
+-- The five surest of each cause, as the page says. What plain text adds is the mention's causes.
+FROM mistakes SEMI JOIN first_seeds USING (model, seed)
+WHERE NOT is_plain_text OR part = 'mention'
 QUALIFY row_number() OVER (
-    PARTITION BY model, dataset, cause ORDER BY confidence DESC, mention_id
+    PARTITION BY model, dataset, cause ORDER BY confidence DESC, mention_id, doc_id, before, mention
 ) <= 5
-ORDER BY model, dataset, cause, confidence DESC, mention_id
+ORDER BY model, dataset, cause, confidence DESC, mention_id, doc_id, before, mention
+
+-- name: texts
+-- Three texts of each corpus, as the page says, with the marks of the model that was offered for
+-- promotion, or else of the first. A hash chooses them, so that they are typical, and stay the same.
+WITH shown_model AS (
+    SELECT model, seed FROM first_seeds
+    SEMI JOIN (FROM seed_metrics WHERE metric = 'end_to_end_recall') USING (model, seed)
+    ORDER BY model IN (
+        SELECT challenger FROM promotions SEMI JOIN this_run USING (run_id)
+        WHERE challenger IS NOT NULL
+    ) DESC, model = 'prior', model
+    LIMIT 1
+),
+unfound AS (
+    FROM plain_text_mistakes SEMI JOIN shown_model USING (model, seed) WHERE gold IS NOT NULL
+),
+-- A link has the first label that it overlaps and gets wrong. Such a label gets no mark of its own.
+marks AS (
+    SELECT
+        l.model, l.dataset, l.doc_id, l.start_offset, l.end_offset, l.outcome, l.entity,
+        u.gold, u.mention AS label
+    FROM (FROM plain_text_links SEMI JOIN shown_model USING (model, seed)) l
+    LEFT JOIN unfound u
+        ON u.dataset = l.dataset AND u.doc_id = l.doc_id
+        AND u.start_offset < l.end_offset AND l.start_offset < u.end_offset
+    QUALIFY row_number() OVER (
+        PARTITION BY l.dataset, l.doc_id, l.start_offset ORDER BY u.mention_id
+    ) = 1
+    UNION ALL BY NAME
+    SELECT model, dataset, doc_id, start_offset, end_offset, 'missed' AS outcome, gold
+    FROM unfound WHERE entity IS NULL
+),
+chosen AS (
+    FROM (SELECT DISTINCT dataset, doc_id FROM marks)
+    QUALIFY row_number() OVER (PARTITION BY dataset ORDER BY md5(doc_id)) <= 3
+)
+SELECT
+    model, dataset, doc_id, text,
+    list({
+        start: start_offset, "end": end_offset, outcome: outcome, label: label,
+        entity: coalesce(answer.name, m.entity), gold: coalesce(labelled.name, m.gold)
+    } ORDER BY start_offset, outcome = 'missed', end_offset) AS marks
+FROM marks m
+JOIN chosen USING (dataset, doc_id)
+JOIN documents USING (dataset, doc_id)
+LEFT JOIN entities answer ON answer.entity = m.entity
+LEFT JOIN entities labelled ON labelled.entity = m.gold
+GROUP BY model, dataset, doc_id, text
+ORDER BY dataset, doc_id
 
 -- name: stages
 FROM stage_runs SEMI JOIN this_run USING (run_id) ORDER BY started_at

@@ -69,7 +69,7 @@ def as_data_url(figure: Figure) -> str:
 
 
 def scores(rows: Rows) -> str | None:
-    """Draw each model's accuracy with its interval, and that of the run before, by dataset."""
+    """Draw each model's score with its interval, and that of the run before, by dataset."""
     if not rows:
         return None
     datasets = _distinct(rows, "dataset")
@@ -80,9 +80,11 @@ def scores(rows: Rows) -> str | None:
         _draw_intervals(panel, dataset_rows, models, is_earlier=False)
         _draw_intervals(panel, dataset_rows, models, is_earlier=True)
         panel.set(title=dataset, yticks=range(len(models)), yticklabels=models)
-        panel.set(ylim=(len(models) - 0.4, -0.5), xlabel="accuracy, %")
+        panel.set(ylim=(len(models) - 0.4, -0.5), xlabel=f"{dataset_rows[0]['metric']}, %")
         panel.grid(axis="x", alpha=0.3)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    legends = [panel.get_legend_handles_labels() for panel in panels]
+    fullest = max(legends, key=lambda legend: len(legend[0]))
+    figure.legend(*fullest, loc="outside upper right", ncols=2)
     return as_data_url(figure)
 
 

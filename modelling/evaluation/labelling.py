@@ -1,5 +1,6 @@
 """How fully a corpus is labelled, and so which scores on plain text it supports."""
 
+from collections.abc import Container
 from typing import Literal
 
 Labelling = Literal["all", "first", "some"]
@@ -18,4 +19,9 @@ MAIN_METRIC: dict[Labelling, str] = {
     "first": "document_f1",
     "some": "end_to_end_recall",
 }
-"""What promotion and the summaries go by. It is the first of these that a corpus supports."""
+"""What promotion and the summaries go by, from the most telling to the least."""
+
+
+def main_metric(metrics: Container[str]) -> str | None:
+    """Return the main one among a dataset's metrics, or None if none is from plain text."""
+    return next((metric for metric in MAIN_METRIC.values() if metric in metrics), None)

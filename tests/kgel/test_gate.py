@@ -95,6 +95,7 @@ def test_an_entity_may_come_or_go_but_half_of_them_may_not(company):
     company.append("company/entities.csv", QUOKKA)
     company.build(target="graph")
     assert knows_quokka(company)
+    assert "in end_to_end_recall from plain text" in last_decision(company, "reason")[0]
     for file in (entities, aliases):
         file.write_text(re.sub(r".*T-06.*\n", "", file.read_text()))
     company.build(target="graph")

@@ -101,4 +101,5 @@ def test_a_promotion_and_a_new_build_go_on_from_it(tmp_path):
     kgel("promote", "--release", "--workspace", project.root)
     assert "train_best" in project.build()
     assert project.one("SELECT default_score FROM promotions WHERE is_current") == 1
+    assert project.notes("gate_default_plain_text")["end_to_end_f1"] > 0.9
     assert project.one("SELECT count(*) FROM runs WHERE kind = 'build'") == 2

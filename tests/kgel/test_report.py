@@ -45,7 +45,7 @@ def test_a_report_shows_its_own_run_against_the_one_before(built, report):
 
     before = accuracy(built.runs[0])
     now = accuracy(built.runs[1])
-    headings, _, row, *_ = page.table.find_all("tr")
+    headings, _, row, *_ = page.select(".scores")[1].find_all("tr")
     cells = {
         heading.text.strip(): cell.text.strip()
         for heading, cell in zip(headings.find_all("th"), row.find_all("td"), strict=True)
@@ -57,7 +57,7 @@ def test_a_report_shows_its_own_run_against_the_one_before(built, report):
     assert cells["the run before"] == built.runs[0]
     assert page.select("td.better")
 
-    _, _, funnel, lineage = page.find_all("img")
+    *_, funnel, lineage = page.find_all("img")
     assert "40 titles. 39 entities, after redirects. 33 entities with a QID" in funnel["alt"]
     assert "51 triples in the sources. 51 triples kept" in funnel["alt"]
     assert ">train_kgel<" in base64.b64decode(lineage["src"].partition(",")[2]).decode()
@@ -90,7 +90,7 @@ def test_a_browser_draws_every_figure_and_asks_for_nothing_else(report):
         page.on("console", faults.append)
         page.goto(report.as_uri())
         are_drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 500)")
-        assert are_drawn == [True] * 4
+        assert are_drawn == [True] * 5
         assert page.evaluate("document.body.scrollWidth <= innerWidth")
         assert "run" in page.title()
     assert [url for url in asked if not url.startswith("data:")] == [report.as_uri()]

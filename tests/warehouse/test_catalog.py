@@ -155,7 +155,8 @@ def test_mistakes_are_the_wrong_predictions_in_the_text_that_was_evaluated(tmp_p
         "test.jsonl", json.dumps({"id": "x", "text": "Mars London", "mentions": mentions})
     )
     project.build()
-    query = "SELECT model, before, mention, cause FROM mistakes WHERE doc_id = 'x' ORDER BY ALL"
+    given = "FROM mistakes WHERE NOT is_plain_text"
+    query = f"SELECT model, before, mention, cause {given} AND doc_id = 'x' ORDER BY ALL"
     expected = [
         ("ment-norm", "", "Mars", "no candidate"),
         ("ment-norm", "Mars ", "London", "cut in pre-ranking"),
@@ -164,7 +165,7 @@ def test_mistakes_are_the_wrong_predictions_in_the_text_that_was_evaluated(tmp_p
     ]
     assert project.sql(query) == expected
     wrong = project.one("SELECT count(*) FROM predictions WHERE NOT correct")
-    assert project.one("SELECT count(*) FROM mistakes") == wrong
+    assert project.one(f"SELECT count(*) {given}") == wrong
 
     (project.folder / "test.jsonl").write_text((project.folder / "train.jsonl").read_text())
     project.build("graph.keep=either", target="graph")

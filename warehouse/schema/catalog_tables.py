@@ -139,9 +139,10 @@ PROMOTIONS = table(
     Column(
         "challenger_score",
         "DOUBLE",
-        "The accuracy of the offered model, or of the default with the new knowledge base.",
+        "The score of the offered model, or of the default with the new knowledge base: "
+        "in the measure that `reason` refuses it by, or else its accuracy.",
     ),
-    Column("default_score", "DOUBLE", "The earlier default's accuracy, on the same mentions."),
+    Column("default_score", "DOUBLE", "The earlier default's score, on the same texts."),
     Column("is_current", "BOOLEAN", "Whether this is the latest decision."),
 )
 CHECKS = table(
@@ -246,25 +247,25 @@ COMPARISONS = table(
 )
 MISTAKES = table(
     "mistakes",
-    "Each wrong prediction, with its cause and its text.",
+    "Each mistake, with the spans given and from plain text, with its cause and its text.",
     RUN_ID,
-    MODEL,
-    t.SEED,
-    DATASET,
-    t.MENTION_ID,
-    t.DOC_ID,
+    *score_tables.PLAIN_TEXT_MISTAKES.select("model", "seed", "dataset", "mention_id", "doc_id"),
     Column(
         "cause",
         "VARCHAR",
-        "Why the prediction is wrong: no candidate (is the gold entity), cut in pre-ranking, "
-        "outranked, answered NIL, should be NIL or wrong NIL type.",
+        "With the spans given: no candidate (is the gold entity), cut in pre-ranking, outranked, "
+        "answered NIL, should be NIL or wrong NIL type. From plain text: missed, wrong span, "
+        "spurious, or one of the first four after 'detected, '.",
     ),
-    t.GOLD,
-    Column("entity", "VARCHAR", "The model's choice. Null for NIL."),
+    Column("gold", "VARCHAR", "The label's entity. Null for NIL, and for a spurious link."),
+    Column("entity", "VARCHAR", "The model's choice. Null for NIL, and for a missed mention."),
     t.CONFIDENCE,
     Column("before", "VARCHAR", "The 80 characters before the mention."),
-    Column("mention", "VARCHAR", "The mention's text."),
+    Column("mention", "VARCHAR", "The text of the label, or of the spurious link."),
     Column("after", "VARCHAR", "The 80 characters after the mention."),
+    Column("is_plain_text", "BOOLEAN", "Whether the model had only the text, and no spans."),
+    Column("part", "VARCHAR", "What failed: the mention, the candidates or the ranking."),
+    score_tables.DETECTED,
 )
 DISAGREEMENTS = table(
     "disagreements",

@@ -107,6 +107,13 @@ GATE_SCORES = table(
     Column("mentions", "BIGINT", "The number of mentions that were scored."),
     Column("correct", "BIGINT", "The number of mentions that the model got right."),
 )
+GATE_PLAIN_TEXT_SCORES = table(
+    "gate_plain_text_scores",
+    "How a model did on the texts that promotion scores it on, given no spans.",
+    METRIC,
+    VALUE,
+    key="metric",
+)
 
 VIEWS = (
     PREDICTIONS,

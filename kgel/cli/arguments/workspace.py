@@ -115,6 +115,22 @@ def lineage(
 
 
 @app.command()
+def results(
+    context: Context,
+    run: Annotated[str | None, Argument(help="A run_id. Left out, what the views show.")] = None,
+    project: ProjectFile = None,
+    workspace: WorkspaceDir = None,
+    overrides: Overrides = None,
+) -> None:
+    """Print each model's scores: from plain text, and with the spans given."""
+    from kgel.cli.commands.results import run_results
+    from kgel.opening import open_workspace
+
+    location = locate(context, project, workspace, overrides)
+    run_results(open_workspace(location), run)
+
+
+@app.command()
 def report(
     context: Context,
     run: Annotated[str | None, Argument(help="A run_id. Left out, the last to publish.")] = None,

@@ -48,7 +48,7 @@ class Promotion:
     model: str | None = None
     """The model that may become the default. Left out, `best`, or else the last in the file."""
     tolerance: float = 0.005
-    """How far the accuracy of a new model or knowledge base may be below the default's."""
+    """How far each score of a new model or knowledge base may be below the default's."""
 
     def __post_init__(self) -> None:
         require(0 <= self.tolerance <= 1, "tolerance must be from 0 to 1")

@@ -1,9 +1,9 @@
-"""Compare models as they would go live: each with its own knowledge base, on the same mentions."""
+"""Compare models as they would go live: each with its own knowledge base, on the same texts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kgel.config.loading import thaw
 from kgel.pipeline.plan import base_stages
@@ -13,6 +13,7 @@ from kgel.pipeline.runs.lineage import upstream_of
 from kgel.pipeline.runs.run import Run
 from kgel.pipeline.stage import Stage
 from modelling.components import ComponentConfig
+from modelling.evaluation.labelling import Labelling
 from warehouse.runs.events import CurrentStage, Decision, StageRecord, StageResult
 from warehouse.schema import interim
 from warehouse.schema import scores as score_tables
@@ -66,6 +67,14 @@ class Package:
         )
 
 
+class PairedScores(NamedTuple):
+    """The scores of a new package and of an old one, by one measure."""
+
+    measure: str
+    new: float
+    old: float
+
+
 @dataclass(frozen=True)
 class Verdict:
     """How a new package compares with an old one. The scores are None if there are no labels."""
@@ -92,6 +101,7 @@ class Gate:
         # A later run than this one may have published the knowledge base, with other settings.
         self.project = thaw(run.journal.run(published["entities"]["run_id"]).settings)
         self._scores: dict[tuple[str, bool], float] = {}
+        self._plain_scores: dict[str, dict[str, float]] = {}
 
     # Building
 
@@ -135,15 +145,28 @@ class Gate:
     # Scoring
 
     def compare(self, new: Package, old: Package) -> Verdict:
-        """Score both. Where they would find other candidates, also score them with no lists."""
+        """Score both by one measure after another, until the new one is worse by any."""
         if not self._has_labels:
             return Verdict(False, "there is no validation or training corpus to score it on")
-        verdict = self._verdict(new, old, uses_lists=True)
+        passed = []
+        for scores in self._paired_scores(new, old):
+            if scores.new < scores.old - self._tolerance - ROUNDING:
+                return self._verdict([scores], is_worse=True)
+            passed.append(scores)
+        return self._verdict(passed, is_worse=False)
+
+    def _paired_scores(self, new: Package, old: Package) -> Iterator[PairedScores]:
+        """Yield the accuracy; that with no lists, if they would find others; and plain text's."""
+        yield PairedScores("accuracy", self._accuracy(new, True), self._accuracy(old, True))
         differ = self._source_of_candidates(new) != self._source_of_candidates(old)
-        if differ and self._corpus.notes["listed_mentions"] and not verdict.is_worse:
-            by_aliases = self._verdict(new, old, uses_lists=False)
-            return by_aliases if by_aliases.is_worse else verdict
-        return verdict
+        if differ and self._corpus.notes["listed_mentions"]:
+            measure = "accuracy with candidates from the aliases"
+            yield PairedScores(measure, self._accuracy(new, False), self._accuracy(old, False))
+        # Where any score is accepted, even a default whose detector no longer loads can go.
+        if self._tolerance < 1:
+            of_old = self._plain_text_scores(old)
+            for metric, value in self._plain_text_scores(new).items():
+                yield PairedScores(f"{metric} from plain text", value, of_old[metric])
 
     def score(self, package: Package) -> float | None:
         """Return a package's accuracy, or None if there are no labels."""
@@ -165,6 +188,24 @@ class Gate:
             self._scores[package.artifact, uses_lists] = row["correct"] / row["mentions"]
         return self._scores[package.artifact, uses_lists]
 
+    def _plain_text_scores(self, package: Package) -> dict[str, float]:
+        """Score a package from plain text, once, by the main metric of each kind of corpus."""
+        if package.artifact not in self._plain_scores:
+            card = self._card(package)
+            stage = _promotion_stage(
+                "gate_plain_text",
+                f"gate_{package.role}_plain_text",
+                "Score a model for promotion, from plain text.",
+                inputs={"package": package.stage, "corpora": self._corpus.stage},
+                settings={"labellings": self._labellings},
+                components=(*card.ranking_classes, *card.mentions.classes),
+            )
+            self.run.execute(stage, inputs={package.stage: package.result})
+            rows = self.run.artifact(stage.name).read(score_tables.GATE_PLAIN_TEXT_SCORES)
+            scores = {row["metric"]: row["value"] for row in rows.to_pylist()}
+            self._plain_scores[package.artifact] = scores
+        return self._plain_scores[package.artifact]
+
     def _source_of_candidates(self, package: Package) -> tuple[ComponentConfig, dict[str, str]]:
         """Return what decides a package's own candidates: its generator and its knowledge base."""
         return self._card(package).candidates, self._knowledge_hashes(package.artifact)
@@ -174,49 +215,70 @@ class Gate:
 
         return read_card(self.run.workspace.artifacts / package.artifact)
 
-    def _verdict(self, new: Package, old: Package, uses_lists: bool) -> Verdict:
-        new_score = self._accuracy(new, uses_lists)
-        old_score = self._accuracy(old, uses_lists)
-        tolerance = self.run.project.promotion.tolerance
-        is_worse = new_score < old_score - tolerance - ROUNDING
+    @property
+    def _tolerance(self) -> float:
+        return self.run.project.promotion.tolerance
+
+    def _verdict(self, measures: list[PairedScores], is_worse: bool) -> Verdict:
+        """Return a verdict that names all these measures, and has the scores of the first."""
         where = "validation" if self.project.corpora_for("validation") else "training documents"
-        how = "" if uses_lists else " with candidates from the aliases"
         outcome = "worse by more than" if is_worse else "no worse, within"
-        detail = (
-            f"it scores {new_score:.4f} on {where}{how}, against the default's {old_score:.4f}: "
-            f"{outcome} {tolerance:g}"
+        scores = ", and ".join(
+            f"{new:.4f} in {measure} against the default's {old:.4f}"
+            for measure, new, old in measures
         )
-        return Verdict(is_worse, detail, new_score, old_score)
+        detail = f"it scores {scores}, on {where}: {outcome} {self._tolerance:g}"
+        return Verdict(is_worse, detail, measures[0].new, measures[0].old)
 
     # The mentions to score on
 
     @property
     def _has_labels(self) -> bool:
-        has_corpora = self._corpus_stages(self.project.promotion_corpora)
+        has_corpora = self._labelled or self._unlabelled
         return bool(has_corpora and self._corpus.notes["mentions"])
 
-    def _corpus_stages(self, datasets: Sequence[str]) -> list[str]:
-        """Return the stage that read each of these corpora, where one is published."""
+    @cached_property
+    def _labelled(self) -> dict[str, str]:
+        """By dataset, the stage that read each labelled corpus to score on."""
+        return self._corpus_stages("train", "validation")
+
+    @cached_property
+    def _unlabelled(self) -> dict[str, str]:
+        """The same for those that are to label themselves."""
+        return self._corpus_stages("unlabelled")
+
+    @property
+    def _labellings(self) -> list[Labelling]:
+        """How fully each gathered corpus is labelled. Self-labels are only the plainest names."""
+        labellings = [self.project.labels_of(dataset) for dataset in self._labelled]
+        for _ in self._unlabelled:
+            labellings.append("some")
+        return labellings
+
+    def _corpus_stages(self, *roles: str) -> dict[str, str]:
+        """Return the published stage that read each of promotion's corpora with these roles."""
         by_dataset = {
             stage["dataset"]: name
             for name, stage in self.published.items()
             if stage["kind"] in CORPUS_KINDS
         }
-        return [by_dataset[dataset] for dataset in datasets if dataset in by_dataset]
+        return {
+            dataset: by_dataset[dataset]
+            for dataset in self.project.corpora_for(*roles)
+            if dataset in by_dataset and dataset in self.project.promotion_corpora
+        }
 
     @cached_property
     def _corpus(self) -> StageRecord:
         """The attempt that gathered the mentions to score on. The first use executes it."""
-        corpora = self._corpus_stages(self.project.promotion_corpora)
-        texts = self._corpus_stages(self.project.corpora_for("unlabelled"))
-        unlabelled = [name for name in corpora if name in texts]
+        unlabelled = list(self._unlabelled.values())
         default = self.default if unlabelled else None
         stage = _promotion_stage(
             "gate_corpus",
             "gate_corpus",
             "Gather the mentions that promotion scores on.",
             inputs={
-                "labelled": [name for name in corpora if name not in texts],
+                "labelled": list(self._labelled.values()),
                 "unlabelled": unlabelled,
                 "resolver": "mappings" if self.project.has_mappings else "entities",
                 "knowledge": self._knowledge_stages if unlabelled else [],

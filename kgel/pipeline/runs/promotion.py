@@ -209,7 +209,7 @@ def _decide_to_hold(gate: Gate, chosen: Package) -> Decision:
     score = gate.score(package)
     old_score = gate.score(gate.default) if gate.default else None
     if score is not None and old_score is not None:
-        reason += f"; it scores {score:.4f}, against {old_score:.4f} until now"
+        reason += f"; it scores {score:.4f} in accuracy, against {old_score:.4f} until now"
     return package.decision(
         "held", reason, is_held=True, challenger_score=score, default_score=old_score
     )

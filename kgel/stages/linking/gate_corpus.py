@@ -51,6 +51,16 @@ def build(
     job.notes["listed_mentions"] = sum(listed)
 
 
+def corpora_in(artifact: Artifact) -> dict[int, Corpus]:
+    """Read this stage's artifact: by its number, each corpus that has mentions."""
+    gathered = corpus_in(artifact)
+    tables = (gathered.documents, gathered.mentions, gathered.candidates)
+    return {
+        int(number): Corpus(*(table.filter(pc.field("dataset") == number) for table in tables))
+        for number in gathered.mentions["dataset"].unique().to_pylist()
+    }
+
+
 def _numbered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for number, table in enumerate(tables):
         yield with_columns(table, dataset=pa.repeat(str(number), len(table)))

@@ -1,11 +1,8 @@
 """Score a packaged model for promotion. Its candidates come from its own knowledge base."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from etl.knowledge.resolver import resolve
-from kgel.stages.artifact_io import corpus_in
 from kgel.stages.job import Job
+from kgel.stages.linking.gate_corpus import corpora_in
 from kgel.stages.linking.plain_text import without_lists
 from kgel_common.devices import pick_device
 from modelling import model_files
@@ -25,21 +22,15 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
     """
     job.device = pick_device(job.wanted_device)
     model = model_files.load(package.path, job.device)
-    gathered = corpus_in(corpora)
+    mentions = 0
     correct = 0
-    for dataset in gathered.mentions["dataset"].unique():
-        corpus = _one_dataset(gathered, dataset)
+    for corpus in corpora_in(corpora).values():
         corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else without_lists(corpus)
         corpus = with_candidates(corpus, model.generator)
+        mentions += len(corpus)
         correct += int(metrics.is_correct(corpus, model.linker.predict(corpus)).sum())
-    job.out.write(score_tables.GATE_SCORES, {"mentions": [len(gathered)], "correct": [correct]})
-    job.notes["accuracy"] = correct / len(gathered)
-
-
-def _one_dataset(gathered: Corpus, dataset: pa.Scalar) -> Corpus:
-    is_in_dataset = pc.field("dataset") == dataset
-    tables = (gathered.documents, gathered.mentions, gathered.candidates)
-    return Corpus(*(table.filter(is_in_dataset) for table in tables))
+    job.out.write(score_tables.GATE_SCORES, {"mentions": [mentions], "correct": [correct]})
+    job.notes["accuracy"] = correct / mentions
 
 
 def _with_own_lists(corpus: Corpus, knowledge: KnowledgeStore) -> Corpus:

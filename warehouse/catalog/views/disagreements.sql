@@ -7,4 +7,4 @@ SELECT
 FROM (FROM predictions SEMI JOIN lowest_seeds USING (model, seed)) a
 JOIN (FROM mistakes SEMI JOIN lowest_seeds USING (model, seed)) b
     USING (dataset, mention_id, doc_id)
-WHERE a.correct AND a.gold IS NOT DISTINCT FROM b.gold
+WHERE a.correct AND NOT b.is_plain_text AND a.gold IS NOT DISTINCT FROM b.gold
