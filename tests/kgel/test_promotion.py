@@ -32,10 +32,11 @@ def test_a_model_is_promoted_only_if_it_is_no_worse_on_todays_validation(project
     project.build(*BAD)
     assert last_decision(project) == ("promoted", "prior")
     project.build(*GOOD)
+    of_prior = "(model, dataset, metric) = ('prior', 'validation', 'accuracy')"
     assert last_decision(project, "decision, model, default_score") == (
         "promoted",
         "ment-norm",
-        0.5,
+        project.one(f"SELECT value FROM metrics WHERE {of_prior}"),
     )
     assert project.build(*GOOD) == set()
 

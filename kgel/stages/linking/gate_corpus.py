@@ -100,10 +100,18 @@ def _removed_on_purpose(old: KnowledgeStore, new: KnowledgeStore) -> set[str]:
 
 
 def _labelled_by(knowledge: KnowledgeStore, texts: list[str], left_out: set[str]) -> Corpus:
+    """Return self-labelled texts in which the names of the entities `left_out` are blanked.
+
+    From plain text, a model that still knew them would have evidence which the other lacks.
+    """
     documents = []
     for number, (text, labels) in enumerate(self_labelled(texts, knowledge)):
-        mentions = [
-            Mention(start, end, gold) for start, end, gold in labels if gold not in left_out
-        ]
-        documents.append(Document(str(number), text, 1, mentions))
+        characters = list(text)
+        mentions = []
+        for start, end, gold in labels:
+            if gold in left_out:
+                characters[start:end] = " " * (end - start)
+            else:
+                mentions.append(Mention(start, end, gold))
+        documents.append(Document(str(number), "".join(characters), 1, mentions))
     return Corpus(*as_tables(documents))
