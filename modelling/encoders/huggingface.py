@@ -35,3 +35,15 @@ def load_encoder(
         cause = str(error).splitlines()[0]
         raise ModelError(f"the encoder {name!r} cannot be loaded: {cause}") from None
     return tokenizer, model.float()
+
+
+def from_settings(settings: dict[str, Any]) -> Any:
+    """Make an encoder with random weights."""
+    library = transformers()
+    return library.AutoModel.from_config(library.AutoConfig.for_model(**settings))
+
+
+def settings_of(encoder: Any) -> dict[str, Any]:
+    """Return what `from_settings` takes. Private settings, such as its path, are left out."""
+    settings = encoder.config.to_dict()
+    return {key: value for key, value in settings.items() if not key.startswith("_")}

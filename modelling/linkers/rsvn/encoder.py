@@ -9,7 +9,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from modelling.encoders.huggingface import load_encoder, transformers
+from modelling.encoders.huggingface import from_settings, load_encoder
 from modelling.linkers.rsvn.config import TINY, RsvnConfig
 from modelling.text.privacy import shareable_words
 from modelling.text.tokeniser import words
@@ -39,18 +39,6 @@ def pretrained(
         return _tiny(list(training_texts), list(entity_texts), config.layers)
     tokenizer, encoder = load_encoder(str(config.encoder), layers=config.layers)
     return Tokenizer.from_str(tokenizer.backend_tokenizer.to_str()), encoder
-
-
-def from_settings(settings: dict[str, Any]) -> Encoder:
-    """Make an encoder with random weights."""
-    library = transformers()
-    return library.AutoModel.from_config(library.AutoConfig.for_model(**settings))
-
-
-def settings_of(encoder: Encoder) -> dict[str, Any]:
-    """Return what `from_settings` takes. Private settings, such as its path, are left out."""
-    settings = encoder.config.to_dict()
-    return {key: value for key, value in settings.items() if not key.startswith("_")}
 
 
 def lower_parts(encoder: Encoder, layers: int) -> list[nn.Module]:

@@ -16,6 +16,7 @@ from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import maxima
 from modelling.data.weights import Weights
+from modelling.encoders.huggingface import from_settings, settings_of
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
@@ -90,7 +91,7 @@ class Rsvn(LinkerModel):
 
     def load(self, weights: Weights, metadata: Metadata) -> None:
         """Make the networks that `metadata` describes, and take up their weights."""
-        self._assemble(metadata, encoders.from_settings(metadata["encoder"]))
+        self._assemble(metadata, from_settings(metadata["encoder"]))
         put_weights(self._module, weights)
         self._module.eval()
 
@@ -113,7 +114,7 @@ class Rsvn(LinkerModel):
             "labels": " ".join(self.knowledge.type_names(types)),
             "links": has_links,
             "threshold": EVEN_ODDS if self.config.threshold == "tuned" else self.config.threshold,
-            "encoder": encoders.settings_of(encoder),
+            "encoder": settings_of(encoder),
             "tokenizer": tokenizer.to_str(),
             "record": name_entity_counts(training) if self.config.name_prior else {},
         }
