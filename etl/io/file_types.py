@@ -15,6 +15,8 @@ N_TRIPLES = "RDF in N-Triples"
 N_QUADS = "RDF in N-Quads"
 TRIG = "RDF in TriG"
 RDF_XML = "RDF/XML (such as OWL or SKOS)"
+JSON_LD = "JSON-LD"
+OBO = "an OBO ontology"
 JSON = "JSON"
 OPENING_BYTES = 4096
 """Enough to get past the comments at the top of a text file."""
@@ -54,8 +56,8 @@ _SUFFIXES = {
     ".ttl": TURTLE,
     ".n3": TURTLE,
     ".trig": TRIG,
-    ".jsonld": "JSON-LD",
-    ".obo": "an OBO ontology",
+    ".jsonld": JSON_LD,
+    ".obo": OBO,
     ".rrf": "UMLS's RRF",
     ".yaml": "YAML",
     ".yml": "YAML",
@@ -71,13 +73,14 @@ _UTF16_WITHOUT_BOM = r"(?s)\n\0|\0\n|\0.?\0.?\0"
 _COMMENTS = r"(?:\s*+[#!].*+)*+\s*+"
 _RDF_NODE = r"(?:<[^\s<>]*+>|_:\S++)"
 _OPENINGS = {
-    "an OBO ontology": r"format-version:|(?:[\w-]++:.*+\s++)*+\[(?:Term|Typedef)\]",
+    OBO: r"format-version:|(?:[\w-]++:.*+\s++)*+\[(?:Term|Typedef)\]",
     TURTLE: r"@prefix\s|@base\s|(?i:prefix\s++[\w.-]*+:\s*+<|base\s++<\w++:)",
     N_TRIPLES: rf"{_RDF_NODE}\s*+<[^\s<>]*+>\s*+[<_\"].*\.[ \t]*+(?:#.*+)?(?:[\r\n]|$)",
     "an OWL ontology": r"(?:Prefix|Ontology)(?:\(|: ++[\w:]*+ *+<)",
     RDF_XML: r"(?=<)(?s:.*)<rdf:RDF\b",
     "HTML": r"(?i:<!doctype html|<(?:html|table)\b)",
     "XML": r"<\?xml|<!DOCTYPE|<!--|<[\w:]++\s++[\w:]++=|<(\w++)>(?s:.*)</\w++>",
+    JSON_LD: r'(?=[\[{])(?s:.*)"@(?:context|graph|id)"\s*+:(?s:.*)skos(?:/core#|:)',
     JSON: r'(?:```\w*+\s++)?(?:\[\s*+)?\{\s*+"',
     "a JSON array of strings or of arrays": r'\[\s*+\[?\s*+"[^"\n]*+"\s*+[,\]]',
 }

@@ -1,7 +1,7 @@
-"""Read entity records from JSON or a table, and the lists of people and of NIL types."""
+"""Read entity records in any of their formats, and the lists of people and of NIL types."""
 
-import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -9,21 +9,24 @@ from typing import Any
 import pyarrow as pa
 
 from etl.errors import InputError
-from etl.io.file_types import JSON, require_format
+from etl.io.file_types import JSON, OBO, require_format
 from etl.io.json_objects import holds_json, read_objects
+from etl.io.rdf import SYNTAXES
 from etl.io.read_log import ReadLog
 from etl.io.tables.header import format_cells
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
-from etl.io.tables.schema import Field, TableFile, optional
-from etl.knowledge.titles import ANY_QID, QID_PATTERN, tidy, wikidata_ids, without_mesh_prefix
+from etl.io.tables.schema import Field, TableFile, heading_key, optional
+from etl.knowledge.record_values import Row, parse_record
+from etl.knowledge.titles import ANY_QID, wikidata_ids
+from etl.knowledge.vocabularies import obo, skos
+from etl.knowledge.vocabularies.terms import as_rows
 from warehouse.schema.interim import RECORDS, TYPE_NAMES
 
 _SENTENCE = r"(?s)(?:\S+\s+){2}.*[.!]|.{80,}|.+\u3002"
 """Three words and a full stop, a long text, or a Chinese sentence: a description, not a heading."""
 _USUAL_TYPE = r"(?:PER|ORG|LOC|GPE|MISC)(?:[|;,].*)?"
 _USUAL_NIL_TYPE = r"(?i)(?:NIL_)?(?:event|person|work|location|organi[sz]ation|other|per|org|loc)"
-_CONTROL = re.compile(r"[\x00-\x1f]").search
 FIELDS = (
     Field("entity", "title id entityid subjectid"),
     optional("description", "abstract text summary", _SENTENCE),
@@ -31,9 +34,11 @@ FIELDS = (
     optional("qid", "wikidata wikidataid wikidataqid", ANY_QID),
     optional("name", "label subject"),
     optional("aliases", "alias synonyms"),
-    optional("alt_ids", "altids altid"),
-    optional("parents", "parent"),
-    optional("popularity"),
+    optional(
+        "alt_ids", "altid alternativeids alternativeid alternateids oldids formerids secondaryids"
+    ),
+    optional("parents", "parent parentids parentid broader isa subclassof"),
+    optional("popularity", "population frequency pageviews"),
 )
 """The fields of an entity record, in the order of a table with no header."""
 BATCH_RECORDS = 4096
@@ -49,22 +54,23 @@ MAX_ATTRIBUTE_LENGTH = 40
 MAX_DESCRIPTION_LENGTH = 320
 """Characters. Each attribute is cut by itself, so that a long one leaves room for the rest."""
 
-Row = dict[str, Any]
-"""A record as its file has it: a value for each of `FIELDS`, and its `line`."""
-
 
 def read_records(
-    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS
+    path: Path, read_log: ReadLog, options: TableOptions = NO_OPTIONS, languages: Sequence[str] = ()
 ) -> Iterator[pa.Table]:
-    """Yield batches of RECORDS. A second record for an entity is rejected unless it is the same."""
-    rows = _read_rows(TableFile(path, FIELDS, "knowledge_base.tables.entities", options), read_log)
+    """Yield batches of RECORDS. A second record for an entity is rejected unless it is the same.
+
+    `languages` chooses among the labels of SKOS.
+    """
+    file = TableFile(path, FIELDS, "knowledge_base.tables.entities", options)
+    rows = _read_rows(file, languages, read_log)
     hash_by_title: dict[str, int] = {}
     while batch := list(islice(rows, BATCH_RECORDS)):
-        qids = pa.array([str(row["qid"]) if row["qid"] else None for row in batch], pa.string())
+        qids = pa.array([str(row["qid"]) if row.get("qid") else None for row in batch], pa.string())
         records = []
         for row, qid in zip(batch, wikidata_ids(qids).to_pylist(), strict=True):
             try:
-                record = _parse_record(row, qid)
+                record = parse_record(row, qid)
             except ValueError as error:
                 read_log.reject(path, row["line"], str(error))
                 continue
@@ -102,10 +108,14 @@ def read_type_names(path: Path, read_log: ReadLog, options: TableOptions = NO_OP
     return TYPE_NAMES.of(list(row_by_type.values()))
 
 
-def _read_rows(file: TableFile, read_log: ReadLog) -> Iterator[Row]:
-    """Yield the rows of JSON or of a table, whichever the file is."""
-    expected = f"JSON lines, a JSON array of objects, or {A_TABLE}"
-    file_format = require_format(file.path, (JSON, *TABLE_FORMATS), expected)
+def _read_rows(file: TableFile, languages: Sequence[str], read_log: ReadLog) -> Iterator[Row]:
+    """Yield the rows of OBO, SKOS, JSON or a table, whichever the file is."""
+    expected = f"JSON lines, a JSON array of objects, OBO, SKOS, or {A_TABLE}"
+    file_format = require_format(file.path, (JSON, OBO, *SYNTAXES, *TABLE_FORMATS), expected)
+    if file_format == OBO:
+        return as_rows(obo.read_terms(file.path, read_log), read_log)
+    if file_format in SYNTAXES:
+        return as_rows(skos.read_terms(file.path, file_format, languages, read_log), read_log)
     if file_format not in TABLE_FORMATS and holds_json(file.path):
         return _read_json_rows(file, read_log)
     return (row for batch in read_batches(file, read_log) for row in batch.to_pylist())
@@ -141,9 +151,8 @@ def _keys_by_field(options: TableOptions) -> dict[str, list[str]]:
     return keys
 
 
-def _json_key(key: str) -> str:
-    """Return a key without its case and underscores, which is how keys compare."""
-    return key.lower().replace("_", "")
+_json_key = lru_cache(heading_key)
+"""Keys compare as headings do. Every object of a file has the same few."""
 
 
 def _fields_of(value: dict[str, Any], keys: dict[str, list[str]]) -> dict[str, Any]:
@@ -174,41 +183,3 @@ def _describe(attributes: list[Any]) -> str:
         if name not in SUMMARY_ATTRIBUTES:
             parts.append(f"{name}: {text[:MAX_ATTRIBUTE_LENGTH]}")
     return "; ".join(parts)[:MAX_DESCRIPTION_LENGTH]
-
-
-def _parse_record(row: Row, qid: str | None) -> dict[str, Any]:
-    """Return a row in the columns of RECORDS, or raise a `ValueError` that says what is wrong."""
-    entity = row["entity"]
-    if type(entity) not in (str, int) or not str(entity).strip():
-        raise ValueError("the record has no title, entity or id")
-    title = str(entity).strip()
-    if _CONTROL(title):
-        raise ValueError(f"{entity!r} holds a tab, a line break or another control character")
-    for column in ("description", "name"):
-        if not isinstance(row[column], str | None):
-            raise ValueError(f"the {column} is not text")
-    if qid and not re.match(QID_PATTERN, qid):
-        raise ValueError(f"{qid!r} is not a QID")
-    name = (row["name"] or "").strip() or None
-    return {
-        "title": tidy(title),
-        "id": title if name else None,
-        "name": name,
-        "qid": qid,
-        "description": row["description"] or None,
-        "types": _parse_list(row, "types", "[|;,]"),
-        "aliases": _parse_list(row, "aliases", "[|;]"),
-        "alt_ids": [*_parse_list(row, "alt_ids", "[|;]"), *{without_mesh_prefix(title)} - {title}],
-        "parents": _parse_list(row, "parents", "[|;]"),
-        "popularity": None if row["popularity"] is None else float(row["popularity"]),
-    }
-
-
-def _parse_list(row: Row, column: str, separators: str) -> list[str]:
-    """Return the items of a JSON list, or of text that the pattern `separators` splits."""
-    items = row[column] or []
-    if isinstance(items, str):
-        items = re.split(separators, items)
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise ValueError(f"{column} is not a list of text")
-    return [item.strip() for item in items if item.strip()]

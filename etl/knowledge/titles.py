@@ -35,6 +35,8 @@ MAX_TITLE_BYTES = 255
 MAX_NFC_LENGTH = 10 * MAX_TITLE_BYTES
 """Longer text cannot compose into a title, and sorting its accents would take quadratic time."""
 
+UNTIDY = r"[^!-~]|/w"
+"""What `tidy` may change: spaces, anything beyond ASCII, and the path of an article's URL."""
 QID_PATTERN = r"^Q[1-9][0-9]*$"
 """A QID as Wikidata spells it."""
 ANY_QID = r"(?:.*[:/])?[Qq][0-9]+>?"
@@ -106,8 +108,13 @@ def respell(
     return spelt.take(pc.index_in(column, distinct))
 
 
+def may_be_untidy(names: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return whether `tidy` may change each name. This is far quicker than to try."""
+    return pc.match_substring_regex(names, UNTIDY)
+
+
 class TitleSet:
-    """Tidy titles, kept as Arrow columns, among which a few in any spelling are looked up."""
+    """Ids and tidy titles, in Arrow columns, among which a few in any spelling are looked up."""
 
     def __init__(self) -> None:
         self.columns: list[pa.Array | pa.ChunkedArray] = []
@@ -117,8 +124,8 @@ class TitleSet:
         self.columns.append(titles)
 
     def __contains__(self, title: object) -> bool:
-        wanted = tidy(str(title))
-        return any(pc.any(pc.equal(titles, wanted)).as_py() for titles in self.columns)
+        wanted = pa.array([str(title), tidy(str(title))])
+        return any(pc.any(pc.is_in(titles, wanted)).as_py() for titles in self.columns)
 
 
 def wikidata_ids(column: pa.Array | pa.ChunkedArray) -> pa.Array:

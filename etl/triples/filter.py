@@ -5,7 +5,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from etl.knowledge.resolver import create_node_lookup
+from etl.knowledge.resolver import create_node_lookup, create_spelt_nodes
 from warehouse.sql import Connection
 
 
@@ -16,6 +16,7 @@ def filter_triples(db: Connection, keep: Literal["both", "either"]) -> tuple[pa.
     """
     # The small table is always on the right. Left alone, the planner may hash the large one.
     db.execute("SET disabled_optimizers = 'build_side_probe_side,join_order'")
+    create_spelt_nodes(db)
     create_node_lookup(db)
     sql = Path(__file__).with_suffix(".sql").read_text()
     db.execute(sql.replace("{and_or}", "AND" if keep == "both" else "OR"))

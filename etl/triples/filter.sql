@@ -1,6 +1,6 @@
 -- The graph's nodes that are entities, with the names that the knowledge base gives them.
 CREATE TEMP TABLE inside AS
-SELECT id, node FROM nodes JOIN node_lookup USING (name);
+SELECT id, node FROM spelt_nodes JOIN node_lookup USING (name);
 
 CREATE TEMP TABLE kept_edges AS
 FROM edges
@@ -12,7 +12,7 @@ SELECT DISTINCT id
 FROM (SELECT unnest([head, tail]) AS id FROM kept_edges) ANTI JOIN inside USING (id);
 
 CREATE TEMP TABLE named AS
-FROM inside UNION ALL SELECT id, name FROM nodes SEMI JOIN outside USING (id);
+FROM inside UNION ALL SELECT id, name FROM spelt_nodes SEMI JOIN outside USING (id);
 
 CREATE TEMP TABLE kept_triples AS
 SELECT DISTINCT h.node AS head, r.name AS relation, t.node AS tail

@@ -11,6 +11,7 @@ import pyarrow as pa
 from etl.errors import InputError
 from etl.io.file_types import require_format
 from etl.io.files import ZIP_ERRORS, Source, plain_name
+from etl.io.rdf import SYNTAXES
 from etl.io.read_log import ReadLog
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS
@@ -80,8 +81,8 @@ def _triples(
     path: Path, read_log: ReadLog, options: TableOptions, setting: str
 ) -> Iterator[pa.Table]:
     """Yield batches of the names in one file, as head, relation and tail."""
-    file_format = require_format(path, (*TABLE_FORMATS, *rdf.SYNTAXES), f"RDF, or {A_TABLE}")
-    if file_format in rdf.SYNTAXES:
+    file_format = require_format(path, (*TABLE_FORMATS, *SYNTAXES), f"RDF, or {A_TABLE}")
+    if file_format in SYNTAXES:
         return rdf.read(path, file_format, read_log)
     return plain.read(path, read_log, options, setting)
 

@@ -124,6 +124,15 @@ WNED = (
     '<set><document docName="a"><annotation><mention>Cork</mention><wikiName>Cork</wikiName>'
     "<offset>3</offset></annotation></document></set>"
 )
+OBO = (
+    '[Term]\nid: A:1\nname: ash\ndef: "A tree." [b:c]\nsynonym: "rowan" EXACT []\nis_a: A:2 ! b\n'
+    "[Term]\nid: A:3\nalt_id: A:4\nis_obsolete: true\nreplaced_by: A:1\n"
+)
+SKOS = (
+    "@prefix : <http://www.w3.org/2004/02/skos/core#> .\n"
+    '<a:1> :prefLabel "ash"@en; :altLabel "rowan"; :broader <a:2>; :definition [ :r "A tree." ] .\n'
+)
+PUBTATOR = "1|t|In Cork.\n1|a|Or Ross.\n1\t3\t7\tCork\tPlace\tA|B\n1\tNear\tA\tB\n"
 RECORD = (
     '{"subject_id": "007", "subject": "Bond", "alias": ["James"], "type": "PER", "qid": "Q1", '
     '"data": [{"predicate": "abstract", "object": "A spy"}]}\n'
@@ -192,6 +201,9 @@ FORMATS = {
     "records": Format(
         "a.csv", '007,"A spy,\nof sorts",PER|ORG,Q1,Bond,a;b\nNaN,,,,,\nNULL,,,,,\n', records
     ),
+    "OBO": Format("a.obo", OBO, records),
+    "SKOS": Format("a.ttl", SKOS, records),
+    "PubTator": Format("a", PUBTATOR, corpus),
     "JSON records": Format("kb", RECORD, records),
     "a JSON array": Format("kb", f"[\n{RECORD},{RECORD}]", records),
     "quotes between tabs": Format(

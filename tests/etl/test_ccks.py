@@ -68,7 +68,7 @@ def test_the_most_telling_attribute_comes_first(write):
     [batch] = read_records(write("kb_data", json.dumps(entry)), ReadLog())
     [record] = batch.to_pylist()
     assert record["description"] == f"水果; {'长' * 200}; 科: 蔷薇科"
-    assert record["id"] == "01"
+    assert record["title"] == "01"
     assert record["name"] == "苹果"
     assert record["aliases"] == ["apple"]
     assert record["types"] == ["Food", "Biological"]

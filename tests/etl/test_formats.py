@@ -132,8 +132,10 @@ def test_a_broken_array_is_refused_by_line(text):
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )
-@pytest.mark.parametrize("read", [records, read_aliases, read_corpus])
-def test_other_formats_are_refused_by_name(write, read, name, content, named):
-    arguments = () if read is records else (ReadLog(),)
-    with pytest.raises(InputError, match=f"{name} is .*{named}.* kgel does not read here"):
-        read(write(name, content), *arguments)
+def test_other_formats_are_refused_by_name(write, name, content, named):
+    readers = [read_aliases, read_corpus]
+    if named not in ("OBO", "Turtle", "N-Triples", "RDF/XML"):
+        readers.append(lambda path, _: records(path))
+    for read in readers:
+        with pytest.raises(InputError, match=f"{name} is .*{named}.* kgel does not read here"):
+            read(write(name, content), ReadLog())

@@ -28,7 +28,6 @@ RECORDS = table(
     _TITLE,
     QID,
     *ENTITIES.select("description", "types", "name"),
-    Column("id", "VARCHAR", "The title as it was spelt, if the record has a name."),
     Column("aliases", "VARCHAR[]", "The entity's other names."),
     Column("alt_ids", "VARCHAR[]", "The entity's other ids, such as those that it has replaced."),
     Column("parents", "VARCHAR[]", "The ids of the entities that it is a kind or a part of."),
@@ -88,9 +87,22 @@ TITLES = table(
     _TITLE,
     Column("known", "BOOLEAN", "Whether the knowledge base has the title, and not just a corpus."),
     Column("has_alias", "BOOLEAN", "Whether a row of the alias table points to the title."),
+    Column("is_id", "BOOLEAN", "Whether it is a vocabulary's own id, and not a wiki's title."),
     key="title",
 )
-REDIRECTS = table("redirects", "The titles that mean another entity.", _TITLE, ENTITY, key="title")
+REDIRECTS = table(
+    "redirects",
+    "The titles and ids that mean another entity, and the ids that must not be respelt as titles.",
+    _TITLE,
+    ENTITY,
+    key="title",
+)
+PARENTS = table(
+    "parents",
+    "The parents that the records give each entity.",
+    ENTITY,
+    Column("parent", "VARCHAR", "The parent's id after redirects. It may be no entity."),
+)
 
 # Vectors, training and triples
 

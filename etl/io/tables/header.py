@@ -51,7 +51,7 @@ def _possible_columns(headings: Sequence[str], file: TableFile) -> dict[str, lis
         if field.name not in file.options.columns:
             usual = field.headings
             free = [column for column, key in keys.items() if key in usual and column not in taken]
-            by_name = [column for column in free if keys[column] == field.name]
+            by_name = [column for column in free if keys[column] == usual[0]]
             possible[field.name] = by_name or free
     return possible
 

@@ -44,7 +44,7 @@ class Field:
     @property
     def headings(self) -> list[str]:
         """The keys of the headings that it may have, unless the user gives one."""
-        return [self.name, *self.synonyms.split()]
+        return [heading_key(self.name), *self.synonyms.split()]
 
 
 def optional(

@@ -9,7 +9,15 @@ from kgel.config.settings.components import Detector, Generator
 from kgel.config.settings.fields import ROLES, Device, Name, Schedule
 from kgel.config.settings.models import Model, ModelTable
 from kgel.config.settings.operations import Alerts, Annotate, Checks, Promotion, Timeouts
-from kgel.config.settings.sources import Corpus, Graph, KnowledgeBase, Mapping, Wiki, Wikidata
+from kgel.config.settings.sources import (
+    PARENTS_SOURCE,
+    Corpus,
+    Graph,
+    KnowledgeBase,
+    Mapping,
+    Wiki,
+    Wikidata,
+)
 from kgel.config.settings.vectors import EntityVectors, MentionWordVectors, TransE, WordVectors
 from kgel_common.errors import require
 from modelling.candidates.config import AliasGeneratorConfig
@@ -74,9 +82,20 @@ class Project:
 
     @property
     def sources(self) -> list[str]:
-        """The names of all the sources of triples."""
+        """The names of all the sources of triples. That of the records' parents may be empty."""
+        parents = [PARENTS_SOURCE] if self.knowledge_base.entities else []
+        return sorted({*self.graphs, *parents})
+
+    @property
+    def graphs(self) -> list[str]:
+        """The names of the sources of triples that a stage imports."""
         implied = {"links": self.wiki, "wikidata": self.wikidata}
         return sorted([*self.graph.sources, *(name for name, table in implied.items() if table)])
+
+    @property
+    def needs_triples(self) -> bool:
+        """Whether it is an error to have none: a graph is given, or a model cannot do without."""
+        return bool(self.graphs) or any(map(self._reads_triples, self.models.values()))
 
     @property
     def has_mappings(self) -> bool:
@@ -119,6 +138,12 @@ class Project:
         """Return the settings of the entity vectors that hold for a model."""
         return model.entity_vectors or self.entity_vectors
 
+    def _reads_triples(self, model: Model) -> bool:
+        needs = model.linker.needs
+        reads_classes = model.type_words is not None and model.type_words.source == "classes"
+        trains_transe = "transe" in needs and not self.transe_of(model).pretrained
+        return "triples" in needs or reads_classes or trains_transe
+
     def _check_data(self) -> None:
         files = self.knowledge_base
         require(
@@ -130,7 +155,7 @@ class Project:
             "[wiki] gives the knowledge base and the mapping: remove those two tables",
         )
         require(
-            len(set(self.sources)) == len(self.sources),
+            len(set(self.graphs)) == len(self.graphs),
             "graph.sources repeats a name: [wiki] takes `links`, and [wikidata] `wikidata`",
         )
         require(
@@ -165,9 +190,7 @@ class Project:
             require(bool(self.training), message)
 
         needs = model.linker.needs
-        reads_classes = model.type_words is not None and model.type_words.source == "classes"
-        trains_transe = "transe" in needs and not transe.pretrained
-        if "triples" in needs or reads_classes or trains_transe:
+        if self._reads_triples(model):
             require(bool(self.sources), f"{place} needs triples in [graph.sources]")
         if "mention_words" in needs:
             message = f"{place} needs mention_word_vectors.path"

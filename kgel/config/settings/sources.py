@@ -10,6 +10,9 @@ from etl.io.tables.options import TableOptions
 from kgel.config.settings.fields import WIKI_NAME, Name, OptionalSource, Source
 from kgel_common.errors import require, require_positive
 
+PARENTS_SOURCE = "parents"
+"""The source of triples that the `parents` of the entity records make."""
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -51,7 +54,9 @@ class KnowledgeBase:
     """`[knowledge_base]`: the files that list the entities and their names."""
 
     entities: OptionalSource = None
-    """Entity records: `entity`, and any of `name`, `aliases`, `description`, `types`, `qid`."""
+    """[Entity records](data.md#the-knowledge-base) in JSON or a table, OBO, or SKOS."""
+    languages: tuple[str, ...] = ()
+    """The languages of the SKOS labels to read, such as `["de", "en"]`. Left out, all."""
     aliases: OptionalSource = None
     """A table of `alias`, `entity`, and `prior` or `count`. Left out, aliases are learnt."""
     people: OptionalSource = None

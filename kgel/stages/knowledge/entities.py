@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etl.knowledge.resolver import resolve, with_mappings
 from kgel.stages.artifact_io import described_in
 from kgel.stages.job import Job
 from warehouse.schema import interim
@@ -16,22 +17,11 @@ from warehouse.store.artifacts import Artifact
 PIECE_ROWS = 1 << 15
 """How many entities get their descriptions at a time, which bounds the copy in memory."""
 _UNMAPPED = """
-    SELECT title, NULL::TEXT AS qid, NULL::TEXT AS status, coalesce(id, title) AS entity
-    FROM titles LEFT JOIN records USING (title)
-    WHERE known
+    SELECT title, NULL::TEXT AS qid, NULL::TEXT AS status, title AS entity FROM titles WHERE known
 """
-"""With no wiki, a title is its own entity, and an id stays as its record spells it."""
+"""With no wiki, a title is its own entity."""
 _OF_ARTICLES = "FROM all_mappings WHERE entity IN (SELECT title FROM records)"
 """A whole wiki's mappings have pages that are no entities."""
-_REDIRECTS = """
-    SELECT title, entity FROM mappings WHERE title <> entity
-    UNION ALL
-    SELECT alt_id, min(entity)
-    FROM (SELECT unnest(alt_ids) AS alt_id, title FROM records) JOIN mappings USING (title)
-    WHERE alt_id NOT IN (SELECT title FROM mappings)
-    GROUP BY alt_id
-"""
-"""An alternative id redirects to its entity, unless it is an entity's own id."""
 
 
 def build(
@@ -55,13 +45,23 @@ def build(
         db.register("people", base.read(interim.PEOPLE))
         db.register("described", described_in(wikidata))
         entities = db.sql(Path(__file__).with_suffix(".sql").read_text()).to_arrow_table()
-        redirects = db.sql(_REDIRECTS).to_arrow_table()
 
     records = base.read(interim.RECORDS, "title", "description")
     job.out.stream(t.ENTITIES, _with_descriptions(entities, records))
+    of_ids = titles.read(interim.REDIRECTS) if titles else interim.REDIRECTS.of([])
+    redirects = with_mappings(of_ids, title_mappings)
     job.out.write(interim.REDIRECTS, redirects)
+    job.out.write(interim.PARENTS, _parents(base, redirects))
     if interim.TYPE_NAMES.file in base.files:
         job.out.share(base, interim.TYPE_NAMES.file)
+
+
+def _parents(base: Artifact, redirects: pa.Table) -> dict[str, pa.ChunkedArray]:
+    """Return the columns of PARENTS."""
+    records = base.read(interim.RECORDS, "title", "parents")
+    children = records["title"].take(pc.list_parent_indices(records["parents"]))
+    parents = pc.list_flatten(records["parents"])
+    return {"entity": resolve(children, redirects), "parent": resolve(parents, redirects)}
 
 
 def _with_descriptions(entities: pa.Table, records: pa.Table) -> Iterator[pa.Table]:

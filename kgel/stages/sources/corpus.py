@@ -9,7 +9,6 @@ from etl.corpora.documents import Document, as_tables
 from etl.corpora.link_requests import read_unlabelled
 from etl.corpora.reader import read_corpus
 from etl.io.read_log import ReadLog
-from etl.knowledge.titles import respell
 from kgel.config.settings import Corpus
 from kgel.stages.job import Job
 from warehouse.schema import interim, tables
@@ -29,8 +28,8 @@ def build(job: Job, corpus: Corpus, labelled: bool, holds_out: bool) -> None:
     """
     documents, mentions, candidates = as_tables(_read(corpus, labelled, job.read_log))
     job.out.write(tables.DOCUMENTS, documents, dataset="")
-    job.out.write(tables.MENTIONS, mentions, dataset="", gold=respell(mentions["gold"]))
-    job.out.write(tables.CANDIDATES, candidates, dataset="", entity=respell(candidates["entity"]))
+    job.out.write(tables.MENTIONS, mentions, dataset="")
+    job.out.write(tables.CANDIDATES, candidates, dataset="")
     if holds_out:
         held_out = _held_out(documents)
         if len(held_out):

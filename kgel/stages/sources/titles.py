@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl.corpora.deep_ed import UNKNOWN
+from etl.knowledge.resolver import resolve
 from kgel.stages.job import Job
 from warehouse.schema import interim, tables
 from warehouse.store.artifacts import Artifact
@@ -25,14 +26,17 @@ def build(
     The candidates of the corpora `inside` are known, and those of the corpora `outside` are not.
     The labels of the corpora in `training` are known too.
     """
-    records = base.read(interim.RECORDS, "title")["title"]
+    records = base.read(interim.RECORDS, "title", "name")
+    redirects = base.read(interim.REDIRECTS)
     alias_targets = base.read(interim.NAMES, "title")["title"]
     known = _distinct(
-        records if len(records) else alias_targets,
+        redirects,
+        records["title"] if len(records) else alias_targets,
         *(corpus.read(tables.CANDIDATES)["entity"] for corpus in inside),
         *(corpus.read(tables.MENTIONS)["gold"] for corpus in training),
     )
     titles = _distinct(
+        redirects,
         pa.chunked_array([known]),
         alias_targets,
         *(corpus.read(tables.CANDIDATES)["entity"] for corpus in outside),
@@ -43,11 +47,13 @@ def build(
         {"title": titles},
         known=pc.is_in(titles, known),
         has_alias=pc.is_in(titles, alias_targets.unique()),
+        is_id=pc.is_in(titles, records.drop_null()["title"].combine_chunks()),
     )
+    job.out.share(base, interim.REDIRECTS.file)
 
 
-def _distinct(*columns: pa.ChunkedArray) -> pa.Array:
-    """Return the distinct titles in some columns, without deep-ed's mark for an unknown one."""
+def _distinct(redirects: pa.Table, *columns: pa.ChunkedArray) -> pa.Array:
+    """Return the distinct titles that some columns lead to, without deep-ed's mark for none."""
     chunks = [chunk for column in columns for chunk in column.chunks]
-    titles = pa.chunked_array(chunks, pa.string()).unique()
+    titles = resolve(pa.chunked_array(chunks, pa.string()).unique(), redirects).unique()
     return titles.filter(pc.not_equal(titles, UNKNOWN))

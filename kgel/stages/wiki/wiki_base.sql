@@ -1,6 +1,6 @@
 CREATE VIEW records AS
 SELECT
-    title, NULL AS qid, NULL AS name, NULL AS id, [] AS types, [] AS aliases,
+    title, NULL AS qid, NULL AS name, [] AS types, [] AS aliases,
     [] AS alt_ids, [] AS parents, NULL AS popularity,
     -- The first line of 25 characters or more, since a shorter one is a heading or a leftover.
     -- 600 characters hold its opening sentences, and bound the table's size.

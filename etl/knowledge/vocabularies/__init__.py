@@ -1,0 +1,1 @@
+"""Read the formats in which ontologies and thesauri are published."""
