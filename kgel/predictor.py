@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from etl.corpora.documents import Document, Mention, as_tables
 from etl.corpora.link_requests import Request
-from etl.knowledge.resolver import resolve, resolve_requested
-from etl.knowledge.titles import QID_PATTERN, respell
+from etl.knowledge.resolver import resolve, resolve_requested, spell
+from etl.knowledge.titles import QID_PATTERN
 from modelling.candidates.lists import with_candidates
 from modelling.components import ComponentConfig
 from modelling.data.columns import with_columns
@@ -51,7 +51,7 @@ class Predictor:
             nothing = np.zeros(0)
             predictions = Predictions(corpus.lists, nothing, nothing, nothing)
             return Predicted(documents, corpus, predictions)
-        listed = with_columns(listed, entity=self._entities_named(respell(listed["entity"])))
+        listed = with_columns(listed, entity=self._entities_named(listed["entity"]))
         corpus = with_candidates(Corpus(texts, mentions, listed), self.model.generator)
         return Predicted(documents, corpus, self.model.linker.predict(corpus))
 
@@ -72,6 +72,7 @@ class Predictor:
     def _entities_named(self, names: pa.Array) -> pa.Array:
         """Resolve the candidates that requests list, by the model's own knowledge base."""
         knowledge = self.model.knowledge
+        names = spell(names, knowledge.redirects(names))
         redirects = knowledge.redirects(names)
         if not pc.any(pc.match_substring_regex(names, QID_PATTERN)).as_py():
             return resolve(names, redirects)

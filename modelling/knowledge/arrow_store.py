@@ -276,7 +276,7 @@ class ArrowStore(KnowledgeStore):
     @cached_property
     def transe(self) -> TransEVectors:
         """The tables `node_vectors`, `relation_vectors` and `embeddings`."""
-        if not self.has("transe"):
+        if not self.has("transe") or not len(self._read("embeddings")):
             return TransEVectors.empty(self.entity_count)
         nodes = self._read("node_vectors")
         [settings] = self._read("embeddings").to_pylist()

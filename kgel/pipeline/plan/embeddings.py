@@ -97,7 +97,12 @@ class VectorStages:
                 doc="Train TransE, and check it on held-out triples.",
                 inputs={"triples": "triples"},
                 timeout="training",
-                settings={"name": name, "sources": settings.sources, "config": config},
+                settings={
+                    "name": name,
+                    "sources": settings.sources,
+                    "config": config,
+                    "is_optional": not self._project.needs_triples,
+                },
                 views=(*TRANSE_VIEWS, t.EMBEDDING_CURVES),
                 uses_gpu=True,
             )

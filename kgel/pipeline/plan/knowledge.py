@@ -74,8 +74,8 @@ def triple_stages(project: Project) -> Iterator[Stage]:
             name="triples",
             dag="graph",
             doc="Keep the triples around the knowledge base's entities.",
-            inputs={"entities": "entities", "graphs": stage_names("import", project.sources)},
-            settings={"sources": project.sources, "keep": project.graph.keep},
+            inputs={"entities": "entities", "graphs": stage_names("import", project.graphs)},
+            settings={"sources": project.graphs, "keep": project.graph.keep},
             views=(t.TRIPLES, t.ABSENT_QIDS),
         )
 

@@ -18,9 +18,21 @@ from warehouse.store.artifacts import Artifact
 
 
 def build(
-    job: Job, triples: Artifact, name: str, sources: tuple[str, ...] | None, config: TransEConfig
+    job: Job,
+    triples: Artifact,
+    name: str,
+    sources: tuple[str, ...] | None,
+    config: TransEConfig,
+    is_optional: bool,
 ) -> None:
-    """Train on the triples of some sources, or of all, and write the vectors under `name`."""
+    """Train on the triples of some sources, or of all, and write the vectors under `name`.
+
+    If TransE `is_optional` and the project has no triples, the tables are empty.
+    """
+    if is_optional and not triples.files[t.TRIPLES.file]["rows"]:
+        for table in (t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS, t.EMBEDDING_CURVES):
+            job.out.write(table, table.of([]))
+        return
     nodes, relations, graph = _numbered(triples.read(t.TRIPLES), sources)
     backend = open_backend(job.wanted_device)
     checkpoint = job.work / "checkpoint.npz"
@@ -52,8 +64,9 @@ def _numbered(
         triples = triples.filter(pc.field("source").isin(pa.array(sources, pa.string())))
     if not len(triples):
         raise ModelError(
-            "no triple is left to train TransE on: a graph's nodes must be the entities or their "
-            'QIDs. To keep triples with just one such end, set graph.keep = "either"'
+            "no triple is left to train TransE on. Give triples in [graph.sources], or `parents` "
+            "in the records: a graph's nodes must be the entities or their QIDs. "
+            'To keep triples with just one such end, set graph.keep = "either"'
         )
     ends = pa.chunked_array(triples["head"].chunks + triples["tail"].chunks)
     nodes = pa.chunked_array([ends.unique().sort()])

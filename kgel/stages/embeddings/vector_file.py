@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from etl.errors import InputError
 from etl.knowledge.resolver import match_entities
-from etl.knowledge.titles import respell
 from etl.knowledge.vectors import read_vectors
 from kgel.stages.job import Job
 from modelling.data.columns import vector_column
@@ -31,7 +30,7 @@ def build(
         job.out.write(table, {"word": names, "vector": vector_column(vectors)})
         return
 
-    titles = respell(pa.array(names, pa.string()))
+    titles = pa.array(names, pa.string())
     rows, matched = match_entities(titles, entities.read(interim.REDIRECTS))
     known = entities.read(t.ENTITIES, "entity")["entity"]
     with_vector = pc.is_in(known.combine_chunks(), matched.combine_chunks()).true_count
