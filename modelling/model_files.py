@@ -22,7 +22,7 @@ from modelling.linkers.interface import LinkerModel, TrainingResult
 from modelling.linkers.registry import LINKERS
 from modelling.mentions.config import AliasDetectorConfig
 from modelling.mentions.registry import DETECTORS
-from modelling.upgrade import FORMAT, upgrade
+from modelling.upgrade import FORMAT, upgrade, upgrade_tables
 
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -104,7 +104,7 @@ def load(folder: Path, device: str = "auto") -> PackagedModel:
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
 
-    knowledge = ArrowStore(tables)
+    knowledge = ArrowStore(upgrade_tables(tables))
     linker = card.linker.create(knowledge, card.seed, device)
     linker.load(weights, metadata)
     return PackagedModel(card, knowledge, card.candidates.create(knowledge), linker)

@@ -4,12 +4,19 @@ Nothing here may import a linker: what a released format holds is fixed, and is 
 """
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from kgel_common.errors import ModelError
 from modelling.data.weights import Weights, joined, split
+from modelling.mentions.cues import tagged_value
+from modelling.mentions.lexicon import CUE_COUNTS, cue_rows, summed
+from modelling.text.layout import case_of
+from modelling.text.normaliser import normalise
 
 FORMAT = 3
 FIRST_RELEASED_FORMAT = 2
@@ -41,6 +48,9 @@ _GATE_INPUTS = (
     "graph_density",
 )
 _NIL_INPUTS = ("top_posterior", "candidate_count", "name_match", "any_name_match")
+
+_PART_OF_A_NAME = " \u2026"
+"""Format 2 counted a word beside another capitalised one apart, under a name that ends so."""
 
 Json = dict[str, Any]
 
@@ -94,3 +104,25 @@ def _by_name(network: Weights, inputs: Sequence[str], outputs: Sequence[str]) ->
         "output_bias": dict(zip(outputs, network["second_bias"][:, None], strict=True)),
     }
     return joined(by_name) | {"hidden_bias": network["first_bias"]}
+
+
+def upgrade_tables(files: dict[str, Path]) -> dict[str, Path | pa.Table]:
+    """Return a model's tables as the present format has them.
+
+    Format 2 had no tables of the detector's. Its link probabilities were in `usage`, by spelling.
+    """
+    if "usage" not in files or "found" not in pq.read_schema(files["usage"]).names:
+        return dict(files)
+    usage = pq.read_table(files["usage"], columns=["name", "found", "marked"]).to_pydict()
+    counts = {name: row for name, *row in zip(*usage.values(), strict=True)}
+    # The empty name had the totals, by which those of a wiki, which links few names, were scaled.
+    all_found, all_marked = counts.pop("", (0, 0))
+    scale = (all_found + 1) / (all_marked + 1)
+    names = [name for name in counts if not name.endswith(_PART_OF_A_NAME)]
+    found, marked = np.array([counts[name] for name in names]).reshape(-1, 2).T
+    marked = np.minimum(scale * marked, found)
+
+    keys = normalise(names)
+    in_case = [tagged_value(key, case_of(name)) for key, name in zip(keys, names, strict=True)]
+    rows = [cue_rows("name", keys, found, marked), cue_rows("name_in_case", in_case, found, marked)]
+    return {**files, "detector_cues": summed(rows, ["cue", "value"], CUE_COUNTS)}

@@ -59,6 +59,13 @@ def held_out_of(artifact: Artifact, documents: pa.Table) -> np.ndarray:
     return np.array(pc.is_in(documents["doc_id"], held_out), bool)
 
 
+def without_held_out(artifact: Artifact) -> Corpus:
+    """Read the part of the corpus in an artifact that may be trained on."""
+    corpus = corpus_in(artifact)
+    is_held_out = held_out_of(artifact, corpus.documents)
+    return corpus.of_documents(~is_held_out) if is_held_out.any() else corpus
+
+
 def share_held_out(out: Draft, corpus: Artifact) -> None:
     """Pass on a corpus's list of held-out documents, if it has one."""
     if interim.HELD_OUT.file in corpus.files:

@@ -184,6 +184,10 @@ class ArrowStore(KnowledgeStore):
         for start in range(0, len(aliases), SCAN_ROWS):
             yield aliases.slice(start, SCAN_ROWS).to_pylist()
 
+    def detector_table(self, name: str) -> pa.Table | None:
+        """Return the table of that name, if it was given."""
+        return self._read(name) if name in self._tables else None
+
     @cached_property
     def _name_index(self) -> NameIndex:
         return NameIndex(self._read("aliases"), self._entities)

@@ -35,10 +35,6 @@ A text's names have so many of these that a named tuple would slow linking down.
 class NameCounts(NamedTuple):
     """How the training corpora use one name. The empty name has the totals of all names."""
 
-    found: int
-    """Documents that hold it."""
-    marked: int
-    """Documents that have it as a mention."""
     uses: int
     """Its mentions."""
     nil: int
@@ -152,6 +148,10 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def scan_aliases(self) -> Iterator[list[str]]:
         """Yield each alias of the alias table once, in batches."""
+
+    @abstractmethod
+    def detector_table(self, name: str) -> pa.Table | None:
+        """Return one of the tables that the mention detector has learnt, or None if there is none."""
 
     # Edges. Two entities share an edge if a triple joins them, in either direction.
 

@@ -44,14 +44,39 @@ USAGE = table(
     "usage",
     "How the training corpora use each name. The row of the empty name has the totals.",
     Column("name", "VARCHAR", "The name, as the texts spell it."),
-    Column("found", "BIGINT", "The number of documents that hold the name."),
-    Column("marked", "BIGINT", "The number of documents that have the name as a mention."),
     Column("uses", "BIGINT", "The number of the name's mentions."),
     Column("nil", "BIGINT", "The number of the name's mentions that are NIL."),
     Column("nil_type", "VARCHAR", "The commonest type of the name's NIL mentions."),
     Column("nil_type_uses", "BIGINT", "The number of the name's NIL mentions of that type."),
     Column("entities", "VARCHAR[]", "The name's gold entities, if any label at all is NIL."),
     Column("entity_uses", "BIGINT[]", "The number of the name's mentions of each of `entities`."),
+    key="name",
+)
+DETECTOR_WORDS = table(
+    "detector_words",
+    "The words of the project's texts and names. The row of the empty word has the totals.",
+    Column("word", "VARCHAR", "The word, normalised."),
+    Column("texts", "BIGINT", "The number of texts that have the word."),
+    Column("uses", "BIGINT", "The number of the word's uses."),
+    Column("lower", "BIGINT", "Its uses in lower case, where the writer had a choice."),
+    Column("capital", "BIGINT", "Its uses with a capital, where the writer had a choice."),
+    Column("names", "BIGINT", "The number of the knowledge base's names that have the word."),
+    key="word",
+)
+DETECTOR_CUES = table(
+    "detector_cues",
+    "How often the labelled texts have a mention, given a name, a neighbour or another cue.",
+    Column("cue", "VARCHAR", "The kind of cue, such as `name` or `before`."),
+    Column("value", "VARCHAR", "The name, the word or whatever else the cue is."),
+    Column("found", "DOUBLE", "The number of texts that have the value."),
+    Column("marked", "DOUBLE", "The number of those that have it with a mention."),
+    key="cue value",
+)
+DETECTOR_WEIGHTS = table(
+    "detector_weights",
+    "The mention detector's network and threshold.",
+    Column("name", "VARCHAR", "The name of an array."),
+    Column("values", "FLOAT[]", "The array's numbers."),
     key="name",
 )
 NAMES = table(
@@ -186,5 +211,6 @@ DESCRIBED = table(
     Column("types", "VARCHAR[]", "The QIDs of the item's classes."),
 )
 
-KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, USAGE, TRIPLES)
+DETECTOR = (DETECTOR_WORDS, DETECTOR_CUES, DETECTOR_WEIGHTS)
+KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, USAGE, TRIPLES, *DETECTOR)
 """The tables of the knowledge base, which every model of a project shares."""

@@ -13,7 +13,7 @@ CORPUS_VIEWS = (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)
 
 def base_stages(project: Project) -> list[str]:
     """Return the names of the stages that every model is packaged with."""
-    names = ["entities", "aliases", "usage"]
+    names = ["entities", "aliases", "usage", "detector"]
     return [*names, "triples"] if project.sources else names
 
 
@@ -58,12 +58,11 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
         kind="usage",
         name="usage",
         dag="graph",
-        doc="Count how often each name is a mention, and how often NIL.",
-        inputs={
-            "knowledge": ["entities", "aliases"],
-            "training": stage_names("candidates", project.corpora_for("train")),
-        },
+        doc="Count how often each name is NIL.",
+        inputs={"training": stage_names("candidates", project.corpora_for("train"))},
     )
+    yield _detector_stage(project)
+    yield from _self_label_stages(project)
 
 
 def triple_stages(project: Project) -> Iterator[Stage]:
@@ -98,13 +97,39 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
             components=project.candidates.classes,
             is_test=name in project.corpora_for("test"),
         )
+
+
+def _detector_stage(project: Project) -> Stage:
+    """Return its stage. Where only some mentions are labelled, it learns from the text alone."""
+    partial = [name for name in project.corpora if project.labels_of(name) == "some"]
+    training = [name for name in project.corpora_for("train") if name not in partial]
+    validation = [name for name in project.corpora_for("validation") if name not in partial]
+    unlabelled = [name for name in project.training if name not in training]
+    first_uses = [name for name in training + validation if project.labels_of(name) == "first"]
+    return Stage(
+        kind="detector",
+        name="detector",
+        dag="graph",
+        doc="Learn which spans of a text are mentions.",
+        inputs={
+            "knowledge": ["entities", "aliases"],
+            "training": stage_names("candidates", training),
+            "validation": stage_names("candidates", validation),
+            "unlabelled": stage_names("corpus", unlabelled),
+        },
+        timeout="training",
+        settings={"first_uses": first_uses},
+    )
+
+
+def _self_label_stages(project: Project) -> Iterator[Stage]:
     for name in project.corpora_for("unlabelled"):
         yield Stage(
             kind="self_label",
             name=f"candidates_{name}",
             dag="graph",
             doc=f"Label {name} by its aliases that have only one meaning.",
-            inputs={"corpus": f"corpus_{name}", "knowledge": ["entities", "aliases"]},
+            inputs={"corpus": f"corpus_{name}", "knowledge": ["entities", "aliases", "detector"]},
             settings={"dataset": name, "generator": project.candidates},
             views=CORPUS_VIEWS,
             dataset=name,

@@ -3,11 +3,10 @@
 from dataclasses import asdict
 from statistics import fmean
 
-from kgel.stages.artifact_io import corpus_in, held_out_of, knowledge_of
+from kgel.stages.artifact_io import corpus_in, knowledge_of, without_held_out
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
 from modelling import model_files
-from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
 from modelling.linkers.interface import LinkerModel
 from modelling.training.data import TrainingData
@@ -27,7 +26,7 @@ def build(
     job.device = pick_device(job.wanted_device)
     linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.device)
     data = TrainingData(
-        training=[_without_held_out(artifact) for artifact in training],
+        training=[without_held_out(artifact) for artifact in training],
         validation=[corpus_in(artifact) for artifact in validation],
         checkpoint=job.work / "checkpoint.npz",
         report=job.report,
@@ -39,9 +38,3 @@ def build(
     job.notes |= result.notes
     if result.curve:
         job.notes["epoch_seconds"] = fmean(epoch.seconds for epoch in result.curve)
-
-
-def _without_held_out(artifact: Artifact) -> Corpus:
-    corpus = corpus_in(artifact)
-    is_held_out = held_out_of(artifact, corpus.documents)
-    return corpus.of_documents(~is_held_out) if is_held_out.any() else corpus

@@ -1,0 +1,226 @@
+"""A first guess at whether each proposal is a mention, which needs no labels.
+
+It goes by the span's spelling and by what unlabelled text shows of its words. Where there are
+labels, their counts outweigh it, and a network corrects the result. Scores are log odds.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import regex
+
+from modelling.data.indices import take_or
+from modelling.data.ragged import maxima
+from modelling.mentions.cues import Cue, smoothed
+from modelling.mentions.proposals import Proposals
+from modelling.text.layout import Case, Gap
+
+LIKELY = 2.0
+"""The score of an alias with nothing against it."""
+UNLIKELY = -2.0
+"""That of a span with one thing against it, which a few labels can overturn."""
+RULED_OUT = -6.0
+SHORT_WORD = 3
+"""Letters. Words of grammar are seldom longer, and an alias so short is often matched by chance."""
+LONG_NAME = 10
+"""Letters. So many do not spell an alias by chance, however they are split into words."""
+GRAMMAR_FREQUENCY = 1e-3
+"""A short word that is a larger share of running text is a word of grammar."""
+ENOUGH_WORDS = 10_000
+"""With less text than this, that a word was not seen does not show that it is rare."""
+_KATAKANA = regex.compile(r"[\p{Katakana}\u30fc]")
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    """Return the probability that each log odds stands for, in a form that cannot overflow."""
+    return (1 + np.tanh(scores / 2)) / 2
+
+
+def log_odds(probability: np.ndarray) -> np.ndarray:
+    """Return the log odds of each probability, within those of RULED_OUT."""
+    least = sigmoid(np.array(RULED_OUT))
+    clipped = np.clip(probability, least, 1 - least)
+    return np.log(clipped / (1 - clipped))
+
+
+def name_cues(proposals: Proposals) -> dict[str, Cue]:
+    """Return the cues whose counts are link probabilities: the name in any case, and in its own."""
+    name = Cue(*proposals.names)
+    return {"name": name, "name_in_case": name.tagged(proposals.case)}
+
+
+class FirstGuess:
+    """The guess for some proposals, and its parts. Each array is [proposals]."""
+
+    def __init__(self, proposals: Proposals, lower_case_share: float) -> None:
+        """`lower_case_share` is how many of this knowledge base's mentions are in lower case."""
+        self._proposals = proposals
+        self._has_common_nouns = lower_case_share > 0.5
+        self._is_word = proposals.size == 1
+        self._length = proposals.end - proposals.start
+        self._has_text = proposals.lexicon.size >= ENOUGH_WORDS
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """The guess. Of two likely spans, one within the other, the longer is taken."""
+        is_within = self._proposals.best_overlapping(self.alone, RULED_OUT)["around"] > 0
+        return np.where(is_within, np.minimum(self.alone, UNLIKELY), self.alone)
+
+    @cached_property
+    def alone(self) -> np.ndarray:
+        """The guess, with no regard to overlaps. An abbreviation follows its long form."""
+        abbreviation = self._proposals.source["abbreviation"]
+        return np.where(abbreviation >= 0, self.of_long_form, self.by_counts)
+
+    @cached_property
+    def of_long_form(self) -> np.ndarray:
+        """For an abbreviation, the best score of a span that ends where its long form does."""
+        proposals = self._proposals
+        by_last_word = maxima(self.by_counts, proposals.last, len(proposals.layout), RULED_OUT)
+        scores = by_last_word[proposals.definitions.long_last]
+        return take_or(np.maximum(scores, UNLIKELY), proposals.source["abbreviation"], 0)
+
+    @cached_property
+    def by_counts(self) -> np.ndarray:
+        """The name's link probability, with its looks as the prior."""
+        proposals = self._proposals
+        any_case, own_case = (
+            cue.counts(proposals.lexicon.cues(name)) for name, cue in name_cues(proposals).items()
+        )
+        found, marked = np.where(proposals.case == Case.UNKNOWN, any_case, own_case)
+        scores = log_odds(smoothed(found, marked, sigmoid(self.by_looks)))
+        return np.where(self._is_ruled_out, RULED_OUT, scores)
+
+    @cached_property
+    def by_looks(self) -> np.ndarray:
+        """The guess from the span's spelling and its words alone."""
+        proposals = self._proposals
+        is_likely = proposals.is_alias & ~np.any(list(self.doubts.values()), axis=0)
+        is_likely |= (proposals.source["short_form"] >= 0) & ~self.doubts["common_word"]
+        is_unusable = self._is_ruled_out | self.doubts["tiny"] | self.doubts["word_of_grammar"]
+        return np.select([is_unusable, is_likely], [RULED_OUT, LIKELY], UNLIKELY)
+
+    @cached_property
+    def doubts(self) -> dict[str, np.ndarray]:
+        """By name, each reason to doubt that a match is a mention."""
+        accents_differ = self._agreement("accents_differ")
+        return {
+            "other_accents": accents_differ & ~self._is_inflected,
+            "other_words": self._agreement("words_differ") & (self._length < LONG_NAME),
+            "tiny": self._is_tiny(),
+            "word_of_grammar": self._is_word_of_grammar(),
+            "common_word": self._is_common_word(),
+            "lower_case": self._is_wrongly_lower(),
+            "not_an_acronym": self._is_not_the_acronym(),
+            "strange_ending": self._has_strange_ending(),
+            "part_of_a_name": self._is_part_of_a_name(),
+            "part_of_a_loanword": self._is_part_of_a_loanword(),
+        }
+
+    @cached_property
+    def _is_ruled_out(self) -> np.ndarray:
+        """Whether the span only looks like its alias by the letters, or is a piece of a word."""
+        proposals = self._proposals
+        gap = proposals.layout.gap
+        after = gap[proposals.last + 1]
+        ends_with_word = proposals.end == proposals.layout.tokens.end[proposals.last]
+        is_piece = (gap[proposals.first] == Gap.BROKEN_WORD) | (after == Gap.BROKEN_WORD)
+        is_piece |= (after == Gap.SYMBOL) & ends_with_word & (self._length == 1)
+        return is_piece | self._agreement("symbols_differ") | self._agreement("crosses_clause")
+
+    @cached_property
+    def _is_inflected(self) -> np.ndarray:
+        return self._proposals.of_known(self._proposals.known.is_inflected)
+
+    def _agreement(self, field: str) -> np.ndarray:
+        return self._proposals.of_known(self._proposals.known.agreement[field])
+
+    def _has_alias_in(self, case: Case) -> np.ndarray:
+        return self._proposals.of_known(self._proposals.known.has_alias_in(case))
+
+    def _is_tiny(self) -> np.ndarray:
+        """One character, or only digits."""
+        proposals = self._proposals
+        digits = proposals.sum_over_words(proposals.layout.tokens.where(str.isdigit))
+        return (self._length < 2) | (digits == proposals.size)
+
+    def _is_word_of_grammar(self) -> np.ndarray:
+        """A short, frequent word with no capital of its own. With no text to count, any short one."""
+        proposals = self._proposals
+        is_short = self._is_word & (self._length <= SHORT_WORD)
+        is_short &= proposals.end == proposals.layout.tokens.end[proposals.last]
+        if self._has_text:
+            is_frequent = proposals.words.frequency[proposals.first] > GRAMMAR_FREQUENCY
+            return is_short & is_frequent & ~np.isin(proposals.case, (Case.CAPITAL, Case.UPPER))
+        return is_short & (proposals.case == Case.UNKNOWN) & self._agreement("case_differs")
+
+    def _is_common_word(self) -> np.ndarray:
+        """A word whose case says nothing here, and which is in lower case where it does."""
+        proposals = self._proposals
+        is_usually_lower = proposals.words.lower_share[proposals.first] > 0.5
+        is_name_only = ~self._has_alias_in(Case.LOWER) & (not self._has_common_nouns)
+        return self._is_word & (proposals.case == Case.UNKNOWN) & is_usually_lower & is_name_only
+
+    def _is_wrongly_lower(self) -> np.ndarray:
+        """A word in lower case, among capitals, for a name that is written with one."""
+        is_name_only = ~self._has_alias_in(Case.LOWER) & (not self._has_common_nouns)
+        is_short = self._is_word | (self._length < LONG_NAME) | self._is_inflected
+        return (self._proposals.case == Case.LOWER) & is_short & is_name_only
+
+    def _is_not_the_acronym(self) -> np.ndarray:
+        """A word such as `All` or `us`, whose only alias is `ALL` or `US`."""
+        proposals = self._proposals
+        has_other_alias = self._has_alias_in(Case.LOWER) | self._has_alias_in(Case.CAPITAL)
+        is_acronym = self._has_alias_in(Case.UPPER) & ~has_other_alias
+        is_known_word = proposals.words.counts["lower"][proposals.first] > 0
+        is_known_word |= proposals.words.in_own_text[Case.LOWER][proposals.first] > 0
+        is_written_otherwise = proposals.layout.case[proposals.first] != Case.UPPER
+        could_be_word = is_known_word | ~proposals.layout.is_in_one_case[proposals.first]
+        return is_acronym & self._is_word & is_written_otherwise & could_be_word
+
+    def _has_strange_ending(self) -> np.ndarray:
+        """An inflection other than `s` in a text of plain ASCII, as `Indiana` is of `India`.
+
+        The languages that inflect names in other ways have letters of their own.
+        """
+        proposals = self._proposals
+        known = proposals.known
+        adds_s, drops_s = (
+            proposals.of_known(np.isin(known.changes, changes)[known.change])
+            for changes in ([">s", ">es", "y>ies"], ["s>", "es>", "ies>y"])
+        )
+        has_other_letters = proposals.layout.tokens.where(
+            lambda word: (
+                (not word.isascii() and word.islower())
+                or (not word.isascii() and word == word.lower())
+            )
+        )
+        is_ascii = np.bincount(proposals.layout.text, has_other_letters)[proposals.text] == 0
+        is_plural = adds_s | (drops_s & (proposals.case == Case.LOWER))
+        is_cut = proposals.of_known(
+            np.char.endswith(np.array(known.changes, str), ">")[known.change]
+        )
+        return self._is_inflected & ~is_plural & (is_ascii | is_cut)
+
+    def _is_part_of_a_name(self) -> np.ndarray:
+        """One word beside a rare capitalised one, as `Chelsea` is in `Chelsea Manning`."""
+        proposals = self._proposals
+        layout = proposals.layout
+        is_rare = (layout.chosen_case == Case.CAPITAL) & (proposals.words.counts["texts"] == 0)
+        is_rare &= self._has_text
+        is_rare[proposals.known.first] = False
+        is_rare[proposals.known.last] = False
+        is_spaced = layout.gap == Gap.SPACE
+        before = is_spaced[proposals.first] & is_rare[proposals.first - 1]
+        after = is_spaced[proposals.last + 1] & is_rare.take(proposals.last + 1, mode="clip")
+        return self._is_word & (proposals.case == Case.CAPITAL) & (before | after)
+
+    def _is_part_of_a_loanword(self) -> np.ndarray:
+        """A span that cuts a run of katakana, in which Japanese writes one foreign word."""
+        proposals = self._proposals
+        is_katakana = proposals.layout.tokens.where(lambda word: bool(_KATAKANA.match(word)))
+        is_joined = proposals.layout.gap == Gap.NOTHING
+        is_joined[1:-1] &= is_katakana[:-1] & is_katakana[1:]
+        return (is_joined[proposals.first] | is_joined[proposals.last + 1]) & (
+            self._length <= SHORT_WORD
+        )

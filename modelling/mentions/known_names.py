@@ -1,0 +1,115 @@
+"""The matches of aliases that are worth judging, with what the knowledge base says of them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kgel_common.arrays import Ints
+from modelling.knowledge.store import KnowledgeStore
+from modelling.mentions.alias_matching import Matches
+from modelling.mentions.cues import tagged_value
+from modelling.mentions.lexicon import Lexicon
+from modelling.mentions.spelling import Agreement, Aliases
+from modelling.text.layout import Case, Layout, numbered
+
+MIN_LINK_PROBABILITY = 0.01
+"""A word in lower case that is linked more seldom than this is not judged at all. In a wiki, where
+nearly every word is some alias, that saves most of the time."""
+
+
+class KnownNames:
+    """Matches with their spans, spellings and likeliest entities. Each array is [matches]."""
+
+    def __init__(
+        self, layout: Layout, matches: Matches, knowledge: KnowledgeStore, lexicon: Lexicon
+    ) -> None:
+        self._knowledge = knowledge
+        kept = np.flatnonzero(~_is_hopeless(layout, matches, lexicon))
+        keys, alias = numbered(matches.alias[match] for match in kept.tolist())
+        self._aliases = [Aliases(spellings) for spellings in knowledge.spellings(keys)]
+        # A store that is asked to do without some labels may have a key, but no name for it.
+        exists = np.array([bool(aliases.spellings) for aliases in self._aliases], bool)[alias]
+        kept = kept[exists]
+
+        self.first: Ints = matches.first[kept]
+        self.last: Ints = matches.last[kept]
+        self._alias = alias[exists]
+        self.changes, self.change = numbered(matches.change[match] for match in kept.tolist())
+        """The distinct inflections, and each match's index among them."""
+        self.is_inflected = np.array(list(map(bool, self.changes)), bool)[self.change]
+        self.start, self.end = self._spans(layout)
+        """Offsets in the joined texts."""
+        self.spelt = layout.spelt(self.start, self.end)
+
+    def _spans(self, layout: Layout) -> tuple[Ints, Ints]:
+        start = layout.tokens.start[self.first]
+        end = layout.tokens.end[self.last]
+        has_signs = [bool(aliases.with_signs_at_an_edge) for aliases in self._aliases]
+        for match in np.flatnonzero(self._by_match(has_signs)).tolist():
+            aliases = self._aliases[self._alias[match]]
+            start[match], end[match] = aliases.widened(layout.tokens.text, start[match], end[match])
+        return start, end
+
+    @cached_property
+    def agreement(self) -> dict[str, np.ndarray]:
+        """Each field of `Agreement`."""
+        pairs, pair = numbered(zip(self._alias.tolist(), self.spelt, strict=True))
+        rows = [self._aliases[alias].agreement(spelt) for alias, spelt in pairs]
+        columns = np.array(rows, bool).reshape(-1, len(Agreement._fields))[pair].T
+        return dict(zip(Agreement._fields, columns, strict=True))
+
+    def has_alias_in(self, case: Case) -> np.ndarray:
+        """Return whether any alias of each match is written in this case."""
+        return self._by_match([case in aliases.cases for aliases in self._aliases]).astype(bool)
+
+    @cached_property
+    def meanings(self) -> np.ndarray:
+        """How many pairs of an alias and an entity each match has."""
+        return self._by_match([len(aliases.spellings) for aliases in self._aliases])
+
+    @cached_property
+    def is_own_name(self) -> np.ndarray:
+        """Whether each match is an entity's own name."""
+        priors = ([spelling[2] for spelling in aliases.spellings] for aliases in self._aliases)
+        return self._by_match([None in of_key for of_key in priors])
+
+    @cached_property
+    def top_share(self) -> np.ndarray:
+        """The likeliest entity's share of each match's priors."""
+        return self._by_match([share for _, share in self._likeliest])
+
+    @cached_property
+    def entity_row(self) -> Ints:
+        """The row of each match's likeliest entity."""
+        return self._knowledge.find_entities(entity for entity, _ in self._likeliest)[self._alias]
+
+    @cached_property
+    def is_person(self) -> np.ndarray:
+        """Whether each match's likeliest entity is a person."""
+        return self._knowledge.are_people(self.entity_row)
+
+    @cached_property
+    def types(self) -> tuple[list[str], Ints]:
+        """The distinct lists of the likeliest entities' types, and each match's index among them."""
+        rows, row = np.unique(self.entity_row, return_inverse=True)
+        lists = self._knowledge.entities(rows, "types")["types"].to_pylist()
+        distinct, index = numbered(" ".join(types or ()) for types in lists)
+        return distinct, index[row]
+
+    @cached_property
+    def _likeliest(self) -> list[tuple[str | None, float]]:
+        return [aliases.likeliest() for aliases in self._aliases]
+
+    def _by_match(self, by_key: list[bool] | list[int] | list[float]) -> np.ndarray:
+        return np.array(by_key)[self._alias]
+
+
+def _is_hopeless(layout: Layout, matches: Matches, lexicon: Lexicon) -> np.ndarray:
+    """Return whether each match is one word in lower case that seldom begins or ends a mention."""
+    words = [tagged_value(key, Case.LOWER) for key in layout.keys]
+    is_seldom = np.zeros(len(words), bool)
+    for place in ("begins", "ends"):
+        counts = lexicon.cues(place).of(words)
+        is_seldom |= counts["marked"] + 1 < MIN_LINK_PROBABILITY * counts["found"]
+    is_word = (matches.first == matches.last) & (layout.case[matches.first] == Case.LOWER)
+    return is_word & is_seldom[layout.key[matches.first]]

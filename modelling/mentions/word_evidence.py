@@ -1,0 +1,77 @@
+"""What the lexicon says of each word of some texts."""
+
+from functools import cached_property
+
+import numpy as np
+
+from modelling.data.indices import pair_keys
+from modelling.mentions.cues import Cue, smoothed
+from modelling.mentions.lexicon import Lexicon
+from modelling.text.layout import Case, Layout, numbered
+
+SUFFIX_LENGTH = 4
+"""Letters. So many tell what kind of word an unseen one is, as `itis` and `burg` do."""
+PLACES = ("inside", "begins", "ends")
+"""The cues of a word itself: it is marked if it is inside a mention, begins one, or ends one."""
+
+
+def word_cues(layout: Layout) -> dict[str, Cue]:
+    """Return the cues that say how likely a word is to be inside a mention, most general first."""
+    word = Cue(layout.keys, layout.key)
+    suffixes, suffix = numbered(key[-SUFFIX_LENGTH:] for key in layout.keys)
+    return {
+        "case": Cue([""], np.zeros(len(layout), np.int64))
+        .tagged(layout.case)
+        .tagged(layout.chosen_case),
+        "suffix": Cue(suffixes, suffix[layout.key]).tagged(layout.chosen_case),
+        "word": word,
+        "inside": word.tagged(layout.chosen_case),
+    }
+
+
+class WordEvidence:
+    """The counts of each word, and the shares that follow from them. Each array is [words]."""
+
+    def __init__(self, layout: Layout, lexicon: Lexicon) -> None:
+        self.layout = layout
+        self._lexicon = lexicon
+        counts = lexicon.words.of(layout.keys)
+        self.counts = {name: values[layout.key] for name, values in counts.items()}
+        """Each of `WORD_COUNTS`."""
+        self.frequency = self.counts["uses"] / max(lexicon.size, 1)
+        """Its share of running text."""
+
+    @cached_property
+    def in_own_text(self) -> dict[Case, np.ndarray]:
+        """By case, how often its own text chooses to write it so."""
+        layout = self.layout
+        _, word = np.unique(pair_keys(layout.text, layout.key), return_inverse=True)
+        cases = (Case.LOWER, Case.CAPITAL, Case.UPPER)
+        return {case: np.bincount(word, layout.chosen_case == case)[word] for case in cases}
+
+    @cached_property
+    def lower_share(self) -> np.ndarray:
+        """How likely a writer is to choose lower case for it. Its own text outweighs the others."""
+        lower = self.counts["lower"]
+        elsewhere = smoothed(lower + self.counts["capital"], lower, prior=0.25)
+        uses = np.sum(list(self.in_own_text.values()), axis=0)
+        return smoothed(uses, self.in_own_text[Case.LOWER], elsewhere)
+
+    @cached_property
+    def rates(self) -> dict[str, np.ndarray]:
+        """For each of PLACES, the chance that it has that place. With no labels, all are 0.
+
+        Each cue's estimate is the prior of the next, so an unseen word is judged by its looks.
+        """
+        cues = word_cues(self.layout)
+        inside: np.ndarray = np.zeros(len(self.layout))
+        for name, cue in cues.items():
+            if name == "word":  # It mixes the cases, so it is for a word whose case says nothing.
+                by_word = smoothed(*cue.counts(self._lexicon.cues(name)), inside)
+                inside = np.where(self.layout.chosen_case == Case.UNKNOWN, by_word, inside)
+            else:
+                inside = smoothed(*cue.counts(self._lexicon.cues(name)), inside)
+        rates = {"inside": inside}
+        for place in ("begins", "ends"):
+            rates[place] = smoothed(*cues["inside"].counts(self._lexicon.cues(place)), inside / 2)
+        return rates

@@ -1,0 +1,74 @@
+"""Which words may be inflected forms of one another, in any language.
+
+Two words may be if they share a stem and differ in a short ending: `Berlins` and `Berlin`,
+`anomalies` and `anomaly`, or a Korean name with and without a particle. The scripts of Arabic and
+Hebrew also join prepositions to the front of a word. Whether a pair really is one is left to the
+caller, which can learn that for each pair of endings.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MIN_STEM = 4
+"""Letters. Shorter stems are shared by chance. A Korean syllable counts as its two or three."""
+MAX_ENDING = 3
+"""Letters that inflection adds to a stem, or syllables in Korean."""
+MAX_BASE_ENDING = 2
+"""Letters that the base form has in their place."""
+MAX_PREFIX = 2
+"""Letters that are joined to the front, such as a conjunction and a preposition."""
+MIN_ROOT = 3
+"""Letters after such a prefix. Those scripts leave vowels out, so their words are short."""
+MAX_BASES = 3
+"""Base forms that are tried for one word, which bounds the search for names of several words."""
+
+
+class BaseForm(NamedTuple):
+    """A word that another may be a form of."""
+
+    word: str
+    change: str
+    """What turns it into the other, such as `y>ies`, `>s`, or `b<` for a prefix."""
+
+
+class BaseForms:
+    """Finds the base forms of a word among some normalised words."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        """`words` has the commonest first, and those are preferred."""
+        self._by_stem: list[dict[str, list[str]]] = []
+        words = [word for word in words if len(word) >= MIN_ROOT and not word[-1].isdigit()]
+        for cut in range(MAX_BASE_ENDING + 1):
+            by_stem = defaultdict(list)
+            for word in words:
+                by_stem[word[: len(word) - cut]].append(word)
+            self._by_stem.append(by_stem)
+
+    def of(self, word: str) -> list[BaseForm]:
+        """Return the likeliest base forms of a normalised word: those that differ least."""
+        if len(word) < MIN_STEM or word[-1].isdigit():
+            return []
+        found: dict[str, str] = {}
+        if unicodedata.bidirectional(word[0]) in ("R", "AL"):
+            for size in range(1, MAX_PREFIX + 1):
+                if word[size:] in self._by_stem[0]:
+                    found[word[size:]] = f"{word[:size]}<"
+        for stem in _stems(word):
+            for by_stem in self._by_stem:
+                for base in by_stem.get(stem, ()):
+                    if base != word and base not in found:
+                        found[base] = f"{base[len(stem) :]}>{word[len(stem) :]}"
+                        if len(found) >= MAX_BASES:
+                            return list(map(BaseForm._make, found.items()))
+        return list(map(BaseForm._make, found.items()))
+
+
+def _stems(word: str) -> list[str]:
+    """Return the word and then the word without each possible ending."""
+    if word.isascii():
+        return [word[:size] for size in range(len(word), MIN_STEM - 1, -1)][: MAX_ENDING + 1]
+    letters = unicodedata.normalize("NFC", word)
+    stems = (unicodedata.normalize("NFD", letters[:-cut]) for cut in range(1, MAX_ENDING + 1))
+    return [stem for stem in (word, *stems) if len(stem) >= MIN_STEM]

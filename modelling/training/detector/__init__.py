@@ -1,0 +1,1 @@
+"""Training of the default mention detector. Start at `procedure`."""

@@ -1,0 +1,107 @@
+"""Labelled texts, and which of their words and proposals are examples of what."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kgel_common.arrays import Ints
+from modelling.data.columns import with_columns
+from modelling.data.corpus import Corpus
+from modelling.data.indices import pair_keys
+from modelling.data.ragged import expand
+from modelling.knowledge.store import KnowledgeStore
+from modelling.mentions.proposals import Proposals
+from modelling.text.layout import Layout
+
+BATCH_CHARACTERS = 500_000
+"""Bounds the memory that a batch's proposals and features take."""
+
+
+@dataclass(frozen=True)
+class LabelledTexts:
+    """A corpus, and how far its labels go."""
+
+    corpus: Corpus
+    labels_every_use: bool = True
+    """A wiki does not: it links only a name's first use, and never a page's own subject."""
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The documents' texts."""
+        return self.corpus.documents["text"].to_pylist()
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Each text's number of characters."""
+        return np.array(list(map(len, self.texts)), np.int64)
+
+    def of_documents(self, is_chosen: np.ndarray) -> "LabelledTexts":
+        """Return the documents that a mask picks."""
+        return replace(self, corpus=self.corpus.of_documents(is_chosen))
+
+    def batches(self) -> Iterator["LabelledTexts"]:
+        """Yield the documents in parts of about BATCH_CHARACTERS."""
+        batch = self.lengths.cumsum() // BATCH_CHARACTERS
+        return (self.of_documents(batch == number) for number in np.unique(batch))
+
+    def recased(self, change: Callable[[str], str]) -> "LabelledTexts":
+        """Return the texts in another case. One whose length would change stays as it is."""
+        changed = zip(map(change, self.texts), self.texts, strict=True)
+        texts = [new if len(new) == len(old) else old for new, old in changed]
+        documents = with_columns(self.corpus.documents, text=np.array(texts, object))
+        return replace(self, corpus=replace(self.corpus, documents=documents))
+
+    def runs(self, layout: Layout) -> tuple[Ints, Ints]:
+        """Return the first and the last word of each label."""
+        tokens = layout.tokens
+        offset = tokens.text_start[self.corpus.document]
+        start = offset + self.corpus.mentions["start_offset"].to_numpy()
+        end = offset + self.corpus.mentions["end_offset"].to_numpy()
+        first = np.searchsorted(tokens.end, start, "right")
+        last = np.searchsorted(tokens.start, end) - 1
+        return first[first <= last], last[first <= last]
+
+    def places(self, layout: Layout) -> dict[str, np.ndarray]:
+        """Return whether each word is `inside` a label, `begins` one and `ends` one."""
+        first, last = self.runs(layout)
+        words = {"inside": expand(first, last + 1)[1], "begins": first, "ends": last}
+        return {place: np.bincount(words[place], minlength=len(layout)) > 0 for place in words}
+
+    def telling_words(self, layout: Layout) -> np.ndarray:
+        """Return whether the labels tell if each word is in a mention."""
+        if self.labels_every_use:
+            return np.ones(len(layout), bool)
+        return _is_first(pair_keys(layout.text, layout.key))
+
+    def is_label(self, proposals: Proposals) -> np.ndarray:
+        """Return whether each proposal is labelled as a mention."""
+        found = proposals.find(*self.runs(proposals.layout))
+        return np.bincount(found[found >= 0], minlength=len(proposals)) > 0
+
+    def telling_proposals(self, proposals: Proposals, knowledge: KnowledgeStore) -> np.ndarray:
+        """Return whether the labels tell if each proposal is a mention.
+
+        In a wiki, a name may be a mention with no link if the page has named its entity before.
+        """
+        if self.labels_every_use:
+            return np.ones(len(proposals), bool)
+        is_label = self.is_label(proposals)
+        is_in_label = proposals.sum_over_words(self.places(proposals.layout)["inside"]) > 0
+        name = proposals.name_in_text
+        is_excused = np.isin(name, name[is_label]) | (proposals.source["short_form"] >= 0)
+
+        subjects = self.corpus.documents["doc_id"].to_pylist()
+        rows = knowledge.find_entities([*subjects, *self.corpus.mentions["gold"].to_pylist()])
+        texts = np.append(np.arange(len(subjects)), self.corpus.document)
+        meant = pair_keys(proposals.text, proposals.of_known(proposals.known.entity_row))
+        is_excused |= proposals.is_alias & np.isin(meant, pair_keys(texts, rows)[rows >= 0])
+        return is_label | (_is_first(name) & (is_in_label | ~is_excused))
+
+
+def _is_first(keys: Ints) -> np.ndarray:
+    """Return whether each key is the first of its value."""
+    is_first = np.zeros(len(keys), bool)
+    is_first[np.unique(keys, return_index=True)[1]] = True
+    return is_first

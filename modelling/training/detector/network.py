@@ -1,0 +1,47 @@
+"""Fit the network that corrects the first guess. It is the only part that needs torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from kgel_common.arrays import Floats
+from modelling.data.mlp import Mlp, NamedMlp
+from modelling.training.fit_mlp import Hyperparameters, fit_mlp
+
+SETTINGS = Hyperparameters(
+    hidden_units=64, epochs=12, learning_rate=0.01, batch_size=512, weight_decay=1e-4
+)
+"""Weight decay draws the correction towards 0, so that few labels leave the guess as it is."""
+SEED = 0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Proposals to learn from."""
+
+    names: Sequence[str]
+    inputs: Floats
+    """[examples, names]"""
+    guess: Floats
+    """The first guess, in log odds, [examples]."""
+    is_mention: np.ndarray
+    """[examples]"""
+
+
+def fit_network(parts: Sequence[Examples]) -> NamedMlp:
+    """Return a network whose output, added to the guess, is the log odds of a mention."""
+    inputs = torch.from_numpy(np.concatenate([part.inputs for part in parts]))
+    guess = torch.from_numpy(np.concatenate([part.guess for part in parts])).float()
+    labels = torch.from_numpy(np.concatenate([part.is_mention for part in parts])).float()
+
+    def loss(network: Mlp, rows: Tensor) -> Tensor:
+        scores = guess[rows] + network.output(inputs[rows])[:, 0]
+        return functional.binary_cross_entropy_with_logits(scores, labels[rows])
+
+    count, width = inputs.shape
+    network, _ = fit_mlp(loss, count, width, 1, SETTINGS, SEED)
+    return NamedMlp(network, parts[0].names, ["mention"])

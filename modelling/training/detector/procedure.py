@@ -1,0 +1,97 @@
+"""The steps of the detector's training: the lexicon, the network, and the threshold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modelling.data.columns import positions_in
+from modelling.knowledge.store import KnowledgeStore
+from modelling.mentions.features import features
+from modelling.mentions.first_guess import FirstGuess
+from modelling.mentions.lexicon import Lexicon
+from modelling.mentions.proposals import Proposals
+from modelling.mentions.scorer import Scorer
+from modelling.training.detector.counting import Fold, LexiconCounter
+from modelling.training.detector.labels import LabelledTexts
+from modelling.training.detector.threshold import with_best_threshold
+
+if TYPE_CHECKING:
+    from modelling.training.detector.network import Examples
+
+FOLDS = 6
+"""Each is judged by the counts and aliases of the others, so those are nearly as in use."""
+MIN_LABELS = 500
+"""Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
+MAX_CHARACTERS = 3_000_000
+"""The network learns from a sample of this size. More text adds little, and all of it is counted."""
+RECASINGS = ((str.lower, 0.15), (str.upper, 0.04), (str.title, 0.06))
+"""Shares of the texts that are learnt from again in another case, as chat and headlines have it."""
+
+
+@dataclass(frozen=True)
+class TrainedDetector:
+    """What the detector has learnt."""
+
+    lexicon: Lexicon
+    scorer: Scorer
+    validation_f1: float | None = None
+
+
+def train_detector(
+    knowledge: KnowledgeStore,
+    training: Sequence[LabelledTexts],
+    validation: Sequence[LabelledTexts],
+    unlabelled: Sequence[str],
+) -> TrainedDetector:
+    """Learn from whatever there is, which may be nothing but the knowledge base."""
+    folds = _folds(training)
+    counter = LexiconCounter(knowledge, folds, list(dict.fromkeys(unlabelled)))
+    lexicon = counter.lexicon()
+    scorer = Scorer(counter.lower_case_share)
+    if sum(len(texts.corpus) for texts in training) >= MIN_LABELS:
+        from modelling.training.detector.network import fit_network
+
+        scorer = replace(scorer, network=fit_network(list(_examples(folds, counter))))
+    scorer, f1 = with_best_threshold(scorer, validation, knowledge, lexicon)
+    return TrainedDetector(lexicon, scorer, f1)
+
+
+def _folds(corpora: Sequence[LabelledTexts]) -> list[Fold]:
+    """Deal each corpus's documents out. The copies of a text go to one fold."""
+    folds: list[list[LabelledTexts]] = [[] for _ in range(FOLDS)]
+    for texts in corpora:
+        column = texts.corpus.documents["text"]
+        number = positions_in(column, column) % FOLDS
+        for fold in np.unique(number):
+            folds[fold].append(texts.of_documents(number == fold))
+    return [fold for fold in folds if fold]
+
+
+def _examples(folds: Sequence[Fold], counter: LexiconCounter) -> Iterator["Examples"]:
+    """Yield the proposals of a sample of each fold, as they would be in a text that is new."""
+    from modelling.training.detector.network import Examples
+
+    random = np.random.default_rng(0)
+    characters = sum(part.lengths.sum() for fold in folds for part in fold)
+    share = min(MAX_CHARACTERS / characters, 1)
+    for number, fold in enumerate(folds):
+        knowledge, lexicon = counter.without(number)
+        for batch in _sampled(fold, share, random):
+            proposals = Proposals(batch.texts, knowledge, lexicon)
+            guess = FirstGuess(proposals, counter.lower_case_share)
+            columns = features(proposals, guess)
+            used = batch.telling_proposals(proposals, knowledge)
+            inputs = np.array(list(columns.values()), np.float32).T[used]
+            yield Examples(
+                list(columns), inputs, guess.scores[used], batch.is_label(proposals)[used]
+            )
+
+
+def _sampled(fold: Fold, share: float, random: np.random.Generator) -> Iterator[LabelledTexts]:
+    """Yield batches of a share of a fold's documents, as they are and in other cases."""
+    for part in fold:
+        for change, part_share in ((str, 1.0), *RECASINGS):
+            is_drawn = random.random(len(part.texts)) < share * part_share
+            yield from (batch.recased(change) for batch in part.of_documents(is_drawn).batches())
