@@ -151,7 +151,7 @@ class KnowledgeStore(ABC):
 
     @abstractmethod
     def detector_table(self, name: str) -> pa.Table | None:
-        """Return one of the tables that the mention detector has learnt, or None if there is none."""
+        """Return a table that the mention detector has learnt, or None if there is none."""
 
     # Edges. Two entities share an edge if a triple joins them, in either direction.
 

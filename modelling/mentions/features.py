@@ -91,6 +91,7 @@ def _alias(proposals: Proposals) -> Columns:
     columns = known.agreement | {
         "inflected": known.is_inflected,
         "meanings": _log(known.meanings),
+        "weight": _log(known.weight),
         "top_share": known.top_share,
         "own_name": known.is_own_name,
         "person": known.is_person,

@@ -4,6 +4,7 @@ It goes by the span's spelling and by what unlabelled text shows of its words. W
 labels, their counts outweigh it, and a network corrects the result. Scores are log odds.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,9 @@ GRAMMAR_FREQUENCY = 1e-3
 """A short word that is a larger share of running text is a word of grammar."""
 ENOUGH_WORDS = 10_000
 """With less text than this, that a word was not seen does not show that it is rare."""
+PLURALS = (">s", ">es", "y>ies")
+SINGULARS = ("s>", "es>", "ies>y")
+"""The endings that most languages of the Latin script share, if they inflect a noun at all."""
 _KATAKANA = regex.compile(r"[\p{Katakana}\u30fc]")
 
 
@@ -145,7 +149,7 @@ class FirstGuess:
         return (self._length < 2) | (digits == proposals.size)
 
     def _is_word_of_grammar(self) -> np.ndarray:
-        """A short, frequent word with no capital of its own. With no text to count, any short one."""
+        """A short, frequent word with no capital of its own; or, with no counts, a short one."""
         proposals = self._proposals
         is_short = self._is_word & (self._length <= SHORT_WORD)
         is_short &= proposals.end == proposals.layout.tokens.end[proposals.last]
@@ -184,23 +188,22 @@ class FirstGuess:
         The languages that inflect names in other ways have letters of their own.
         """
         proposals = self._proposals
-        known = proposals.known
-        adds_s, drops_s = (
-            proposals.of_known(np.isin(known.changes, changes)[known.change])
-            for changes in ([">s", ">es", "y>ies"], ["s>", "es>", "ies>y"])
+        layout = proposals.layout
+        has_other_letters = layout.tokens.where(lambda word: not word.isascii())
+        has_other_letters &= layout.case <= Case.LOWER  # A foreign name does not count.
+        is_ascii = np.bincount(layout.text, has_other_letters)[proposals.text] == 0
+        is_ascii &= proposals.sum_over_words(~layout.tokens.where(str.isascii)) == 0
+        is_plural = self._has_change(lambda change: change in PLURALS)
+        is_singular = self._has_change(lambda change: change in SINGULARS)
+        is_cut = self._has_change(lambda change: change.endswith(">"))
+        is_number = is_plural | (is_singular & (proposals.case == Case.LOWER))
+        return self._is_inflected & ~is_number & (is_ascii | is_cut)
+
+    def _has_change(self, test: Callable[[str], bool]) -> np.ndarray:
+        known = self._proposals.known
+        return self._proposals.of_known(
+            np.array(list(map(test, known.changes)), bool)[known.change]
         )
-        has_other_letters = proposals.layout.tokens.where(
-            lambda word: (
-                (not word.isascii() and word.islower())
-                or (not word.isascii() and word == word.lower())
-            )
-        )
-        is_ascii = np.bincount(proposals.layout.text, has_other_letters)[proposals.text] == 0
-        is_plural = adds_s | (drops_s & (proposals.case == Case.LOWER))
-        is_cut = proposals.of_known(
-            np.char.endswith(np.array(known.changes, str), ">")[known.change]
-        )
-        return self._is_inflected & ~is_plural & (is_ascii | is_cut)
 
     def _is_part_of_a_name(self) -> np.ndarray:
         """One word beside a rare capitalised one, as `Chelsea` is in `Chelsea Manning`."""

@@ -25,8 +25,8 @@ class KnownNames:
     ) -> None:
         self._knowledge = knowledge
         kept = np.flatnonzero(~_is_hopeless(layout, matches, lexicon))
-        keys, alias = numbered(matches.alias[match] for match in kept.tolist())
-        self._aliases = [Aliases(spellings) for spellings in knowledge.spellings(keys)]
+        self._keys, alias = numbered(matches.alias[match] for match in kept.tolist())
+        self._aliases = [Aliases(spellings) for spellings in knowledge.spellings(self._keys)]
         # A store that is asked to do without some labels may have a key, but no name for it.
         exists = np.array([bool(aliases.spellings) for aliases in self._aliases], bool)[alias]
         kept = kept[exists]
@@ -68,6 +68,11 @@ class KnownNames:
         return self._by_match([len(aliases.spellings) for aliases in self._aliases])
 
     @cached_property
+    def weight(self) -> np.ndarray:
+        """How many labelled uses each match's aliases are worth. A wiki's are of all its pages."""
+        return self._by_match(self._knowledge.name_weights(self._keys))
+
+    @cached_property
     def is_own_name(self) -> np.ndarray:
         """Whether each match is an entity's own name."""
         priors = ([spelling[2] for spelling in aliases.spellings] for aliases in self._aliases)
@@ -90,7 +95,7 @@ class KnownNames:
 
     @cached_property
     def types(self) -> tuple[list[str], Ints]:
-        """The distinct lists of the likeliest entities' types, and each match's index among them."""
+        """The likeliest entities' distinct lists of types, and each match's index in them."""
         rows, row = np.unique(self.entity_row, return_inverse=True)
         lists = self._knowledge.entities(rows, "types")["types"].to_pylist()
         distinct, index = numbered(" ".join(types or ()) for types in lists)

@@ -95,7 +95,9 @@ class LexiconCounter:
         # A neighbour matters where the span itself looks like a mention. An ending always does.
         is_likely = FirstGuess(proposals, self.lower_case_share).scores > 0
         for name, cue in context_cues(proposals).items():
-            is_counted = is_telling & is_likely if name in ("before", "after", "type") else is_telling
+            is_counted = (
+                is_telling & is_likely if name in ("before", "after", "type") else is_telling
+            )
             yield _counted(name, cue, proposals.text, is_label, is_counted)
 
 

@@ -25,7 +25,7 @@ FOLDS = 6
 MIN_LABELS = 500
 """Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
 MAX_CHARACTERS = 3_000_000
-"""The network learns from a sample of this size. More text adds little, and all of it is counted."""
+"""The network learns from a sample of this size, since more adds little. All text is counted."""
 RECASINGS = ((str.lower, 0.15), (str.upper, 0.04), (str.title, 0.06))
 """Shares of the texts that are learnt from again in another case, as chat and headlines have it."""
 

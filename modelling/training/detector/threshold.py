@@ -13,7 +13,7 @@ from modelling.mentions.selection import best_disjoint
 from modelling.training.detector.labels import LabelledTexts
 
 THRESHOLDS = np.linspace(0.2, 0.7, 11)
-"""For calibrated probabilities the best is half the F1 that it gives, which is well within these."""
+"""For calibrated probabilities the best is half the F1 that it gives, which is among these."""
 MIN_LABELS = 200
 """Fewer validation mentions would choose by chance, so the scorer keeps its own threshold."""
 
