@@ -29,6 +29,8 @@ GRAMMAR_FREQUENCY = 1e-3
 """A short word that is a larger share of running text is a word of grammar."""
 ENOUGH_WORDS = 10_000
 """With less text than this, that a word was not seen does not show that it is rare."""
+SOME_WORDS = 200
+"""With less, nothing is known of the language, not even whether it capitalises all its nouns."""
 PLURALS = (">s", ">es", "y>ies")
 SINGULARS = ("s>", "es>", "ies>y")
 """The endings that most languages of the Latin script share, if they inflect a noun at all."""
@@ -93,6 +95,8 @@ class FirstGuess:
         )
         found, marked = np.where(proposals.case == Case.UNKNOWN, any_case, own_case)
         scores = log_odds(smoothed(found, marked, sigmoid(self.by_looks)))
+        # The counts are of the name, and say nothing of its being part of a longer one here.
+        scores = np.where(self.doubts["part_of_a_name"], np.minimum(scores, UNLIKELY), scores)
         return np.where(self._is_ruled_out, RULED_OUT, scores)
 
     @cached_property
@@ -117,8 +121,7 @@ class FirstGuess:
             "lower_case": self._is_wrongly_lower(),
             "not_an_acronym": self._is_not_the_acronym(),
             "strange_ending": self._has_strange_ending(),
-            "part_of_a_name": self._is_part_of_a_name(),
-            "part_of_a_loanword": self._is_part_of_a_loanword(),
+            "part_of_a_name": self._is_part_of_a_name() | self._is_part_of_a_loanword(),
         }
 
     @cached_property
@@ -178,7 +181,7 @@ class FirstGuess:
         is_acronym = self._has_alias_in(Case.UPPER) & ~has_other_alias
         is_known_word = proposals.words.counts["lower"][proposals.first] > 0
         is_known_word |= proposals.words.in_own_text[Case.LOWER][proposals.first] > 0
-        is_written_otherwise = proposals.layout.case[proposals.first] != Case.UPPER
+        is_written_otherwise = self._agreement("case_differs")
         could_be_word = is_known_word | ~proposals.layout.is_in_one_case[proposals.first]
         return is_acronym & self._is_word & is_written_otherwise & could_be_word
 
@@ -190,7 +193,7 @@ class FirstGuess:
         proposals = self._proposals
         layout = proposals.layout
         has_other_letters = layout.tokens.where(lambda word: not word.isascii())
-        has_other_letters &= layout.case <= Case.LOWER  # A foreign name does not count.
+        has_other_letters &= layout.chosen_case != Case.CAPITAL  # That may be a foreign name.
         is_ascii = np.bincount(layout.text, has_other_letters)[proposals.text] == 0
         is_ascii &= proposals.sum_over_words(~layout.tokens.where(str.isascii)) == 0
         is_plural = self._has_change(lambda change: change in PLURALS)
@@ -210,13 +213,14 @@ class FirstGuess:
         proposals = self._proposals
         layout = proposals.layout
         is_rare = (layout.chosen_case == Case.CAPITAL) & (proposals.words.counts["texts"] == 0)
-        is_rare &= self._has_text
         is_rare[proposals.known.first] = False
         is_rare[proposals.known.last] = False
         is_spaced = layout.gap == Gap.SPACE
         before = is_spaced[proposals.first] & is_rare[proposals.first - 1]
         after = is_spaced[proposals.last + 1] & is_rare.take(proposals.last + 1, mode="clip")
-        return self._is_word & (proposals.case == Case.CAPITAL) & (before | after)
+        # A name is more often after a title or a weekday than before one, so that takes more text.
+        is_beside = (before & self._has_text) | (after & (proposals.lexicon.size >= SOME_WORDS))
+        return self._is_word & (proposals.case == Case.CAPITAL) & is_beside
 
     def _is_part_of_a_loanword(self) -> np.ndarray:
         """A span that cuts a run of katakana, in which Japanese writes one foreign word."""

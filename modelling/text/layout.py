@@ -125,11 +125,12 @@ class Layout:
 
     @cached_property
     def is_in_headline(self) -> np.ndarray:
-        """Whether each word's sentence capitalises all its long words."""
+        """Whether each word's sentence capitalises all its long words, and most of all its words."""
         is_long = self.tokens.end - self.tokens.start >= LONG_WORD
         has_no_lower = self._per_sentence(is_long & (self.case == Case.LOWER)) == 0
         capitals = self._per_sentence(is_long & (self.case == Case.CAPITAL))
-        return has_no_lower & (capitals >= MIN_TITLE_WORDS)
+        lower = self._per_sentence(self.case == Case.LOWER)
+        return has_no_lower & (capitals >= MIN_TITLE_WORDS) & (lower < capitals)
 
     def _per_sentence(self, is_counted: np.ndarray) -> np.ndarray:
         """Return, for each word, how many words of its sentence are counted."""

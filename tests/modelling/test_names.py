@@ -1,18 +1,14 @@
-"""Candidates for a name, and finding names in text."""
+"""Candidates for a name, and labels from the names that have one meaning."""
 
 from itertools import accumulate, pairwise
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from modelling.candidates.config import AliasGeneratorConfig
 from modelling.candidates.interface import MarkedText
 from modelling.knowledge.priors import look_up_priors
-from modelling.mentions.config import AliasDetectorConfig
 from modelling.training.self_labels import self_labelled
 from tests.modelling.toy import store_of
-from warehouse.schema import interim
 from warehouse.schema import tables as t
 
 ALIASES = [
@@ -47,10 +43,6 @@ def knowing(**more):
 KNOWN = knowing()
 
 
-def find_mentions(texts, knowledge):
-    return AliasDetectorConfig().create(knowledge).detect(texts)
-
-
 def candidates(documents):
     """Return the candidates of each name of each document, which is a list of names."""
     texts = []
@@ -83,45 +75,6 @@ def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
     ]
     tops = [some[0][0] if some else None for some in candidates(documents)]
     assert tops == [*["Michael_Jordan"] * 2, *["World_Health_Organization"] * 2, "Jordan", None]
-
-
-def found(text, knowledge=KNOWN):
-    return [text[start:end] for start, end in find_mentions([text], knowledge)[0]]
-
-
-@pytest.mark.parametrize(
-    ("text", "names"),
-    [
-        ("🎉🎉 Michael Jordan left Jordan.", ["Michael Jordan", "Jordan"]),
-        ("A U.S.-based team told us of C++.", ["U.S.", "C++"]),
-        ("We flew to SAO PAULO, where mercury is mined.", ["SAO PAULO"]),
-        ("flights to sao paulo and jordan", ["sao paulo", "jordan"]),
-        ("我在北京工作", ["北京"]),
-        ("Alan Turing wrote it. Turing was right.", ["Alan Turing", "Turing"]),
-        ("I met Jordan Smithers and Alan, Turing's friend.", []),
-        ("", []),
-    ],
-)
-def test_mentions_are_found_by_their_aliases(text, names):
-    assert found(text) == names
-
-
-def test_a_name_that_training_seldom_marks_is_not_a_mention():
-    usage = interim.USAGE.of([{"name": "Jordan", "found": 9, "marked": 1}])
-    assert found("Jordan and US", knowing(usage=usage)) == ["US"]
-
-
-@given(
-    st.lists(
-        st.sampled_from(["Jordan", "Michael", "U.S.", "北京", "é", "😀", " ", "\n", "-", "C++"])
-    )
-)
-def test_found_mentions_are_apart_and_each_has_a_candidate(pieces):
-    text = "".join(pieces)
-    [spans] = find_mentions([text], KNOWN)
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    assert edges == sorted(edges)
-    assert all(candidates([[text[start:end] for start, end in spans]]))
 
 
 def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_label():

@@ -18,7 +18,7 @@ def prior_after(labels):
     nil_types = pa.array([None if label in "AB" else [label] for label in labels])
     counter = NameCounter()
     mentions = with_columns(plain.mentions, nil_types=nil_types)
-    counter.add(Corpus(plain.documents, mentions, plain.candidates), [])
+    counter.add(Corpus(plain.documents, mentions, plain.candidates))
     knowledge = store_of(
         entities=t.ENTITIES.of([{"entity": "A"}, {"entity": "B"}]),
         aliases=t.ALIASES.of([]),

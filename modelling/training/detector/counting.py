@@ -40,7 +40,10 @@ class LexiconCounter:
     ) -> None:
         self._knowledge = knowledge
         self._folds = folds
-        texts = [*unlabelled, *(text for fold in folds for part in fold for text in part.texts)]
+        batches = list(_distinct_batches(folds))
+        labelled = dict.fromkeys(text for _, batch in batches for text in batch.texts)
+        unlabelled = [text for text in dict.fromkeys(unlabelled) if text not in labelled]
+        texts = [*labelled, *unlabelled]
         self._shared_words = list(tables.knowledge_base_words(knowledge, len(texts)))
         for start in range(0, len(unlabelled), TEXTS_AT_ONCE):
             layout = Layout(unlabelled[start : start + TEXTS_AT_ONCE])
@@ -48,7 +51,7 @@ class LexiconCounter:
 
         self._words: list[list[pa.Table]] = [[] for _ in folds]
         self._cues: list[list[pa.Table]] = [[] for _ in folds]
-        for number, batch in self._batches():
+        for number, batch in batches:
             layout = Layout(batch.texts)
             self._words[number].append(tables.words_in_texts(layout))
             self._cues[number] += _word_cue_rows(batch, layout)
@@ -57,7 +60,7 @@ class LexiconCounter:
         so_far = self.lexicon()
         sample = [*texts, *tables.stand_in_texts(knowledge, len(texts))]
         self.lower_case_share = _lower_case_share(sample, knowledge, so_far)
-        for number, batch in self._batches():
+        for number, batch in batches:
             self._cues[number] += self._span_cue_rows(batch, so_far)
 
     def lexicon(self) -> Lexicon:
@@ -79,11 +82,6 @@ class LexiconCounter:
         cues = [rows for other in others for rows in self._cues[other]]
         return knowledge, _shareable(words, cues)
 
-    def _batches(self) -> Iterator[tuple[int, LabelledTexts]]:
-        for number, fold in enumerate(self._folds):
-            for part in fold:
-                yield from ((number, batch) for batch in part.batches())
-
     def _span_cue_rows(self, batch: LabelledTexts, lexicon: Lexicon) -> Iterator[pa.Table]:
         proposals = Proposals(batch.texts, self._knowledge, lexicon)
         is_label = batch.is_label(proposals)
@@ -99,6 +97,18 @@ class LexiconCounter:
                 is_telling & is_likely if name in ("before", "after", "type") else is_telling
             )
             yield _counted(name, cue, proposals.text, is_label, is_counted)
+
+
+def _distinct_batches(folds: Sequence[Fold]) -> Iterator[tuple[int, LabelledTexts]]:
+    """Yield each fold's number with each of its batches. A text is in only one."""
+    seen = set()
+    for number, fold in enumerate(folds):
+        for part in fold:
+            is_new = []
+            for text in part.texts:
+                is_new.append(text not in seen)
+                seen.add(text)
+            yield from ((number, batch) for batch in part.of_documents(np.array(is_new)).batches())
 
 
 def _word_cue_rows(batch: LabelledTexts, layout: Layout) -> Iterator[pa.Table]:

@@ -47,7 +47,7 @@ def train_detector(
 ) -> TrainedDetector:
     """Learn from whatever there is, which may be nothing but the knowledge base."""
     folds = _folds(training)
-    counter = LexiconCounter(knowledge, folds, list(dict.fromkeys(unlabelled)))
+    counter = LexiconCounter(knowledge, folds, unlabelled)
     lexicon = counter.lexicon()
     scorer = Scorer(counter.lower_case_share)
     if sum(len(texts.corpus) for texts in training) >= MIN_LABELS:

@@ -83,7 +83,7 @@ def test_names_are_found_by_their_keys(store):
     assert unknown == []
     assert store.next_keys(["michael", "amman", "\U0010ffff"]) == ["michaeljordan", "amman", ""]
     assert store.people_named(["jordan", "bulls"]) == [["Michael_Jordan"], []]
-    assert store.name_counts(["Jordan", "jordan"]) == [NameCounts(4, 4, 5, 0, None), None]
+    assert store.name_counts(["Jordan", "jordan"]) == [NameCounts(5, 0, None), None]
     assert store.type_names(["LOC", "ORG"]) == ["place", "ORG"]
 
 

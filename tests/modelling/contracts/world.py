@@ -81,7 +81,7 @@ def tables():
         "aliases": rows_of(t.ALIASES, "alias entity prior", ALIASES),
         "redirects": rows_of(interim.REDIRECTS, "title entity", [("Air_Jordan", "Michael_Jordan")]),
         "type_names": rows_of(interim.TYPE_NAMES, "type name", [("LOC", "place")]),
-        "usage": rows_of(interim.USAGE, "name found marked uses nil", [("Jordan", 4, 4, 5, 0)]),
+        "usage": rows_of(interim.USAGE, "name uses nil", [("Jordan", 5, 0)]),
         "triples": rows_of(t.TRIPLES, "head relation tail source", TRIPLES),
         "word_vectors": vectors("word", WORDS),
         "entity_vectors": vectors("entity", [entity for entity, *_ in ENTITIES[:-1]]),
