@@ -26,3 +26,10 @@ def search(values: Ints, among: Ints) -> Ints:
 def pair_keys(first: Ints, second: Ints) -> Ints:
     """Return one integer for each pair of indices from 0. Keys sort as the pairs do."""
     return first << INDEX_BITS | second
+
+
+def is_first(keys: Ints) -> np.ndarray:
+    """Return whether each key is the first of its value."""
+    mask = np.zeros(len(keys), bool)
+    mask[np.unique(keys, return_index=True)[1]] = True
+    return mask

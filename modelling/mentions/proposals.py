@@ -28,6 +28,7 @@ class Proposals:
     def __init__(self, texts: Sequence[str], knowledge: KnowledgeStore, lexicon: Lexicon) -> None:
         layout = Layout(texts)
         self.layout = layout
+        self.knowledge = knowledge
         self.lexicon = lexicon
         self.words = WordEvidence(layout, lexicon)
         matches = match_aliases(layout, knowledge, lexicon.base_forms)
@@ -89,8 +90,14 @@ class Proposals:
 
     @cached_property
     def name_in_text(self) -> Ints:
-        """A number that the proposals of one key in one text share."""
-        return np.unique(pair_keys(self.text, self.names[1]), return_inverse=True)[1]
+        """A number that the uses of one name in one text share. Lower case makes another name."""
+        name = 2 * self.names[1] + (self.case == Case.LOWER)
+        return np.unique(pair_keys(self.text, name), return_inverse=True)[1]
+
+    @cached_property
+    def entity_row(self) -> Ints:
+        """The row of its likeliest entity, or -1 if it is no alias."""
+        return take_or(self.known.entity_row, self.source["alias"], -1)
 
     @cached_property
     def case(self) -> Ints:

@@ -6,11 +6,18 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from kgel_common.arrays import Ints
+from modelling.data.indices import is_first
 from modelling.data.mlp import NamedMlp
 from modelling.data.weights import Weights, joined, split
 from modelling.mentions.features import features
 from modelling.mentions.first_guess import FirstGuess, sigmoid
 from modelling.mentions.proposals import Proposals
+from modelling.mentions.relatedness import relatedness
+
+MIN_RIVAL = 0.2
+"""A span that is less likely than this is seldom chosen, and displaces no other."""
+_NUMBERS = ("lower_case_share", "threshold", "is_from_wiki")
 
 
 @dataclass(frozen=True)
@@ -23,21 +30,31 @@ class Scorer:
     """From the features to a correction of the first guess."""
     threshold: float = 0.5
     """The probability that a mention must exceed."""
+    is_from_wiki: bool = False
+    """Whether it learnt from a wiki. Then it reads the graph, and goes by a name's first use."""
+
+    def inputs(
+        self, proposals: Proposals, guess: FirstGuess, subjects: Ints | None = None
+    ) -> dict[str, np.ndarray]:
+        """Return the network's inputs by name. `subjects` is as `relatedness` takes it."""
+        columns = features(proposals, guess)
+        return columns | relatedness(proposals, guess, subjects) if self.is_from_wiki else columns
 
     def probabilities(self, proposals: Proposals) -> np.ndarray:
         """Return each proposal's probability, [proposals]."""
         guess = FirstGuess(proposals, self.lower_case_share)
         if not self.network:
             return sigmoid(guess.scores)
-        columns = features(proposals, guess)
+        columns = self.inputs(proposals, guess)
         inputs = np.array([columns[name] for name in self.network.inputs], np.float32).T
-        return sigmoid(guess.scores + self.network.mlp.output(inputs)[:, 0])
+        probability = sigmoid(guess.scores + self.network.mlp.output(inputs)[:, 0])
+        return _by_first_use(proposals, probability) if self.is_from_wiki else probability
 
     def to_table(self) -> pa.Table:
         """Return the scorer as a table of each array's name and values."""
         weights = joined({"network": self.network.to_weights()}) if self.network else {}
         values = {name: array.tolist() for name, array in weights.items()}
-        values |= {"lower_case_share": [self.lower_case_share], "threshold": [self.threshold]}
+        values |= {name: [float(getattr(self, name))] for name in _NUMBERS}
         return pa.table({"name": list(values), "values": list(values.values())})
 
     @classmethod
@@ -51,4 +68,17 @@ class Scorer:
             lower_case_share=weights["lower_case_share"].item(),
             network=NamedMlp.from_weights(network) if network else None,
             threshold=weights["threshold"].item(),
+            is_from_wiki=bool(weights["is_from_wiki"].item()),
         )
+
+
+def _by_first_use(proposals: Proposals, probability: np.ndarray) -> np.ndarray:
+    """Give each use of a name the probability of its first, apart from uses in a likelier span."""
+    rivals = proposals.best_overlapping(probability, floor=0.0)
+    is_free = np.maximum(rivals["around"], rivals["across"]) <= np.maximum(probability, MIN_RIVAL)
+    name = proposals.name_in_text
+    free = np.flatnonzero(is_free)
+    first_uses = free[is_first(name[free])]
+    of_name = np.zeros(len(name))
+    of_name[name[first_uses]] = probability[first_uses]
+    return np.where(is_free, of_name[name], probability)

@@ -125,7 +125,7 @@ class Layout:
 
     @cached_property
     def is_in_headline(self) -> np.ndarray:
-        """Whether each word's sentence capitalises all its long words, and most of all its words."""
+        """Whether each word's sentence capitalises most of its words, and all the long ones."""
         is_long = self.tokens.end - self.tokens.start >= LONG_WORD
         has_no_lower = self._per_sentence(is_long & (self.case == Case.LOWER)) == 0
         capitals = self._per_sentence(is_long & (self.case == Case.CAPITAL))

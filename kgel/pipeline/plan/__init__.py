@@ -8,7 +8,12 @@ from dataclasses import replace
 from kgel.config.settings import Project
 from kgel.pipeline.plan.embeddings import VectorStages
 from kgel.pipeline.plan.inbox import annotate_stage
-from kgel.pipeline.plan.knowledge import base_stages, knowledge_stages, triple_stages
+from kgel.pipeline.plan.knowledge import (
+    base_stages,
+    detector_stages,
+    knowledge_stages,
+    triple_stages,
+)
 from kgel.pipeline.plan.linking import linking_stages
 from kgel.pipeline.plan.sources import corpus_stages, file_stages, import_stages
 from kgel.pipeline.plan.wiki import wiki_stages, wikidata_stages
@@ -26,6 +31,7 @@ def plan_of(project: Project) -> Plan:
     stages += knowledge_stages(project)
     stages += import_stages(project)
     stages += triple_stages(project)
+    stages += detector_stages(project)
 
     vectors = VectorStages(project)
     linking = list(linking_stages(project, vectors))  # This adds the vectors that each model needs.

@@ -61,6 +61,10 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
         doc="Count how often each name is NIL.",
         inputs={"training": stage_names("candidates", project.corpora_for("train"))},
     )
+
+
+def detector_stages(project: Project) -> Iterator[Stage]:
+    """Yield the stage of the mention detector, and those that label texts with its help."""
     yield _detector_stage(project)
     yield from _self_label_stages(project)
 
@@ -106,13 +110,14 @@ def _detector_stage(project: Project) -> Stage:
     validation = [name for name in project.corpora_for("validation") if name not in partial]
     unlabelled = [name for name in project.training if name not in training]
     first_uses = [name for name in training + validation if project.labels_of(name) == "first"]
+    graph = ["triples"] if first_uses and project.sources else []
     return Stage(
         kind="detector",
         name="detector",
         dag="graph",
         doc="Learn which spans of a text are mentions.",
         inputs={
-            "knowledge": ["entities", "aliases"],
+            "knowledge": ["entities", "aliases", *graph],
             "training": stage_names("candidates", training),
             "validation": stage_names("candidates", validation),
             "unlabelled": stage_names("corpus", unlabelled),

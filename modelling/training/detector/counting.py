@@ -85,7 +85,7 @@ class LexiconCounter:
     def _span_cue_rows(self, batch: LabelledTexts, lexicon: Lexicon) -> Iterator[pa.Table]:
         proposals = Proposals(batch.texts, self._knowledge, lexicon)
         is_label = batch.is_label(proposals)
-        is_telling = batch.telling_proposals(proposals, self._knowledge)
+        is_telling = batch.telling_proposals(proposals)
         is_public = proposals.is_alias & ~proposals.of_known(proposals.known.is_inflected)
         for name, cue in name_cues(proposals).items():
             yield _counted(name, cue, proposals.text, is_label, is_telling, is_public)

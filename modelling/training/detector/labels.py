@@ -9,7 +9,7 @@ import numpy as np
 from kgel_common.arrays import Ints
 from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
-from modelling.data.indices import pair_keys
+from modelling.data.indices import is_first, pair_keys
 from modelling.data.ragged import expand
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.proposals import Proposals
@@ -53,6 +53,10 @@ class LabelledTexts:
         documents = with_columns(self.corpus.documents, text=np.array(texts, object))
         return replace(self, corpus=replace(self.corpus, documents=documents))
 
+    def subjects(self, knowledge: KnowledgeStore) -> Ints:
+        """Return the row of the entity whose page each text is, or -1."""
+        return knowledge.find_entities(self.corpus.documents["doc_id"].to_pylist())
+
     def runs(self, layout: Layout) -> tuple[Ints, Ints]:
         """Return the first and the last word of each label."""
         tokens = layout.tokens
@@ -73,14 +77,14 @@ class LabelledTexts:
         """Return whether the labels tell if each word is in a mention."""
         if self.labels_every_use:
             return np.ones(len(layout), bool)
-        return _is_first(pair_keys(layout.text, layout.key))
+        return is_first(pair_keys(layout.text, layout.key))
 
     def is_label(self, proposals: Proposals) -> np.ndarray:
         """Return whether each proposal is labelled as a mention."""
         found = proposals.find(*self.runs(proposals.layout))
         return np.bincount(found[found >= 0], minlength=len(proposals)) > 0
 
-    def telling_proposals(self, proposals: Proposals, knowledge: KnowledgeStore) -> np.ndarray:
+    def telling_proposals(self, proposals: Proposals) -> np.ndarray:
         """Return whether the labels tell if each proposal is a mention.
 
         In a wiki, a name may be a mention with no link if the page has named its entity before.
@@ -92,16 +96,9 @@ class LabelledTexts:
         name = proposals.name_in_text
         is_excused = np.isin(name, name[is_label]) | (proposals.source["short_form"] >= 0)
 
-        subjects = self.corpus.documents["doc_id"].to_pylist()
-        rows = knowledge.find_entities([*subjects, *self.corpus.mentions["gold"].to_pylist()])
-        texts = np.append(np.arange(len(subjects)), self.corpus.document)
-        meant = pair_keys(proposals.text, proposals.of_known(proposals.known.entity_row))
-        is_excused |= proposals.is_alias & np.isin(meant, pair_keys(texts, rows)[rows >= 0])
-        return is_label | (_is_first(name) & (is_in_label | ~is_excused))
-
-
-def _is_first(keys: Ints) -> np.ndarray:
-    """Return whether each key is the first of its value."""
-    is_first = np.zeros(len(keys), bool)
-    is_first[np.unique(keys, return_index=True)[1]] = True
-    return is_first
+        gold = proposals.knowledge.find_entities(self.corpus.mentions["gold"].to_pylist())
+        rows = np.append(self.subjects(proposals.knowledge), gold)
+        texts = np.append(np.arange(len(self.texts)), self.corpus.document)
+        meant = pair_keys(proposals.text, proposals.entity_row + 1)
+        is_excused |= np.isin(meant, pair_keys(texts, rows + 1)[rows >= 0])
+        return is_label | (is_first(name) & (is_in_label | ~is_excused))

@@ -1,7 +1,7 @@
 """Fit the network that corrects the first guess. It is the only part that needs torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ SETTINGS = Hyperparameters(
     hidden_units=64, epochs=12, learning_rate=0.01, batch_size=512, weight_decay=1e-4
 )
 """Weight decay draws the correction towards 0, so that few labels leave the guess as it is."""
+MAX_EXAMPLES_SEEN = 5_000_000
+"""A large corpus needs fewer epochs."""
 SEED = 0
 
 
@@ -24,8 +26,8 @@ class Examples:
     """Proposals to learn from."""
 
     names: Sequence[str]
-    inputs: Floats
-    """[examples, names]"""
+    inputs: np.ndarray
+    """[examples, names], in half precision to save memory."""
     guess: Floats
     """The first guess, in log odds, [examples]."""
     is_mention: np.ndarray
@@ -39,9 +41,10 @@ def fit_network(parts: Sequence[Examples]) -> NamedMlp:
     labels = torch.from_numpy(np.concatenate([part.is_mention for part in parts])).float()
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
-        scores = guess[rows] + network.output(inputs[rows])[:, 0]
+        scores = guess[rows] + network.output(inputs[rows].float())[:, 0]
         return functional.binary_cross_entropy_with_logits(scores, labels[rows])
 
     count, width = inputs.shape
-    network, _ = fit_mlp(loss, count, width, 1, SETTINGS, SEED)
+    epochs = min(SETTINGS.epochs, MAX_EXAMPLES_SEEN // count + 1)
+    network, _ = fit_mlp(loss, count, width, 1, replace(SETTINGS, epochs=epochs), SEED)
     return NamedMlp(network, parts[0].names, ["mention"])

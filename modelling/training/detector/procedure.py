@@ -8,7 +8,6 @@ import numpy as np
 
 from modelling.data.columns import positions_in
 from modelling.knowledge.store import KnowledgeStore
-from modelling.mentions.features import features
 from modelling.mentions.first_guess import FirstGuess
 from modelling.mentions.lexicon import Lexicon
 from modelling.mentions.proposals import Proposals
@@ -24,7 +23,7 @@ FOLDS = 6
 """Each is judged by the counts and aliases of the others, so those are nearly as in use."""
 MIN_LABELS = 500
 """Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
-MAX_CHARACTERS = 3_000_000
+MAX_CHARACTERS = 12_000_000
 """The network learns from a sample of this size, since more adds little. All text is counted."""
 RECASINGS = ((str.lower, 0.15), (str.upper, 0.04), (str.title, 0.06))
 """Shares of the texts that are learnt from again in another case, as chat and headlines have it."""
@@ -49,11 +48,12 @@ def train_detector(
     folds = _folds(training)
     counter = LexiconCounter(knowledge, folds, unlabelled)
     lexicon = counter.lexicon()
-    scorer = Scorer(counter.lower_case_share)
+    is_from_wiki = any(not texts.labels_every_use for texts in training)
+    scorer = Scorer(counter.lower_case_share, is_from_wiki=is_from_wiki)
     if sum(len(texts.corpus) for texts in training) >= MIN_LABELS:
         from modelling.training.detector.network import fit_network
 
-        scorer = replace(scorer, network=fit_network(list(_examples(folds, counter))))
+        scorer = replace(scorer, network=fit_network(list(_examples(scorer, folds, counter))))
     scorer, f1 = with_best_threshold(scorer, validation, knowledge, lexicon)
     return TrainedDetector(lexicon, scorer, f1)
 
@@ -69,7 +69,9 @@ def _folds(corpora: Sequence[LabelledTexts]) -> list[Fold]:
     return [fold for fold in folds if fold]
 
 
-def _examples(folds: Sequence[Fold], counter: LexiconCounter) -> Iterator["Examples"]:
+def _examples(
+    scorer: Scorer, folds: Sequence[Fold], counter: LexiconCounter
+) -> Iterator["Examples"]:
     """Yield the proposals of a sample of each fold, as they would be in a text that is new."""
     from modelling.training.detector.network import Examples
 
@@ -80,10 +82,12 @@ def _examples(folds: Sequence[Fold], counter: LexiconCounter) -> Iterator["Examp
         knowledge, lexicon = counter.without(number)
         for batch in _sampled(fold, share, random):
             proposals = Proposals(batch.texts, knowledge, lexicon)
-            guess = FirstGuess(proposals, counter.lower_case_share)
-            columns = features(proposals, guess)
-            used = batch.telling_proposals(proposals, knowledge)
-            inputs = np.array(list(columns.values()), np.float32).T[used]
+            guess = FirstGuess(proposals, scorer.lower_case_share)
+            columns = scorer.inputs(proposals, guess, batch.subjects(knowledge))
+            used = batch.telling_proposals(proposals)
+            inputs = np.stack(
+                [column[used] for column in columns.values()], 1, dtype=np.float16, casting="unsafe"
+            )
             yield Examples(
                 list(columns), inputs, guess.scores[used], batch.is_label(proposals)[used]
             )

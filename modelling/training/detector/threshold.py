@@ -32,7 +32,7 @@ def with_best_threshold(
         proposals = Proposals(batch.texts, knowledge, lexicon)
         probability = scorer.probabilities(proposals)
         is_label = batch.is_label(proposals)
-        is_telling = batch.telling_proposals(proposals, knowledge)
+        is_telling = batch.telling_proposals(proposals)
         for number, threshold in enumerate(THRESHOLDS):
             chosen = best_disjoint(proposals.start, proposals.end, probability - threshold)
             right[number] += is_label[chosen].sum()
