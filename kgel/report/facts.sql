@@ -79,7 +79,10 @@ ORDER BY dataset, model <> 'prior', model
 
 -- name: mistakes
 -- The five surest of each cause, as the page says. What plain text adds is the mention's causes.
-FROM mistakes SEMI JOIN first_seeds USING (model, seed)
+SELECT m.*, answer.name AS entity_name, labelled.name AS gold_name
+FROM (FROM mistakes SEMI JOIN first_seeds USING (model, seed)) m
+LEFT JOIN entities answer ON answer.entity = m.entity
+LEFT JOIN entities labelled ON labelled.entity = m.gold
 WHERE NOT is_plain_text OR part = 'mention'
 QUALIFY row_number() OVER (
     PARTITION BY model, dataset, cause ORDER BY confidence DESC, mention_id, doc_id, before, mention
@@ -88,7 +91,7 @@ ORDER BY model, dataset, cause, confidence DESC, mention_id, doc_id, before, men
 
 -- name: texts
 -- Three texts of each corpus, as the page says, with the marks of the model that was offered for
--- promotion, or else of the first. A hash chooses them, so that they are typical, and stay the same.
+-- promotion, or else of the first. A hash chooses them, so they are typical and stay the same.
 WITH shown_model AS (
     SELECT model, seed FROM first_seeds
     SEMI JOIN (FROM seed_metrics WHERE metric = 'end_to_end_recall') USING (model, seed)
