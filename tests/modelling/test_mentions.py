@@ -39,13 +39,17 @@ def marked(text, detector=DETECTOR):
     return text
 
 
-def detector_from(tables, texts):
-    trained = train_detector(store_of(**tables), [], [], texts)
+def detector_of(trained, tables):
     learnt = {
         "detector_words": trained.lexicon.word_table,
+        "detector_cues": trained.lexicon.cue_table,
         "detector_weights": trained.scorer.to_table(),
     }
     return AliasDetectorConfig().create(store_of(**tables, **learnt))
+
+
+def detector_from(tables, texts):
+    return detector_of(train_detector(store_of(**tables), [], [], texts), tables)
 
 
 KINDS = {

@@ -1,13 +1,12 @@
 """Labelled texts, and which of their words and proposals are examples of what."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.data.indices import is_first, pair_keys
 from modelling.data.ragged import expand
@@ -45,13 +44,6 @@ class LabelledTexts:
         """Yield the documents in parts of about BATCH_CHARACTERS."""
         batch = self.lengths.cumsum() // BATCH_CHARACTERS
         return (self.of_documents(batch == number) for number in np.unique(batch))
-
-    def recased(self, change: Callable[[str], str]) -> "LabelledTexts":
-        """Return the texts in another case. One whose length would change stays as it is."""
-        changed = zip(map(change, self.texts), self.texts, strict=True)
-        texts = [new if len(new) == len(old) else old for new, old in changed]
-        documents = with_columns(self.corpus.documents, text=np.array(texts, object))
-        return replace(self, corpus=replace(self.corpus, documents=documents))
 
     def subjects(self, knowledge: KnowledgeStore) -> Ints:
         """Return the row of the entity whose page each text is, or -1."""

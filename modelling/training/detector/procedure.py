@@ -12,6 +12,7 @@ from modelling.mentions.first_guess import FirstGuess
 from modelling.mentions.lexicon import Lexicon
 from modelling.mentions.proposals import Proposals
 from modelling.mentions.scorer import Scorer
+from modelling.training.detector.augmentation import AUGMENTATIONS, augmented
 from modelling.training.detector.counting import Fold, LexiconCounter
 from modelling.training.detector.labels import LabelledTexts
 from modelling.training.detector.threshold import with_best_threshold
@@ -25,8 +26,6 @@ MIN_LABELS = 500
 """Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
 MAX_CHARACTERS = 12_000_000
 """The network learns from a sample of this size, since more adds little. All text is counted."""
-RECASINGS = ((str.lower, 0.15), (str.upper, 0.04), (str.title, 0.06))
-"""Shares of the texts that are learnt from again in another case, as chat and headlines have it."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,8 @@ def _examples(
 
 
 def _sampled(fold: Fold, share: float, random: np.random.Generator) -> Iterator[LabelledTexts]:
-    """Yield batches of a share of a fold's documents, as they are and in other cases."""
+    """Yield batches of a share of a fold's documents, as they are and augmented."""
     for part in fold:
-        for change, part_share in ((str, 1.0), *RECASINGS):
+        for change, part_share in AUGMENTATIONS:
             is_drawn = random.random(len(part.texts)) < share * part_share
-            yield from (batch.recased(change) for batch in part.of_documents(is_drawn).batches())
+            yield from (augmented(batch, change) for batch in part.of_documents(is_drawn).batches())

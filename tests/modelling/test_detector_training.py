@@ -1,0 +1,88 @@
+"""What the detector learns from labels, on made-up texts whose rules are known."""
+
+import random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from modelling.mentions.config import AliasDetectorConfig
+from modelling.training.detector.labels import LabelledTexts
+from modelling.training.detector.procedure import train_detector
+from modelling.upgrade import upgrade_tables
+from tests.modelling.test_mentions import detector_of, marked, tables_of
+from tests.modelling.toy import corpus, store_of
+
+TOWNS = [f"{a}{b}ton" for a in "BCDFGHKLMN" for b in ("al", "er", "ix", "om", "un", "ay", "ed")]
+UNSEEN = ["Zorton", "Quilton", "Vexton"]
+TABLES = tables_of([*TOWNS, *UNSEEN, "Hope"])
+
+
+def labelled(count, seed, sentences, every_use=True):
+    """Return texts of three sentences, in which `@` is a labelled town and `#` one that is not."""
+    draw = random.Random(seed)
+    texts = []
+    for number in range(count):
+        parts = []
+        for sentence in draw.choices(sentences, k=3):
+            town = draw.choice(TOWNS)
+            parts.append(sentence.replace("@", f"[{town}|{town}|]").replace("#", town))
+        texts.append(f"{' '.join(parts)} That is note {seed}{number}.")
+    return LabelledTexts(corpus(*texts), every_use)
+
+
+def trained(training, validation=(), tables=TABLES):
+    result = train_detector(store_of(**tables), [training], validation, [])
+    return result, detector_of(result, tables)
+
+
+SENTENCES = ["We drove to @ today.", "It rained in @.", "We met Mr # there.", "I saw Hope go."]
+
+
+@pytest.fixture(scope="module")
+def learnt():
+    return trained(labelled(400, 1, SENTENCES), [labelled(150, 2, SENTENCES)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We met Mr Zorton there. We drove to [Quilton] today.",
+        "I saw Hope go. It rained in [Vexton].",
+        "we met mr zorton there. it rained in [quilton].",
+        "We met Mr\nZorton there. It rained in\n[Vexton].",
+    ],
+)
+def test_it_learns_names_and_contexts_and_carries_them_to_other_names(learnt, text):
+    result, detector = learnt
+    assert marked(text, detector) == text
+    assert result.validation_f1 > 0.99
+
+
+def test_it_finds_a_name_that_is_no_alias_if_the_labels_have_its_like():
+    _, detector = trained(labelled(400, 1, SENTENCES), tables=tables_of(TOWNS[::2]))
+    text = "We met Mr Yarlton there. We drove to [Wimpton] today."
+    assert marked(text, detector) == text
+
+
+def test_a_few_labels_overturn_the_guess_for_their_names():
+    result, detector = trained(labelled(12, 1, SENTENCES))
+    assert result.scorer.network is None
+    assert marked("I saw Hope go to Zorton.", detector) == "I saw Hope go to [Zorton]."
+
+
+def test_a_wikis_unlinked_repeats_are_not_taken_for_non_mentions():
+    sentences = ["We drove to @, and liked # so much that # is home now."]
+    text = "We drove to [Alton], and liked [Alton] so much that [Alton] is home now."
+    text = text.replace("Alton", TOWNS[0])
+    _, from_wiki = trained(labelled(200, 1, sentences, every_use=False))
+    _, from_corpus = trained(labelled(200, 1, sentences))
+    assert marked(text, from_wiki) == text != marked(text, from_corpus)
+
+
+def test_a_released_models_link_probabilities_still_count(tmp_path):
+    usage = {"name": ["", "Hope", "Zorton …"], "found": [20, 9, 9], "marked": [20, 0, 0]}
+    pq.write_table(pa.table(usage), tmp_path / "usage.parquet")
+    tables = TABLES | upgrade_tables({"usage": tmp_path / "usage.parquet"})
+    detector = AliasDetectorConfig().create(store_of(**tables))
+    assert marked("I saw Hope go to Zorton.", detector) == "I saw Hope go to [Zorton]."
