@@ -102,4 +102,5 @@ def _candidate_table(mentions: list[Mention]) -> pa.Table:
             descriptions += [None] * len(ranked)
     datasets = pa.nulls(len(mention_ids), pa.string())
     columns = [datasets, mention_ids, ranks, titles, priors, descriptions]
+    columns += [pa.nulls(len(mention_ids))] * (len(CANDIDATES.columns) - len(columns))
     return pa.table(columns, schema=CANDIDATES.arrow)

@@ -1,4 +1,4 @@
-"""Settings of the built-in candidate generator."""
+"""Settings of the built-in candidate generators."""
 
 from dataclasses import dataclass
 
@@ -12,3 +12,12 @@ class AliasGeneratorConfig(ComponentConfig):
     implementation = "modelling.candidates.by_alias:AliasGenerator"
 
     kind: str = "aliases"
+
+
+@dataclass(frozen=True)
+class LikenessGeneratorConfig(ComponentConfig):
+    """Settings of the generator that also finds the aliases that are like a name."""
+
+    implementation = "modelling.candidates.by_likeness:LikenessGenerator"
+
+    kind: str = "likeness"

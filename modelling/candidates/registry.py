@@ -2,7 +2,7 @@
 
 from modelling.components import Registry
 
-# The formatter would join a lone entry into one line, to which no second could be added.
 GENERATORS: Registry = {
     "aliases": "modelling.candidates.config:AliasGeneratorConfig",
-}  # fmt: skip
+    "likeness": "modelling.candidates.config:LikenessGeneratorConfig",
+}

@@ -64,7 +64,7 @@ class Corpus:
     `listed` says whether its candidates came with it.
     """
     candidates: pa.Table
-    """mention_id, entity, prior and description; by mention, and then by falling prior."""
+    """The columns of `modelling.candidates.lists.SCHEMA`; by mention, and then by falling prior."""
 
     def __len__(self) -> int:
         return len(self.mentions)
@@ -84,6 +84,11 @@ class Corpus:
             entity=np.array(entity.indices, np.int64),
             prior=np.array(self.candidates["prior"], np.float64),
         )
+
+    @cached_property
+    def likeness(self) -> np.ndarray:
+        """How like each candidate's nearest name is to its mention, [candidates]. 1 if listed."""
+        return np.array(self.candidates["likeness"].fill_null(1.0), np.float64)
 
     @cached_property
     def offsets(self) -> Ints:
@@ -116,3 +121,8 @@ class Corpus:
             candidates, mention_id=new_id[candidates["mention_id"].to_numpy()]
         )
         return Corpus(self.documents.filter(is_chosen), self.mentions.filter(is_kept), candidates)
+
+    def unlisted(self) -> "Corpus":
+        """Return the corpus as it would be had it come with no candidates."""
+        mentions = with_columns(self.mentions, listed=np.zeros(len(self), bool))
+        return Corpus(self.documents, mentions, self.candidates.slice(0, 0))

@@ -132,7 +132,11 @@ class ArrowStore(KnowledgeStore):
     def _entities(self) -> pa.Table:
         entities = self._read("entities")
         with_spaces = pc.replace_substring(entities["entity"], "_", " ")
-        return with_columns(entities, name=pc.coalesce(entities["name"], with_spaces))
+        return with_columns(
+            entities,
+            name=pc.coalesce(entities["name"], with_spaces),
+            short_name=pc.coalesce(entities["name"], unqualified(with_spaces)),
+        )
 
     @cached_property
     def _row_of_entity(self) -> dict[str | None, int]:
@@ -159,6 +163,10 @@ class ArrowStore(KnowledgeStore):
     def name_weights(self, keys: Sequence[str]) -> list[float]:
         """Return the sum of each key's weights. A model from before they were kept has zeros."""
         return self._name_index.weights(keys)
+
+    def nearest_names(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
+        """Return the nearest names, from an index that is built when it is first needed."""
+        return self._name_index.nearest(names, count)
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return the key at or after each, by binary search."""
@@ -194,8 +202,8 @@ class ArrowStore(KnowledgeStore):
 
     @cached_property
     def _people_by_surname(self) -> dict[str, list[str]]:
-        people = self._entities.select(["entity", "name"]).filter(self._is_person)
-        surnames = pc.replace_substring_regex(unqualified(people["name"]), r"^.* ", "")
+        people = self._entities.select(["entity", "short_name"]).filter(self._is_person)
+        surnames = pc.replace_substring_regex(people["short_name"], r"^.* ", "")
         keys = normalise_column(surnames).to_pylist()
         by_surname = defaultdict(list)
         for key, entity in zip(keys, people["entity"].to_pylist(), strict=True):
@@ -238,6 +246,10 @@ class ArrowStore(KnowledgeStore):
         stop = take_or(adjacency.indptr[1:], node, 0)
         owner, position = expand(start, stop)
         return owner, adjacency.indices[position].astype(np.int64)
+
+    def hubs(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Return the far ends of the edges that the edge index keeps at each entity."""
+        return self._edge_index.hubs(self.nodes(rows))
 
     @cached_property
     def _edge_index(self) -> EdgeIndex:

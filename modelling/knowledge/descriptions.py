@@ -11,6 +11,7 @@ from modelling.data.columns import positions_in
 from modelling.data.corpus import Corpus
 from modelling.data.indices import pair_keys
 from modelling.knowledge.store import KnowledgeStore
+from modelling.text.normaliser import unqualified
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class CandidateEntities:
 
     names: pa.ChunkedArray
     """[entities]"""
+    short_names: pa.ChunkedArray
+    """The same, with no qualifier on a title, [entities]."""
     descriptions: pa.ChunkedArray
     """[entities]. Null for one that has none."""
     rows: Ints
@@ -36,10 +39,12 @@ def describe_candidates(corpus: Corpus, knowledge: KnowledgeStore) -> CandidateE
     entity = lists.entity[first]
 
     rows = knowledge.find_entities(lists.entity_ids)[entity]
-    stored = knowledge.entities(rows, "name", "description")
+    stored = knowledge.entities(rows, "name", "short_name", "description")
     ids = pa.array(lists.entity_ids, pa.string()).take(entity)
+    as_titles = pc.replace_substring(ids, "_", " ")
     return CandidateEntities(
-        names=pc.coalesce(stored["name"], pc.replace_substring(ids, "_", " ")),
+        names=pc.coalesce(stored["name"], as_titles),
+        short_names=pc.coalesce(stored["short_name"], unqualified(as_titles)),
         descriptions=pc.coalesce(given.take(first), stored["description"]),
         rows=rows,
         of_candidate=of_candidate,

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in
-from modelling.data.indices import search
+from modelling.data.indices import search, take_or
 from modelling.data.ragged import expand, offsets_of
 from modelling.knowledge.store import SharedEdges
 
@@ -63,6 +63,12 @@ class EdgeIndex:
         pair, far_item = expand(item_offsets[far[match]], item_offsets[far[match] + 1])
         edge = edge[match[pair]]
         return SharedEdges(items[near_item[pair]], items[far_item], edge, self._rarity[edge])
+
+    def hubs(self, node: Ints) -> tuple[Ints, Ints]:
+        """Return the edges that are stored at these nodes: an index into `node`, and the far end."""
+        start = take_or(self._edge_offsets[:-1], node, 0)
+        owner, edge = expand(start, take_or(self._edge_offsets[1:], node, 0))
+        return owner, self._far_end[edge]
 
     def triples(self, edges: Ints) -> tuple[Ints, pa.Table]:
         """Return the triples behind some edges, and before them each one's index in `edges`."""

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from copy import copy
+from functools import cache, partial
 from itertools import compress, islice
 
 import numpy as np
@@ -12,8 +13,9 @@ import pyarrow.compute as pc
 from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in, with_columns
 from modelling.data.indices import pair_keys, search, take_or
+from modelling.knowledge.nearest_names import NearestNames
 from modelling.knowledge.store import Spelling
-from modelling.text.normaliser import normalise_column, unqualified
+from modelling.text.normaliser import normalise_column
 
 COLUMNS = ["alias", "entity", "prior"]
 MIN_WEIGHT = 1e-10
@@ -24,9 +26,9 @@ class NameIndex:
     """The aliases, and each entity's own name with and without its qualifier."""
 
     def __init__(self, aliases: pa.Table, entities: pa.Table) -> None:
-        """`aliases` has alias, entity, prior and perhaps weight. `entities` has entity and name."""
+        """`aliases` has alias, entity, prior and perhaps weight. `entities` has entity and both names."""
         full_names = entities["name"]
-        short_names = unqualified(full_names)
+        short_names = entities["short_name"]
         no_priors = pa.nulls(len(entities), pa.float64())
         short = pa.table([short_names, entities["entity"], no_priors], COLUMNS)
         full = pa.table([full_names, entities["entity"], no_priors], COLUMNS)
@@ -42,6 +44,8 @@ class NameIndex:
         if "weight" in aliases.column_names:
             weights[: len(aliases)] = aliases["weight"].fill_null(0)
         self._weights = weights[order]
+        # A view shares this, so that the index of 3-grams is built once for them all.
+        self._nearest = cache(partial(_nearest_index, self._names["alias"]))
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return, for each key, the first one of the index that does not sort before it, or ""."""
@@ -61,6 +65,12 @@ class NameIndex:
         """Return the total weight of each key's aliases."""
         weights = self._weights
         return [float(weights[rows.start : rows.stop].sum()) for rows in self._ranges(keys)]
+
+    def nearest(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
+        """Return the names that are most like each of these. A view may lack some of them."""
+        distinct, index = self._nearest()
+        query, name, cosine = index.search(names, count)
+        return query, distinct.take(name).to_pylist(), cosine
 
     def without(self, uses: pa.Table) -> "NameIndex":
         """Return the index less some `alias_uses`. An alias left with no weight goes."""
@@ -91,6 +101,11 @@ class NameIndex:
 
     def _ranges(self, keys: Sequence[str]) -> list[range]:
         return [range(bisect_left(self._keys, key), bisect_right(self._keys, key)) for key in keys]
+
+
+def _nearest_index(names: pa.ChunkedArray) -> tuple[pa.Array, NearestNames]:
+    distinct = names.unique()
+    return distinct, NearestNames(distinct)
 
 
 def _weights_of_pairs(uses: pa.Table, pairs: Ints) -> np.ndarray:

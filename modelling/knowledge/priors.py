@@ -1,10 +1,10 @@
 """The prior: how likely each entity is, given a name alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from modelling.knowledge.store import KnowledgeStore, Spelling
-from modelling.text.normaliser import normalise
+from modelling.text.normaliser import normalise, symbols
 
 OWN_NAME_PRIOR = 0.01
 """Shared by the entities that go by a name whose aliases list only others, so that they are
@@ -14,14 +14,20 @@ Priors = dict[str, float]
 """By entity, its prior."""
 
 
+def keys_of(names: Sequence[str]) -> list[str]:
+    """Return the key under which each name is found. A name of only signs is its own."""
+    return [key or name for name, key in zip(names, normalise(names), strict=True)]
+
+
 def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str, Priors]:
     """Return the priors of each distinct name.
 
     They are those of the alias as spelt; or else the mean of the aliases that normalise like it;
     or else equal among the people of that surname. Entities of that very name join them.
+    Names with other symbols, as `C#` has beside `C++`, count only if there are no others.
     """
     distinct = list(dict.fromkeys(names))
-    keys = [key or name for name, key in zip(distinct, normalise(distinct), strict=True)]
+    keys = keys_of(distinct)
     priors = {}
     unknown = {}
     for name, key, spellings in zip(distinct, keys, knowledge.spellings(keys), strict=True):
@@ -34,6 +40,10 @@ def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str,
 
 
 def _priors_among(name: str, spellings: list[Spelling]) -> Priors:
+    if len(spellings) > 1 and len(spelt := {alias for alias, _, _ in spellings}) > 1:
+        wanted = symbols(name)
+        alike = {alias for alias in spelt if alias == name or symbols(alias) == wanted}
+        spellings = [spelling for spelling in spellings if spelling[0] in alike] or spellings
     aliases = {alias for alias, _, prior in spellings if prior is not None}
     chosen = {name} if name in aliases else aliases
     priors: Priors = defaultdict(float)

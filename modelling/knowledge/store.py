@@ -104,8 +104,9 @@ class KnowledgeStore(ABC):
     def entities(self, rows: Ints, *columns: str) -> pa.Table:
         """Return these columns for each row, with nulls for -1.
 
-        The columns are entity (the id), name, description, types, qid and node (its name in the
-        triples). Every entity has a name: that of a title is the title with spaces.
+        The columns are entity (the id), name, short_name, description, types, qid and node (its
+        name in the triples). A title's name is the title with spaces, and its short name lacks any
+        qualifier. Any other entity's short name is its name.
         """
 
     @abstractmethod
@@ -125,6 +126,13 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def name_weights(self, keys: Sequence[str]) -> list[float]:
         """Return, for each key, how many labelled uses its aliases are worth in all."""
+
+    @abstractmethod
+    def nearest_names(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
+        """Return up to `count` known names that are spelt most like each of `names`, best first.
+
+        The result is each one's index in `names`, itself, and the cosine of their 3-grams.
+        """
 
     @abstractmethod
     def next_keys(self, keys: Sequence[str]) -> list[str]:
@@ -182,6 +190,13 @@ class KnowledgeStore(ABC):
         """Return each entity's distinct neighbours: an index into `rows`, and the neighbour's row.
 
         With `sources`, only the triples of those sources count.
+        """
+
+    @abstractmethod
+    def hubs(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Return each entity's neighbours that are better connected than it, such as its state.
+
+        The result is an index into `rows`, and the neighbour's row.
         """
 
     # Vectors

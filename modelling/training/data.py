@@ -14,6 +14,8 @@ class TrainingData:
     training: Sequence[Corpus]
     validation: Sequence[Corpus]
     """For early stopping and calibration. There may be none."""
+    generated: Sequence[Corpus | None] = ()
+    """For each of `training` that lists its own candidates, the same with the generator's."""
     checkpoint: Path | None = None
     """A file that outlives a kill, for a linker that can resume."""
     checkpoint_seconds: float = 0.0

@@ -3,6 +3,7 @@
 from warehouse.schema.declaration import Column, table
 from warehouse.schema.tables import (
     ALIASES,
+    CANDIDATES,
     DOC_ID,
     ENTITIES,
     ENTITY,
@@ -99,6 +100,12 @@ HELD_OUT = table(
     "The documents of a training corpus that no linker trains on, so that promotion can score it.",
     DOC_ID,
     key="doc_id",
+)
+GENERATED = table(
+    "generated",
+    "The generator's candidates for a training corpus that lists its own.",
+    *CANDIDATES.columns[1:],
+    key="mention_id rank",
 )
 SHARED_IDS = table(
     "shared_ids",

@@ -112,6 +112,14 @@ CANDIDATES = table(
     ENTITY,
     PRIOR,
     Column("description", "VARCHAR", "What the corpus says of the entity, if anything."),
+    Column(
+        "found_by",
+        "VARCHAR",
+        "How it was found: alias, likeness, definition, short form or part. Null if it was listed.",
+    ),
+    Column("likeness", "DOUBLE", "How like `matched` is to the mention, from 0 to 1."),
+    Column("matched", "VARCHAR", "The entity's name that was found, unless it is the mention."),
+    Column("uses", "DOUBLE", "How many labelled uses of the mention's name the prior is worth."),
     key="dataset mention_id rank",
 )
 

@@ -20,7 +20,7 @@ from kgel.config.settings.sources import (
 )
 from kgel.config.settings.vectors import EntityVectors, MentionWordVectors, TransE, WordVectors
 from kgel_common.errors import require
-from modelling.candidates.config import AliasGeneratorConfig
+from modelling.candidates.config import LikenessGeneratorConfig
 from modelling.components import STRICT_SETTINGS
 from modelling.mentions.config import AliasDetectorConfig
 
@@ -55,7 +55,7 @@ class Project:
     mention_word_vectors: MentionWordVectors = field(default_factory=MentionWordVectors)
     entity_vectors: EntityVectors = field(default_factory=EntityVectors)
     mentions: Detector = field(default_factory=AliasDetectorConfig)
-    candidates: Generator = field(default_factory=AliasGeneratorConfig)
+    candidates: Generator = field(default_factory=LikenessGeneratorConfig)
     models: dict[Name, ModelTable] = field(default_factory=dict)
     checks: Checks = field(default_factory=Checks)
     promotion: Promotion = field(default_factory=Promotion)

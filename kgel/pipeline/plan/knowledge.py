@@ -95,7 +95,11 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
                 "knowledge": ["entities", "aliases"],
                 "resolver": "mappings" if project.has_mappings else "entities",
             },
-            settings={"dataset": name, "generator": project.candidates},
+            settings={
+                "dataset": name,
+                "generator": project.candidates,
+                "is_training": name in project.corpora_for("train"),
+            },
             views=CORPUS_VIEWS,
             dataset=name,
             components=project.candidates.classes,

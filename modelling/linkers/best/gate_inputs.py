@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from modelling.linkers.best.averages import means
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
+from modelling.linkers.best.features.likeness import LIKENESS_SCALE
 
 MAX_MENTION_TERMS = 3
 """A name of more terms is hardly less ambiguous."""
@@ -42,6 +43,22 @@ def informative_prior(batch: Batch) -> np.ndarray:
     totals = np.bincount(block, deviation, batch.block_count)
     counts = np.bincount(block, minlength=batch.block_count)
     return ((totals + PSEUDO_COUNT / 2) / (counts + PSEUDO_COUNT))[batch.mention_block]
+
+
+def is_listed(batch: Batch) -> np.ndarray:
+    """Return whether the mention came with its candidates."""
+    return np.array(batch.corpus.mentions["listed"])
+
+
+def top_likeness(batch: Batch) -> np.ndarray:
+    """Return the highest likeness in the mention's list, from 0 down."""
+    return LIKENESS_SCALE * (batch.max_by_mention(batch.corpus.likeness) - 1)
+
+
+def name_uses(batch: Batch) -> np.ndarray:
+    """Return the log of how many labelled uses of the name its priors are worth."""
+    uses = np.array(batch.corpus.candidates["uses"].fill_null(0.0))
+    return np.log1p(batch.max_by_mention(uses)) / NAME_COUNT_SCALE
 
 
 def mention_terms(batch: Batch) -> np.ndarray:

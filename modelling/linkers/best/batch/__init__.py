@@ -28,7 +28,7 @@ from modelling.linkers.best.batch.bags import Bags
 from modelling.linkers.best.batch.senses import Senses
 from modelling.linkers.best.batch.subgraph import Subgraph, transe_directions
 from modelling.linkers.best.batch.terms import Terms
-from modelling.text.normaliser import normalise_column, unqualified
+from modelling.text.normaliser import normalise_column
 
 MAX_BLOCK_MENTIONS = 100
 """The work on a block grows with the square of its mentions, so a longer document is cut up."""
@@ -166,10 +166,10 @@ class Batch:
         """Each entity's name, such as `Mercury (planet)`, [entities]."""
         return self.entities.names
 
-    @cached_property
+    @property
     def short_titles(self) -> pa.ChunkedArray:
         """Each title without its qualifier, such as `Mercury`, [entities]."""
-        return unqualified(self.titles)
+        return self.entities.short_names
 
     @cached_property
     def senses(self) -> Senses:
@@ -219,7 +219,7 @@ class Batch:
 
     def free_texts(self) -> None:
         """Free the texts and their terms, which are large. They are computed again if needed."""
-        for name in ("entities", "short_titles", "context", "terms"):
+        for name in ("entities", "context", "terms"):
             vars(self).pop(name, None)
 
     # The graph

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgel_common.arrays import Ints
 from modelling.data.indices import pair_keys
-from modelling.data.ragged import expand
+from modelling.data.ragged import expand, maxima
 from modelling.linkers.best.batch import ADJACENT_MENTIONS, Batch, Posterior, once_per_batch
 
 SUPPORT_SCALE = 2
@@ -48,6 +48,15 @@ def adjacent(batch: Batch, posterior: Posterior) -> np.ndarray:
     return np.log1p(np.bincount(candidate, votes, batch.candidate_count))
 
 
+def sibling(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the log of the support from senses that share a hub with it, such as a state."""
+    sense, in_block, in_name, weight = _hubs(batch)
+    votes = posterior.of_sense[sense]
+    others = np.bincount(in_block, votes)[in_block] - np.bincount(in_name, votes)[in_name]
+    support = maxima(weight * _damped(np.maximum(others, 0)), sense, len(batch.senses), floor=0.0)
+    return support[batch.senses.of_candidate]
+
+
 def unknown(batch: Batch, posterior: Posterior) -> np.ndarray:
     """Return, for a candidate that the graph lacks, the mean `graph.any` of the rest of its list.
 
@@ -71,6 +80,23 @@ def _edge_specificity(batch: Batch) -> np.ndarray:
     subgraph = batch.subgraph
     specificity = np.log2(2 + subgraph.degree / HUB_DEGREE) ** -2  # 1 for no edges, and falling.
     return SPECIFICITY_SCALE * specificity[subgraph.source] * specificity[subgraph.target]
+
+
+@once_per_batch
+def _hubs(batch: Batch) -> tuple[Ints, Ints, Ints, np.ndarray]:
+    """Return an item for each hub of each sense.
+
+    The result is its sense, a number for its block and hub, one for its name and hub, and a weight
+    from 0 to 1, which is the lower the more of the knowledge base the hub has round it.
+    """
+    senses = batch.senses
+    known = np.flatnonzero(batch.subgraph.is_known)
+    owner, hub = batch.knowledge.hubs(batch.entities.rows[senses.entity[known]])
+    sense = known[owner]
+    _, in_block = np.unique(pair_keys(senses.block[sense], hub), return_inverse=True)
+    _, in_name = np.unique(pair_keys(senses.name[sense], hub), return_inverse=True)
+    share = np.log(batch.knowledge.degrees(hub)) / np.log(batch.knowledge.entity_count + 1)
+    return sense, in_block, in_name, SPECIFICITY_SCALE * (1 - share)
 
 
 @once_per_batch

@@ -36,6 +36,8 @@ AUGMENTATIONS = (
     Augmentation(edge_share=0.0, rank_priors=True, nil_share=0.1, swap_share=0.2),
 )
 """The copies that are trained on: the corpus itself, each corruption alone, and then mixtures."""
+GENERATED_AUGMENTATIONS = AUGMENTATIONS[:2]
+"""Further copies of a corpus that lists its own candidates, which have the generator's instead."""
 PROMOTED_SHARE = 0.5
 """The share of gold entities that are put first in a list with rank priors.
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -17,7 +18,12 @@ from modelling.linkers.best.inference import RoundInputs, compute, posterior_fro
 from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import GATE_INPUTS, NIL_INPUTS, features_without
 from modelling.linkers.best.training import losses
-from modelling.linkers.best.training.augmentation import AUGMENTATIONS, Augmentation, augment
+from modelling.linkers.best.training.augmentation import (
+    AUGMENTATIONS,
+    GENERATED_AUGMENTATIONS,
+    Augmentation,
+    augment,
+)
 from modelling.linkers.best.training.folds import FOLDS, topic_folds
 from modelling.linkers.best.training.idf import inverse_document_frequencies
 from modelling.training.curve import Epoch, describe
@@ -36,14 +42,23 @@ class Procedure:
     def run(self, data: TrainingData) -> tuple[Networks, dict[str, float], list[Epoch]]:
         """Return the networks, the IDF of terms, and a curve that has a point for each round."""
         self._knowledge.prefetch(self._config.needs | self._config.optional_needs)
-        corpora = self._sample(data.training)
+        is_sampled = self._sample(data.training)
+        corpora = list(map(Corpus.of_documents, data.training, is_sampled))
+        generated = [
+            corpus and corpus.of_documents(mask)
+            for corpus, mask in zip(data.generated, is_sampled, strict=False)
+        ]
         idf = inverse_document_frequencies(Batch(corpus, self._knowledge, {}) for corpus in corpora)
         entity_type, out_of_fold, folds = self._fit_entity_types(corpora, idf)
 
         without = self._config.without
         copies = []
-        for augmentation in AUGMENTATIONS:
-            for corpus, fold in zip(corpora, folds, strict=True):
+        for lists, augmentations in (corpora, AUGMENTATIONS), (generated, GENERATED_AUGMENTATIONS):
+            for augmentation, (corpus, fold) in product(
+                augmentations, zip(lists, folds, strict=False)
+            ):
+                if corpus is None:
+                    continue
                 batch = Batch(
                     augment(corpus, augmentation, self._random),
                     self._knowledge,
@@ -61,13 +76,10 @@ class Procedure:
         networks, curve = self._fit_rounds(Networks(entity_type, []), copies, validation, data)
         return networks, idf, curve
 
-    def _sample(self, corpora: Sequence[Corpus]) -> list[Corpus]:
-        """Return a random part of each corpus, so that they have about `most_mentions` in all."""
+    def _sample(self, corpora: Sequence[Corpus]) -> list[np.ndarray]:
+        """Return a mask of each corpus's documents, which have about `most_mentions` in all."""
         share = self._config.most_mentions / sum(map(len, corpora))
-        return [
-            corpus.of_documents(self._random.random(len(corpus.documents)) < share)
-            for corpus in corpora
-        ]
+        return [self._random.random(len(corpus.documents)) < share for corpus in corpora]
 
     def _fit_entity_types(
         self, corpora: Sequence[Corpus], idf: dict[str, float]
@@ -127,7 +139,7 @@ class Procedure:
     def _round_inputs(self, posterior: Posterior) -> RoundInputs:
         """Return a copy's features and gate inputs, and free what later rounds do not need."""
         # The names are sorted, so that the registry's order does not reach the initial weights.
-        features = features_without(self._config.without)
+        features = features_without(self._config.groups_left_out)
         inputs = RoundInputs.of(posterior, features, sorted(GATE_INPUTS))
         compute(list(NIL_INPUTS), posterior)  # The batch keeps those that read its texts.
         posterior.batch.free_texts()

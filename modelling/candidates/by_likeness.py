@@ -1,0 +1,137 @@
+"""Candidates from the aliases that are like a name, besides those of the name itself."""
+
+from collections import defaultdict
+from functools import lru_cache
+from math import exp
+from typing import NamedTuple
+
+import numpy as np
+
+from modelling.candidates.blending import blended, ranked
+from modelling.candidates.by_alias import AliasGenerator, Lists, meanings_of_forms, top_likeness
+from modelling.candidates.interface import Candidate
+from modelling.candidates.likeness import likenesses, stems_of
+from modelling.data.ragged import maxima
+from modelling.knowledge.priors import keys_of, look_up_priors
+from modelling.text.short_forms import any_part, short_forms
+
+BY_LIKENESS = "likeness"
+BY_PART = "part"
+NEAREST_ALIASES = 30
+"""So many aliases are compared word by word with a name. One entity often has a dozen of them."""
+MAX_NAME_LENGTH = 200
+"""Characters. A longer mention is no name, and comparing its words would take quadratic time."""
+MIN_LIKENESS = 0.4
+"""An alias that is less like a name is hardly ever its entity's."""
+STEEPNESS = 15.0
+"""The log odds that a whole unit of likeness is worth, as a logistic regression found it."""
+MAX_SHORTFALL = 0.4
+"""An alias whose likeness is so far below that of the nearest has no chance."""
+MAX_LIKE_CANDIDATES = 10
+WELL_KNOWN_USES = 1.0
+"""An alias with so many labelled uses has shown its meanings, and needs no search for more."""
+MAX_LIKE_SHARE = 0.25
+"""The most of an alias's prior that the aliases like it can take, so that its own come first."""
+PART_SHARE = 0.3
+"""The share of the prior of a name that is no alias that goes to the longer names which hold it."""
+PART_LIKENESS = 0.7
+CACHED_NAMES = 1 << 14
+
+
+class Match(NamedTuple):
+    """An alias that is like a name."""
+
+    name: str
+    alias: str
+    likeness: float
+
+
+class LikenessGenerator(AliasGenerator):
+    """Also gives a name the entities of the aliases that are spelt most like it."""
+
+    def look_up(self, names: list[str]) -> Lists:
+        """Return each name's own candidates, and unless it is well known, those of its likes."""
+        lists = super().look_up(names)
+        doubtful = [
+            name
+            for name, own in lists.items()
+            if len(name) <= MAX_NAME_LENGTH and not (own and own[0].uses >= WELL_KNOWN_USES)
+        ]
+        for name, likes in self._candidates_of(self.matches(doubtful)).items():
+            own = {candidate.entity for candidate in lists[name]}
+            likes = [candidate for candidate in likes if candidate.entity not in own]
+            odds = sum(candidate.prior for candidate in likes)
+            lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
+        return lists
+
+    def matches(self, names: list[str]) -> list[Match]:
+        """Return the aliases that are like each name. Override this to add a further source."""
+        if not names:
+            return []
+        query, aliases, cosines = self.knowledge.nearest_names(names, NEAREST_ALIASES)
+        stem_query, stems = self._uninflected(names)
+        query = np.append(query, stem_query)
+        aliases = [*aliases, *stems]
+        cosines = np.append(cosines, np.zeros(len(stems)))
+        mentions = [names[number] for number in query.tolist()]
+        likeness = likenesses(mentions, aliases, cosines)
+        floor = np.maximum(maxima(likeness, query, len(names)) - MAX_SHORTFALL, MIN_LIKENESS)
+        kept = np.flatnonzero(likeness >= floor[query]).tolist()
+        return [Match(mentions[pair], aliases[pair], likeness[pair].item()) for pair in kept]
+
+    def with_short_forms(
+        self, lists: Lists, key_of: dict[str, str], forms_of: dict[str, set[str]]
+    ) -> Lists:
+        """Also give a name that is no alias the entities of the longer names that hold it."""
+        lists = super().with_short_forms(lists, key_of, forms_of)
+        unknown = [name for name, candidates in lists.items() if top_likeness(candidates[:1]) < 1]
+        if not unknown:
+            return lists
+        parts_of = {name: _parts(name) for name, candidates in lists.items() if candidates}
+        meanings = meanings_of_forms(lists, parts_of, BY_PART)
+        for name in unknown:
+            wholes = [
+                whole._replace(likeness=PART_LIKENESS * whole.likeness)
+                for whole in meanings.get(key_of[name], ())
+            ]
+            lists[name] = blended(lists[name], wholes, PART_SHARE)
+        return lists
+
+    def _uninflected(self, names: list[str]) -> tuple[np.ndarray, list[str]]:
+        """Return the aliases that lack only a name's ending or prefix, and each one's name.
+
+        A short name shares too few 3-grams with these for the index to be sure of finding them.
+        """
+        stems = [
+            (number, stem) for number, key in enumerate(keys_of(names)) for stem in stems_of(key)
+        ]
+        spellings = self.knowledge.spellings([stem for _, stem in stems])
+        found = dict.fromkeys(
+            (number, alias)
+            for (number, _), of_stem in zip(stems, spellings, strict=True)
+            for alias, _, _ in of_stem
+        )
+        return np.array([number for number, _ in found], np.int64), [alias for _, alias in found]
+
+    def _candidates_of(self, matches: list[Match]) -> Lists:
+        """Return each name's likeliest entities. A prior here is the odds against an exact alias."""
+        priors = look_up_priors((match.alias for match in matches), self.knowledge)
+        best: dict[str, dict[str, tuple[float, Match]]] = defaultdict(dict)
+        for match in matches:
+            discount = exp(STEEPNESS * (match.likeness - 1))
+            of_name = best[match.name]
+            for entity, prior in priors[match.alias].items():
+                if entity not in of_name or prior * discount > of_name[entity][0]:
+                    of_name[entity] = prior * discount, match
+        return {
+            name: ranked(
+                Candidate(entity, odds, BY_LIKENESS, min(match.likeness, 0.99), match.alias)
+                for entity, (odds, match) in of_name.items()
+            )[:MAX_LIKE_CANDIDATES]
+            for name, of_name in best.items()
+        }
+
+
+@lru_cache(CACHED_NAMES)
+def _parts(name: str) -> set[str]:
+    return short_forms(name, [any_part])

@@ -1,0 +1,109 @@
+"""How alike two names are, from 0 to 1."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from rapidfuzz.distance import Indel, Postfix, Prefix
+from rapidfuzz.process import cpdist
+
+from kgel_common.arrays import Ints
+from modelling.data.indices import INDEX_BITS, pair_keys
+from modelling.data.ragged import expand, maxima, offsets_of
+from modelling.text.normaliser import normalise
+from modelling.text.tokeniser import words_of_column
+
+COSINE_WEIGHT = 0.5
+ALIAS_COVER_WEIGHT = 0.35
+MENTION_COVER_WEIGHT = 0.15
+"""The three parts of a likeness. A mention more often adds words to its alias than drops some."""
+MIN_WORD_LIKENESS = 0.7
+"""Two words that share less of their letters are different words, and not a typo."""
+INFLECTED_WORD_LIKENESS = 0.9
+INFLECTED_NAME_LIKENESS = 0.8
+"""The least likeness of two words, or of two names, that differ only by inflection."""
+MAX_ENDING = 3
+MAX_PREFIX = 2
+"""Letters that inflection may add to a word."""
+MIN_STEM_BYTES = 3
+"""In UTF-8, since a letter of a larger script says more. A stem also has two letters or more."""
+LETTERS_PER_LOST = 3
+"""Inflection may take one letter off a word's end for each so many that it leaves, up to two."""
+
+
+class _Words(NamedTuple):
+    """The words of one name of each pair, end to end. Each array is [words]."""
+
+    pair: Ints
+    word: Ints
+
+
+def likenesses(mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndarray) -> np.ndarray:
+    """Return the likeness of each mention to its alias, given the cosine of their 3-grams.
+
+    It adds to the cosine how much of each name's words the other has, in any order or form.
+    """
+    count = len(mentions)
+    name, word, spellings = words_of_column(pa.chunked_array([[*mentions, *aliases]], pa.string()))
+    keys = np.array([composed(key) for key in normalise(spellings)], object)
+    lengths = np.fromiter(map(len, keys), np.int64, len(keys))
+    of_mention = _Words(name[name < count], word[name < count])
+    of_alias = _Words(name[name >= count] - count, word[name >= count])
+
+    # Each word of a mention meets each word of its alias.
+    offsets = offsets_of(of_alias.pair, count)
+    left, right = expand(offsets[of_mention.pair], offsets[of_mention.pair + 1])
+    meetings = pair_keys(of_mention.word[left], of_alias.word[right])
+    distinct, meeting = np.unique(meetings, return_inverse=True)
+    alike = _word_likenesses(keys, lengths, *np.divmod(distinct, 1 << INDEX_BITS))[meeting]
+
+    likeness = COSINE_WEIGHT * cosines
+    unmatched = np.zeros(count)
+    sides = (MENTION_COVER_WEIGHT, of_mention, left), (ALIAS_COVER_WEIGHT, of_alias, right)
+    for weight, words, item in sides:
+        best = maxima(alike, item, len(words.word), floor=0.0)
+        letters = np.bincount(words.pair, lengths[words.word], count)
+        covered = np.bincount(words.pair, best * lengths[words.word], count)
+        likeness = likeness + weight * covered / np.maximum(letters, 1)
+        unmatched += np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (letters == 0)
+    return np.maximum(likeness, INFLECTED_NAME_LIKENESS * (unmatched == 0))
+
+
+def composed(key: str) -> str:
+    """Return a key with its letters put together again, so that a Korean syllable is one."""
+    return unicodedata.normalize("NFC", key)
+
+
+def stems_of(key: str) -> list[str]:
+    """Return the keys that would give this one with a short ending or prefix."""
+    letters = composed(key)
+    stems = [letters[:-cut] for cut in range(1, MAX_ENDING + 1)]
+    stems += [letters[cut:] for cut in range(1, MAX_PREFIX + 1)]
+    return normalise(stem for stem in stems if len(stem) > 1)
+
+
+def _word_likenesses(keys: np.ndarray, lengths: Ints, used: Ints, listed: Ints) -> np.ndarray:
+    """Return the likeness of each word of a mention, `used`, to a word of an alias, `listed`."""
+    pairs = keys[used].tolist(), keys[listed].tolist()
+    shared = cpdist(*pairs, scorer=Indel.normalized_similarity, dtype=np.float64)
+    stem = cpdist(*pairs, scorer=Prefix.similarity, dtype=np.int64)
+    tail = cpdist(*pairs, scorer=Postfix.similarity, dtype=np.int64)
+    letter_bytes = np.array([len(key[:1].encode()) for key in keys], np.int64)[listed]
+    has_no_case = np.array([key == key.upper() for key in keys], bool)[listed]
+    has_digit = np.array([any(map(str.isdigit, key)) for key in keys], bool)
+
+    added = lengths[used] - stem
+    lost = lengths[listed] - stem
+    is_stem = (stem > 1) & (stem * letter_bytes >= MIN_STEM_BYTES)
+    most_lost = np.clip(stem // LETTERS_PER_LOST, 1, 2)
+    has_ending = is_stem & (added <= MAX_ENDING) & (lost <= most_lost)
+    # Scripts with capitals keep a name's first letter first.
+    has_prefix = has_no_case & (tail > 1) & (tail == lengths[listed])
+    has_prefix &= lengths[used] - tail <= MAX_PREFIX
+
+    alike = np.where(shared >= MIN_WORD_LIKENESS, shared, 0.0)
+    alike = np.maximum(alike, INFLECTED_WORD_LIKENESS * (has_ending | has_prefix))
+    # A number that differs at all is another number.
+    return np.where(has_digit[used] | has_digit[listed], shared == 1, alike)
