@@ -11,7 +11,7 @@ from docs.generate_best import best_page
 from etl.io.tables.options import TableOptions
 from kg.config import RECIPES
 from kgel.config import settings
-from kgel.config.settings.components import DEFAULT_KIND
+from kgel.config.settings.components import DEFAULT_DETECTOR, DEFAULT_GENERATOR
 from modelling.candidates.registry import GENERATORS
 from modelling.components import config_class
 from modelling.encoders.config import TypeWordConfig
@@ -116,9 +116,10 @@ def kind_row(registry, default, meaning):
 
 def settings_page():
     """Return settings.md."""
-    default_kind = f"`{json.dumps(DEFAULT_KIND)}`"
-    detector = kind_row(DETECTORS, default_kind, "The [detector](linking.md#finding-mentions)")
-    generator = kind_row(GENERATORS, default_kind, "The [generator](data.md#candidates)")
+    detector = kind_row(
+        DETECTORS, f'`"{DEFAULT_DETECTOR}"`', "The [detector](linking.md#finding-mentions)"
+    )
+    generator = kind_row(GENERATORS, f'`"{DEFAULT_GENERATOR}"`', "The [generator](candidates.md)")
     linker = kind_row(LINKERS, "NAME", "The [linker](models.md)")
     recipes = [
         [f"`{name}`", ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in recipe.items())]

@@ -57,13 +57,13 @@ def test_the_plan_gives_a_new_linker_words_entity_vectors_and_transe(code, tmp_p
 
 def test_a_new_generator_is_chosen_in_the_project_and_goes_with_the_model(code, tmp_path):
     project = Project.sample(tmp_path / "sample", ("prior",))
-    plural = {"text": "Londons", "mentions": [{"start": 0, "end": 7}]}
+    reverse = {"text": "nodnoL", "mentions": [{"start": 0, "end": 6}]}
     kgel("build", *project.build_options, cwd=code)
-    assert link(project, code, plural)[0]["entity"] is None
+    assert link(project, code, reverse)[0]["entity"] is None
 
-    project.append("kgel.toml", '[candidates]\nkind = "singular"\n')
+    project.append("kgel.toml", '[candidates]\nkind = "backwards"\n')
     kgel("build", *project.build_options, cwd=code)
-    assert link(project, code, plural)[0]["entity"] == "London"
+    assert link(project, code, reverse)[0]["entity"] == "London"
 
     refused = kgel("link", "--workspace", project.root, input="London", status=2).stderr
-    assert "lacks the kind 'singular'" in refused
+    assert "lacks the kind 'backwards'" in refused

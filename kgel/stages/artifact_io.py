@@ -59,9 +59,9 @@ def held_out_of(artifact: Artifact, documents: pa.Table) -> np.ndarray:
     return np.array(pc.is_in(documents["doc_id"], held_out), bool)
 
 
-def without_held_out(artifact: Artifact) -> Corpus:
-    """Read the part of the corpus in an artifact that may be trained on."""
-    corpus = corpus_in(artifact)
+def without_held_out(artifact: Artifact, corpus: Corpus | None = None) -> Corpus:
+    """Return an artifact's corpus, or a `corpus` of its documents, without the held-out ones."""
+    corpus = corpus_in(artifact) if corpus is None else corpus
     is_held_out = held_out_of(artifact, corpus.documents)
     return corpus.of_documents(~is_held_out) if is_held_out.any() else corpus
 

@@ -1,14 +1,18 @@
 """Candidates from the aliases that are like a name, besides those of the name itself."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from math import exp
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from kgel_common.arrays import Ints
 from modelling.candidates.blending import blended, ranked
-from modelling.candidates.by_alias import AliasGenerator, Lists, meanings_of_forms, top_likeness
+from modelling.candidates.by_alias import AliasGenerator, Lists, meanings_of_forms
+from modelling.candidates.contractions import is_contraction, may_stand_for
 from modelling.candidates.interface import Candidate
 from modelling.candidates.likeness import likenesses, stems_of
 from modelling.data.ragged import maxima
@@ -16,6 +20,7 @@ from modelling.knowledge.priors import keys_of, look_up_priors
 from modelling.text.short_forms import any_part, short_forms
 
 BY_LIKENESS = "likeness"
+BY_CONTRACTION = "contraction"
 BY_PART = "part"
 NEAREST_ALIASES = 30
 """So many aliases are compared word by word with a name. One entity often has a dozen of them."""
@@ -32,6 +37,13 @@ WELL_KNOWN_USES = 1.0
 """An alias with so many labelled uses has shown its meanings, and needs no search for more."""
 MAX_LIKE_SHARE = 0.25
 """The most of an alias's prior that the aliases like it can take, so that its own come first."""
+POPULARITY_POWER = 0.5
+"""A popular entity is likelier to go by a name that its aliases lack, but not in proportion."""
+WELL_KNOWN_ENTITIES = 5000
+"""Writers contract only names that their readers know, so only the most popular are tried."""
+CONTRACTION_SHARE = 0.5
+CONTRACTION_LIKENESS = 0.8
+"""A contraction is as likely to be one as to be an alias that has lost a full stop."""
 PART_SHARE = 0.3
 """The share of the prior of a name that is no alias that goes to the longer names which hold it."""
 PART_LIKENESS = 0.7
@@ -62,6 +74,8 @@ class LikenessGenerator(AliasGenerator):
             likes = [candidate for candidate in likes if candidate.entity not in own]
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
+        for name in filter(is_contraction, doubtful):
+            lists[name] = blended(lists[name], self._spelt_in_full(name), CONTRACTION_SHARE)
         return lists
 
     def matches(self, names: list[str]) -> list[Match]:
@@ -84,7 +98,11 @@ class LikenessGenerator(AliasGenerator):
     ) -> Lists:
         """Also give a name that is no alias the entities of the longer names that hold it."""
         lists = super().with_short_forms(lists, key_of, forms_of)
-        unknown = [name for name, candidates in lists.items() if top_likeness(candidates[:1]) < 1]
+        unknown = [
+            name
+            for name, candidates in lists.items()
+            if not candidates or candidates[0].found_by == BY_LIKENESS
+        ]
         if not unknown:
             return lists
         parts_of = {name: _parts(name) for name, candidates in lists.items() if candidates}
@@ -114,8 +132,12 @@ class LikenessGenerator(AliasGenerator):
         return np.array([number for number, _ in found], np.int64), [alias for _, alias in found]
 
     def _candidates_of(self, matches: list[Match]) -> Lists:
-        """Return each name's likeliest entities. A prior here is the odds against an exact alias."""
+        """Return each name's likeliest entities, with their odds against an alias as priors."""
         priors = look_up_priors((match.alias for match in matches), self.knowledge)
+        entities = list(dict.fromkeys(chain.from_iterable(priors.values())))
+        popularity = self.knowledge.popularity(self.knowledge.find_entities(entities))
+        appeal = dict(zip(entities, (popularity**POPULARITY_POWER).tolist(), strict=True))
+
         best: dict[str, dict[str, tuple[float, Match]]] = defaultdict(dict)
         for match in matches:
             discount = exp(STEEPNESS * (match.likeness - 1))
@@ -123,13 +145,35 @@ class LikenessGenerator(AliasGenerator):
             for entity, prior in priors[match.alias].items():
                 if entity not in of_name or prior * discount > of_name[entity][0]:
                     of_name[entity] = prior * discount, match
-        return {
-            name: ranked(
-                Candidate(entity, odds, BY_LIKENESS, min(match.likeness, 0.99), match.alias)
-                for entity, (odds, match) in of_name.items()
-            )[:MAX_LIKE_CANDIDATES]
-            for name, of_name in best.items()
-        }
+        return {name: _likeliest(of_name, appeal) for name, of_name in best.items()}
+
+    def _spelt_in_full(self, contraction: str) -> list[Candidate]:
+        """Return the well-known entities whose names a contraction may stand for."""
+        rows, names = self._well_known
+        rows = rows[np.array(may_stand_for(contraction, names))][:MAX_LIKE_CANDIDATES]
+        entities = self.knowledge.entities(rows, "entity", "short_name").to_pydict().values()
+        return [
+            Candidate(entity, popularity, BY_CONTRACTION, CONTRACTION_LIKENESS, name)
+            for entity, name, popularity in zip(
+                *entities, self.knowledge.popularity(rows).tolist(), strict=True
+            )
+        ]
+
+    @cached_property
+    def _well_known(self) -> tuple[Ints, pa.ChunkedArray]:
+        rows = self.knowledge.most_popular(WELL_KNOWN_ENTITIES)
+        return rows, self.knowledge.entities(rows, "short_name")["short_name"]
+
+
+def _likeliest(found: dict[str, tuple[float, Match]], appeal: dict[str, float]) -> list[Candidate]:
+    """Return a name's candidates from each one's odds and match. Appeal shares out the odds."""
+    total = sum(odds for odds, _ in found.values())
+    scale = total / (sum(odds * appeal[entity] for entity, (odds, _) in found.items()) or 1.0)
+    candidates = (
+        Candidate(entity, odds * appeal[entity] * scale, BY_LIKENESS, match.likeness, match.alias)
+        for entity, (odds, match) in found.items()
+    )
+    return ranked(candidates)[:MAX_LIKE_CANDIDATES]
 
 
 @lru_cache(CACHED_NAMES)

@@ -12,6 +12,7 @@ from rapidfuzz.process import cpdist
 from kgel_common.arrays import Ints
 from modelling.data.indices import INDEX_BITS, pair_keys
 from modelling.data.ragged import expand, maxima, offsets_of
+from modelling.text.inflection import MAX_BASE_ENDING, MAX_ENDING, MAX_PREFIX, MIN_STEM
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import words_of_column
 
@@ -24,13 +25,8 @@ MIN_WORD_LIKENESS = 0.7
 INFLECTED_WORD_LIKENESS = 0.9
 INFLECTED_NAME_LIKENESS = 0.8
 """The least likeness of two words, or of two names, that differ only by inflection."""
-MAX_ENDING = 3
-MAX_PREFIX = 2
-"""Letters that inflection may add to a word."""
 MIN_STEM_BYTES = 3
 """In UTF-8, since a letter of a larger script says more. A stem also has two letters or more."""
-LETTERS_PER_LOST = 3
-"""Inflection may take one letter off a word's end for each so many that it leaves, up to two."""
 
 
 class _Words(NamedTuple):
@@ -97,7 +93,7 @@ def _word_likenesses(keys: np.ndarray, lengths: Ints, used: Ints, listed: Ints) 
     added = lengths[used] - stem
     lost = lengths[listed] - stem
     is_stem = (stem > 1) & (stem * letter_bytes >= MIN_STEM_BYTES)
-    most_lost = np.clip(stem // LETTERS_PER_LOST, 1, 2)
+    most_lost = np.where(stem >= MIN_STEM, MAX_BASE_ENDING, 1)
     has_ending = is_stem & (added <= MAX_ENDING) & (lost <= most_lost)
     # Scripts with capitals keep a name's first letter first.
     has_prefix = has_no_case & (tail > 1) & (tail == lengths[listed])

@@ -122,6 +122,14 @@ class ArrowStore(KnowledgeStore):
         """Return whether each entity has one of the `PERSON_TYPES`."""
         return take_or(self._is_person, rows, False)
 
+    def popularity(self, rows: Ints) -> np.ndarray:
+        """Return each entity's number in the table `popularity`, scaled."""
+        return take_or(self._popularity, rows, 1.0)
+
+    def most_popular(self, count: int) -> Ints:
+        """Return the first rows in the order of falling popularity."""
+        return self._by_popularity[:count]
+
     def redirects(self, titles: Texts) -> pa.Table:
         """Return the rows of the table of redirects that have these titles."""
         if not len(titles):
@@ -149,6 +157,19 @@ class ArrowStore(KnowledgeStore):
         is_person = np.zeros(len(types), bool)
         is_person[pc.list_parent_indices(types).filter(is_person_type).to_numpy()] = True
         return is_person
+
+    @cached_property
+    def _popularity(self) -> np.ndarray:
+        table = self._read_or_empty("popularity", "entity", "popularity")
+        given = np.array(table["popularity"], np.float64)
+        if not given.any():
+            return np.ones(self.entity_count)
+        scaled = np.maximum(given / given[given > 0].min(), 1)
+        return take_or(scaled, positions_in(self._entities["entity"], table["entity"]), 1.0)
+
+    @cached_property
+    def _by_popularity(self) -> Ints:
+        return np.argsort(-self._popularity, kind="stable")
 
     @cached_property
     def _redirects(self) -> pa.Table:

@@ -65,7 +65,7 @@ class EdgeIndex:
         return SharedEdges(items[near_item[pair]], items[far_item], edge, self._rarity[edge])
 
     def hubs(self, node: Ints) -> tuple[Ints, Ints]:
-        """Return the edges that are stored at these nodes: an index into `node`, and the far end."""
+        """Return the edges stored at these nodes: an index into `node`, and the far end."""
         start = take_or(self._edge_offsets[:-1], node, 0)
         owner, edge = expand(start, take_or(self._edge_offsets[1:], node, 0))
         return owner, self._far_end[edge]

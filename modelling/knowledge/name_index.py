@@ -18,7 +18,7 @@ from modelling.knowledge.store import Spelling
 from modelling.text.normaliser import normalise_column
 
 COLUMNS = ["alias", "entity", "prior"]
-MIN_WEIGHT = 1e-10
+MIN_WEIGHT = 1e-8
 """What is left of a weight below this is only rounding."""
 
 
@@ -26,7 +26,7 @@ class NameIndex:
     """The aliases, and each entity's own name with and without its qualifier."""
 
     def __init__(self, aliases: pa.Table, entities: pa.Table) -> None:
-        """`aliases` has alias, entity, prior and perhaps weight. `entities` has entity and both names."""
+        """`aliases` has alias, entity, prior and any weight; `entities`, entity and both names."""
         full_names = entities["name"]
         short_names = entities["short_name"]
         no_priors = pa.nulls(len(entities), pa.float64())

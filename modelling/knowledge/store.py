@@ -114,6 +114,14 @@ class KnowledgeStore(ABC):
         """Return whether each entity is a person."""
 
     @abstractmethod
+    def popularity(self, rows: Ints) -> np.ndarray:
+        """Return each entity's popularity over that of the least popular, so 1 if it has none."""
+
+    @abstractmethod
+    def most_popular(self, count: int) -> Ints:
+        """Return the rows of up to `count` entities. Ties go to the earlier row."""
+
+    @abstractmethod
     def redirects(self, titles: Texts) -> pa.Table:
         """Return a table of title and entity, for those of the titles that mean another entity."""
 

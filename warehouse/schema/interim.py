@@ -89,6 +89,13 @@ NAMES = table(
     Column("count", "DOUBLE", "How often the name links to the title, if no prior is given."),
     Column("line", "BIGINT", "The row's line in its file. Null if it comes from a wiki."),
 )
+POPULARITY = table(
+    "popularity",
+    "The entities whose records give a popularity, or whose aliases were given with counts.",
+    ENTITY,
+    Column("popularity", "DOUBLE", "The record's popularity, or else the highest of the counts."),
+    key="entity",
+)
 ALIAS_TARGETS = table(
     "alias_targets",
     "Each row of the alias table as given, and whether the knowledge base has its entity.",
@@ -219,5 +226,5 @@ DESCRIBED = table(
 )
 
 DETECTOR = (DETECTOR_WORDS, DETECTOR_CUES, DETECTOR_WEIGHTS)
-KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, USAGE, TRIPLES, *DETECTOR)
+KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, POPULARITY, USAGE, TRIPLES, *DETECTOR)
 """The tables of the knowledge base, which every model of a project shares."""

@@ -12,8 +12,9 @@ from modelling.candidates.registry import GENERATORS
 from modelling.components import ComponentConfig, PretrainedModel, Registry, config_class
 from modelling.mentions.registry import DETECTORS
 
-DEFAULT_KIND = "aliases"
-"""Of a detector or a generator whose table names none."""
+DEFAULT_DETECTOR = "aliases"
+DEFAULT_GENERATOR = "likeness"
+"""The kinds of tables that name none."""
 
 
 @cache
@@ -22,10 +23,12 @@ def adapter(settings_class: type) -> TypeAdapter[Any]:
     return TypeAdapter(settings_class)
 
 
-def parse_component(registry: Registry, table: Any, info: ValidationInfo) -> Any:
+def parse_component(
+    registry: Registry, table: Any, info: ValidationInfo, default_kind: str = ""
+) -> Any:
     """Return the settings that a table gives, as the class that its `kind` is registered with."""
     require(isinstance(table, dict), "expected a table")
-    table = {"kind": DEFAULT_KIND} | table
+    table = {"kind": default_kind} | table
     require(str(table["kind"]) in registry, f"kind must be one of {', '.join(registry)}")
     settings_class = config_class(registry, table["kind"])
     pretrained = {
@@ -44,11 +47,11 @@ def dump_component(config: ComponentConfig) -> dict[str, Any]:
 
 
 def _parse_detector(table: Any, info: ValidationInfo) -> Any:
-    return parse_component(DETECTORS, table, info)
+    return parse_component(DETECTORS, table, info, DEFAULT_DETECTOR)
 
 
 def _parse_generator(table: Any, info: ValidationInfo) -> Any:
-    return parse_component(GENERATORS, table, info)
+    return parse_component(GENERATORS, table, info, DEFAULT_GENERATOR)
 
 
 Detector = Annotated[

@@ -63,10 +63,24 @@ class _Checker:
             tables = (check.table, *check.reads)
             files = {table.name: _files_of(table, artifact, inputs) for table in tables}
             if isinstance(check, Drop):
-                baseline = self._last_published(stage) or artifact
+                baseline = self._baseline(stage, artifact, check.table)
                 files |= {f"old_{table.name}": [baseline.file(table)] for table in tables}
             if all(files.values()):
                 yield self._result(stage, check, files)
+
+    def _baseline(self, stage: Stage, artifact: Artifact, table: Table) -> Artifact:
+        """Return what a stage's table must not have dropped from, or else its own artifact.
+
+        A release whose table had other columns measured otherwise, as before candidates were
+        out of fold.
+        """
+        published = self._last_published(stage)
+        if (
+            published
+            and self.db.sql(f"FROM {parquet(published.file(table))}").columns == table.names
+        ):
+            return published
+        return artifact
 
     def _last_published(self, stage: Stage) -> Artifact | None:
         """Return the artifact that the views show for a stage, if it is intact."""

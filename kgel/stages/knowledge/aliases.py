@@ -32,7 +32,7 @@ def build(
     names = base.read(interim.NAMES)
     if file:
         names = _of_known_entities(job, names, entities, redirects, file)
-    records = base.read(interim.RECORDS, "title", "aliases")
+    records = base.read(interim.RECORDS, "title", "aliases", "popularity")
     with scratch(job.work / "spill", entities=entities.file(t.ENTITIES)) as db:
         db.register("redirects", redirects)
         db.register("described", described_in(wikidata))
@@ -44,6 +44,7 @@ def build(
         db.execute(UNQUALIFIED)
         db.execute(Path(__file__).with_suffix(".sql").read_text())
         job.out.write(t.ALIASES, db.sql("FROM aliases").to_arrow_table())
+        job.out.write(interim.POPULARITY, db.sql("FROM popular").to_arrow_table())
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()
 

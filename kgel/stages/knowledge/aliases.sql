@@ -1,3 +1,23 @@
+-- A wiki's counts are left out: they hold the labels that a linker is trained on.
+CREATE TEMP TABLE popular AS
+WITH recorded AS (
+    SELECT entity, max(popularity) AS popularity FROM resolved_records
+    WHERE popularity IS NOT NULL GROUP BY entity
+)
+FROM recorded
+UNION ALL
+SELECT entity, max(count) FROM given
+WHERE count IS NOT NULL AND NOT getvariable('is_wiki') AND NOT EXISTS (FROM recorded)
+GROUP BY entity;
+
+-- How much likelier than its namesakes an entity is. One with no popularity is as the least popular.
+CREATE VIEW appeal AS
+WITH least_popular AS (
+    SELECT coalesce(min(popularity) FILTER (popularity > 0), 1) AS floor FROM popular
+)
+SELECT entity, greatest(popularity, floor) AS appeal
+FROM entities LEFT JOIN popular USING (entity), least_popular;
+
 -- The aliases that the knowledge base has with no table and no labels: its names and its synonyms.
 -- Each weighs half a label, and a title without its qualifier half again.
 CREATE TEMP TABLE own AS
@@ -20,21 +40,29 @@ synonyms AS (
     SELECT unnest(aliases) AS alias, entity FROM resolved_records
     UNION
     SELECT unnest(aliases), entity FROM entities JOIN described ON entities.qid = current_qid
-)
-SELECT alias, entity, sum(weight) AS weight
-FROM (
-    SELECT alias, entity, 0.5 AS weight FROM synonyms
-    UNION ALL
-    -- Beside a table, a name needs no row of its own unless it has rivals.
-    FROM names WHERE NOT EXISTS (FROM given) OR alias IN (
-        SELECT alias FROM synonyms UNION SELECT alias FROM uses
+),
+merged AS (
+    SELECT alias, entity, sum(weight) AS weight
+    FROM (
+        SELECT alias, entity, 0.5 AS weight FROM synonyms
+        UNION ALL
+        -- Beside a table, a name needs a row only to be weighed against others.
+        FROM names WHERE NOT EXISTS (FROM given) OR alias IN (
+            SELECT alias FROM synonyms UNION SELECT alias FROM uses
+        ) OR EXISTS (FROM resolved_records WHERE popularity IS NOT NULL)
     )
+    ANTI JOIN given USING (alias)
+    GROUP BY ALL
 )
-ANTI JOIN given USING (alias)
-GROUP BY ALL;
+-- Popularity shares out an alias's weight, and adds none.
+SELECT
+    alias, entity,
+    weight * appeal * (sum(weight) OVER alike / sum(weight * appeal) OVER alike) AS weight
+FROM merged JOIN appeal USING (entity)
+WINDOW alike AS (PARTITION BY alias);
 
 -- The given table. Titles that lead to one entity add up, in an order that is reproducible.
--- A prior is as given, or else from the counts, or else equal among the alias's entities.
+-- A prior is as given, or else from the counts, or else from its entities' popularity.
 CREATE TEMP TABLE tabled AS
 WITH merged AS (
     SELECT alias, entity, sum(prior ORDER BY prior) AS prior, sum(count ORDER BY count) AS count
@@ -43,9 +71,9 @@ WITH merged AS (
     GROUP BY ALL
 )
 SELECT alias, entity, sum(count) OVER alike AS total, least(1, coalesce(
-    prior, count / nullif(total, 0), 1 / count(*) OVER alike
+    prior, count / nullif(total, 0), appeal / sum(appeal) OVER alike
 )) AS prior
-FROM merged
+FROM merged JOIN appeal USING (entity)
 WINDOW alike AS (PARTITION BY alias);
 
 -- A table's numbers may be links, populations or guesses, so its priors are a Dirichlet prior for
@@ -89,7 +117,7 @@ weights AS (
 summed AS (
     SELECT
         alias, entity, max(worth) AS worth,
-        round(sum(weight ORDER BY weight), 12) AS weight,
+        round(sum(weight ORDER BY weight), 9) AS weight,
         sum(weight ORDER BY weight) FILTER (worth IS NULL) AS added
     FROM weights GROUP BY ALL
 )

@@ -1,12 +1,13 @@
 """Train a linker. The artifact holds its weights, and no knowledge."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import fmean
 
 from kgel.stages.artifact_io import corpus_in, knowledge_of, without_held_out
 from kgel.stages.job import Job
 from kgel_common.devices import pick_device
 from modelling import model_files
+from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
 from modelling.linkers.interface import LinkerModel
 from modelling.training.data import TrainingData
@@ -27,6 +28,7 @@ def build(
     linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.device)
     data = TrainingData(
         training=[without_held_out(artifact) for artifact in training],
+        generated=[_with_generated_lists(artifact) for artifact in training],
         validation=[corpus_in(artifact) for artifact in validation],
         checkpoint=job.work / "checkpoint.npz",
         report=job.report,
@@ -38,3 +40,10 @@ def build(
     job.notes |= result.notes
     if result.curve:
         job.notes["epoch_seconds"] = fmean(epoch.seconds for epoch in result.curve)
+
+
+def _with_generated_lists(artifact: Artifact) -> Corpus | None:
+    if interim.GENERATED.file not in artifact.files:
+        return None
+    corpus = replace(corpus_in(artifact).unlisted(), candidates=artifact.read(interim.GENERATED))
+    return without_held_out(artifact, corpus)

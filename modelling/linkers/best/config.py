@@ -56,8 +56,8 @@ class BestConfig(LinkerConfig):
 
     @property
     def optional_needs(self) -> set[Need]:
-        """The graph, and its TransE vectors if they are asked for."""
-        return {"triples", "transe"} if self.use_transe else {"triples"}
+        """The popularity that comes with the names, the graph, and TransE if it is asked for."""
+        return {"names", "triples", "transe"} if self.use_transe else {"names", "triples"}
 
     @property
     def groups_left_out(self) -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """The `best` linker, behind the interface that all linkers have."""
 
 from kgel_common.errors import ModelError
+from modelling.candidates.belief import doubted
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.weights import Weights
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.best import inference
-from modelling.linkers.best.batch import Batch
+from modelling.linkers.best.batch import PARTS_READ, Batch
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import all_inputs
@@ -15,6 +16,8 @@ from modelling.training.data import TrainingData
 
 IDF_KEY = "rarity"
 """Where a model's metadata has the IDF of terms."""
+LEAST_BELIEF = 0.1
+"""The context can make up for a poor likeness, but not for a definition that says otherwise."""
 
 
 class Best(LinkerModel):
@@ -53,10 +56,11 @@ class Best(LinkerModel):
 
     def predict(self, corpus: Corpus) -> Predictions:
         """Score every candidate, and give each mention a probability of being NIL."""
-        return inference.predict(self.networks, self.batch(corpus), self.config.nil_share)
+        predictions = inference.predict(self.networks, self.batch(corpus), self.config.nil_share)
+        return doubted(predictions, corpus, LEAST_BELIEF)
 
     def batch(self, corpus: Corpus) -> Batch:
         """Return a corpus as this model's features see it."""
-        self.knowledge.prefetch(self.config.needs | self.config.optional_needs)
+        self.knowledge.prefetch(PARTS_READ)
         type_networks = [self.networks.entity_type]
         return Batch(corpus, self.knowledge, self.idf, type_networks, self.config.without)

@@ -16,6 +16,7 @@ FEATURES: Registry = {
     "prior.share": "modelling.linkers.best.features.prior:share",
     "prior.rank": "modelling.linkers.best.features.prior:rank",
     "prior.first": "modelling.linkers.best.features.prior:first",
+    "prior.popularity": "modelling.linkers.best.features.prior:popularity",
     "name.whole": "modelling.linkers.best.features.name:whole",
     "name.short": "modelling.linkers.best.features.name:short",
     "name.covered": "modelling.linkers.best.features.name:covered",

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelling.candidates.belief import doubted
 from modelling.data.corpus import CandidateLists, Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import maxima
@@ -20,7 +21,11 @@ class Prior(LinkerModel):
     """Picks the candidate with the highest prior, and reads no context."""
 
     def predict(self, corpus: Corpus) -> Predictions:
-        """Score by the prior. If the training corpora label NIL, each of its types is a meaning."""
+        """Score by the prior. A mention is NIL if its candidates are likely mere accidents."""
+        return doubted(self._by_prior(corpus), corpus, least_belief=1 / 2)
+
+    def _by_prior(self, corpus: Corpus) -> Predictions:
+        """If the training corpora label NIL, each of its types is a meaning."""
         lists = corpus.lists
         [totals] = self.knowledge.name_counts([ALL_NAMES])
         if not totals or not totals.nil:

@@ -13,6 +13,7 @@ from tests.modelling.contracts import world
 
 KNOWLEDGE = world.store("entities", "aliases")
 NAMES = ["Jordan", "Michael Jordan", "Bulls", "CB", "Chicago Bulls", "SAO PAULO", "北京", "😀", "?"]
+NAMES += ["Jordans", "Bulls Chicago", "(CB)", "C.B.", "Chicago"]
 DOCUMENTS = st.lists(st.lists(st.sampled_from(NAMES) | st.text(min_size=1), max_size=4), max_size=3)
 
 
@@ -37,7 +38,7 @@ def test_an_alias_or_an_entitys_own_name_finds_it(generator):
     expected += [("São Paulo", "São_Paulo"), ("北京", "北京")]
     for name, entity in expected:
         [candidates] = generator.generate([marked([name])])
-        assert entity in dict(candidates), name
+        assert entity in [candidate.entity for candidate in candidates], name
 
 
 @given(DOCUMENTS)
@@ -45,12 +46,13 @@ def test_each_mention_gets_distinct_known_entities_by_falling_prior(generator, d
     lists = generator.generate([marked(names) for names in documents])
     assert len(lists) == sum(map(len, documents))
     for candidates in lists:
-        entities = [entity for entity, _ in candidates]
-        priors = [prior for _, prior in candidates]
+        entities = [candidate.entity for candidate in candidates]
+        priors = [candidate.prior for candidate in candidates]
         assert len(set(entities)) == len(entities)
         assert (KNOWLEDGE.find_entities(entities) >= 0).all()
         assert priors == sorted(priors, reverse=True)
         assert all(0 <= prior <= 1 for prior in priors)
+        assert all(0 < candidate.likeness <= 1 for candidate in candidates)
 
 
 @given(DOCUMENTS)

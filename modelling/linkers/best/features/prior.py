@@ -32,6 +32,12 @@ def first(batch: Batch) -> np.ndarray:
     return _ranks(batch) == 0
 
 
+def popularity(batch: Batch) -> np.ndarray:
+    """Return the log of its popularity over the highest in its list, whatever the labels say."""
+    logs = np.log(batch.knowledge.popularity(batch.entities.rows))[batch.candidate_entity]
+    return (logs - batch.max_by_mention(logs)[batch.candidate_mention]) / LOG_PRIOR_SCALE
+
+
 @once_per_batch
 def _ranks(batch: Batch) -> Ints:
     """Return each candidate's rank by prior, from 0. Equal priors share the best of their ranks."""

@@ -12,7 +12,7 @@ from modelling.data.corpus import Corpus
 from modelling.data.mlp import Mlp
 from modelling.evaluation import metrics
 from modelling.knowledge.store import KnowledgeStore
-from modelling.linkers.best.batch import Batch, Posterior
+from modelling.linkers.best.batch import PARTS_READ, Batch, Posterior
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.inference import RoundInputs, compute, posterior_from, predict
 from modelling.linkers.best.networks import Networks
@@ -41,7 +41,7 @@ class Procedure:
 
     def run(self, data: TrainingData) -> tuple[Networks, dict[str, float], list[Epoch]]:
         """Return the networks, the IDF of terms, and a curve that has a point for each round."""
-        self._knowledge.prefetch(self._config.needs | self._config.optional_needs)
+        self._knowledge.prefetch(PARTS_READ)
         is_sampled = self._sample(data.training)
         corpora = list(map(Corpus.of_documents, data.training, is_sampled))
         generated = [
