@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from kgel.config.settings import Model, Project
+from kgel.config.settings import Model, Project, TransE
 from kgel.pipeline.plan.embeddings import VectorStages
 from kgel.pipeline.plan.helpers import stage_names
 from kgel.pipeline.plan.knowledge import base_stages
@@ -27,6 +27,8 @@ def linking_stages(project: Project, vectors: VectorStages) -> Iterator[Stage]:
     }
     for name, model in project.models.items():
         needs = model.linker.needs | model.linker.optional_needs
+        if "transe" not in model.linker.needs and project.transe_of(model) == TransE():
+            needs -= {"transe"}  # It is slow and adds little, so a project must ask by a setting.
         knowledge = ["entities"]
         for need, provide in providers.items():
             if need in needs:

@@ -21,8 +21,6 @@ class BestConfig(LinkerConfig):
     kind: Literal["best"] = "best"
     without: tuple[str, ...] = ()
     """[Feature groups](best.md#features) to leave out. Without `graph`, `transe` goes too."""
-    use_transe: bool = False
-    """Whether to train TransE for the group `transe`. It is slow, and seldom adds to `graph`."""
     shuffled: tuple[Literal["description", "graph"], ...] = ()
     """For a control: shuffle the `description` or the `graph` node of the entities with one."""
     rounds: int = 2
@@ -56,10 +54,5 @@ class BestConfig(LinkerConfig):
 
     @property
     def optional_needs(self) -> set[Need]:
-        """The popularity that comes with the names, the graph, and TransE if it is asked for."""
-        return {"names", "triples", "transe"} if self.use_transe else {"names", "triples"}
-
-    @property
-    def groups_left_out(self) -> tuple[str, ...]:
-        """The feature groups that are not trained."""
-        return self.without if self.use_transe else (*self.without, "transe")
+        """The popularity that comes with the names, the graph and its TransE vectors."""
+        return {"names", "triples", "transe"}

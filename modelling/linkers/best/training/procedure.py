@@ -139,7 +139,7 @@ class Procedure:
     def _round_inputs(self, posterior: Posterior) -> RoundInputs:
         """Return a copy's features and gate inputs, and free what later rounds do not need."""
         # The names are sorted, so that the registry's order does not reach the initial weights.
-        features = features_without(self._config.groups_left_out)
+        features = features_without(self._config.without)
         inputs = RoundInputs.of(posterior, features, sorted(GATE_INPUTS))
         compute(list(NIL_INPUTS), posterior)  # The batch keeps those that read its texts.
         posterior.batch.free_texts()
