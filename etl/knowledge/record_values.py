@@ -11,13 +11,28 @@ from etl.knowledge.titles import QID_PATTERN, tidy, without_mesh_prefix
 _CONTROL = re.compile(r"[\x00-\x1f]").search
 _PRINTED_LIST = re.compile(r"""\[\s*(?:['"0-9].*)?\]""").fullmatch
 """A list as a data frame writes it into a cell."""
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:([,. \u00a0\u202f'])[0-9]{3})(?:\1[0-9]{3})*")
+_THOUSANDS = re.compile(
+    r"[1-9]\d{0,2}(?P<sign>[,. \u00a0\u202f'])\d{3}(?:(?P=sign)\d{3})*(?:(?!(?P=sign))[.,]\d+)?"
+).fullmatch
+"""A number whose digits may be in groups of three."""
+_UNCLEAR = re.compile(r"[1-9]\d{0,2}[.,]\d{3}").fullmatch
+"""`1.234` is a little over one in some countries, and over a thousand in others."""
 
 Row = dict[str, Any]
 """A record as its file has it: the values of its fields, and its `line`."""
 
 
-def parse_record(row: Row, qid: str | None) -> dict[str, Any]:
+def find_decimal_sign(rows: list[Row]) -> str | None:
+    """Return the decimal sign of some rows' popularities, if one of them shows what it is."""
+    for row in rows:
+        text = row.get("popularity")
+        if isinstance(text, str) and not _UNCLEAR(text) and (signs := re.findall("[.,]", text)):
+            is_decimal = signs.count(signs[-1]) == 1
+            return signs[-1] if is_decimal else ".,".replace(signs[-1], "")
+    return None
+
+
+def parse_record(row: Row, qid: str | None, decimal_sign: str | None) -> dict[str, Any]:
     """Return a row in the columns of RECORDS, or raise a `ValueError` that says what is wrong."""
     entity = row["entity"]
     if type(entity) not in (str, int) or not str(entity).strip():
@@ -44,7 +59,7 @@ def parse_record(row: Row, qid: str | None) -> dict[str, Any]:
         "aliases": _parse_list(row, "aliases", "[|;]"),
         "alt_ids": [alt_id for alt_id in dict.fromkeys(alt_ids) if alt_id != title],
         "parents": _parse_list(row, "parents", between_ids, takes_numbers=True),
-        "popularity": _parse_popularity(row.get("popularity")),
+        "popularity": _parse_popularity(row.get("popularity"), decimal_sign),
     }
 
 
@@ -70,17 +85,16 @@ def _split(cell: str, separators: str) -> list[Any]:
     return re.split(separators, cell)
 
 
-def _parse_popularity(value: Any) -> float | None:
+def _parse_popularity(value: Any, decimal_sign: str | None) -> float | None:
     """Return a number of 0 or more, or None for an empty value."""
     if value is None or value == "":
         return None
     text = str(value).strip()
-    if isinstance(value, str) and (grouped := _THOUSANDS.fullmatch(text)):
-        # One comma may be a decimal sign. One point is taken for that, as programs write it.
-        if text.count(",") == 1:
+    if isinstance(value, str) and (grouped := _THOUSANDS(text)):
+        if _UNCLEAR(text) and not decimal_sign:
             raise ValueError(f"the popularity {value!r} is unclear; leave out any thousands sign")
-        if text.count(".") != 1:
-            text = text.replace(grouped[1], "")
+        if not _UNCLEAR(text) or grouped["sign"] != decimal_sign:
+            text = text.replace(grouped["sign"], "")
     with suppress(ValueError):
         number = float(text.replace(",", "."))
         if math.isnan(number):

@@ -17,7 +17,7 @@ from etl.io.tables.header import format_cells
 from etl.io.tables.options import NO_OPTIONS, TableOptions
 from etl.io.tables.reader import A_TABLE, TABLE_FORMATS, read_batches, read_table
 from etl.io.tables.schema import Field, TableFile, heading_key, optional
-from etl.knowledge.record_values import Row, parse_record
+from etl.knowledge.record_values import Row, find_decimal_sign, parse_record
 from etl.knowledge.titles import ANY_QID, wikidata_ids
 from etl.knowledge.vocabularies import obo, skos
 from etl.knowledge.vocabularies.terms import as_rows
@@ -65,12 +65,14 @@ def read_records(
     file = TableFile(path, FIELDS, "knowledge_base.tables.entities", options)
     rows = _read_rows(file, languages, read_log)
     hash_by_title: dict[str, int] = {}
+    decimal_sign = None
     while batch := list(islice(rows, BATCH_RECORDS)):
+        decimal_sign = decimal_sign or find_decimal_sign(batch)
         qids = pa.array([str(row["qid"]) if row.get("qid") else None for row in batch], pa.string())
         records = []
         for row, qid in zip(batch, wikidata_ids(qids).to_pylist(), strict=True):
             try:
-                record = parse_record(row, qid)
+                record = parse_record(row, qid, decimal_sign)
             except ValueError as error:
                 read_log.reject(path, row["line"], str(error))
                 continue

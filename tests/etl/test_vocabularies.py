@@ -41,7 +41,21 @@ def test_a_title_keeps_its_comma_as_a_parent(write):
     assert read(path, "parents") == {"Eiffel_Tower": (["Paris, Texas"],)}
 
 
-@pytest.mark.parametrize("value", ["high", "-1", "inf", "1,500"])
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("0.25", [1.5, 0.25]),
+        ("2,5", [1500, 2.5]),
+        ("1.000.000", [1500, 1e6]),
+        ("1,000.5", [1.5, 1000.5]),
+    ],
+)
+def test_other_popularities_show_what_a_point_means(write, other, expected):
+    path = write("a.tsv", f"id\tpopularity\nA1\t1.500\nA2\t{other}\n")
+    assert [value for (value,) in read(path, "popularity").values()] == expected
+
+
+@pytest.mark.parametrize("value", ["high", "-1", "inf", "1,500", "1.500"])
 def test_a_popularity_that_is_no_clear_number_is_refused(write, value):
     with pytest.raises(InputError, match=f"line 2: the popularity '{value}'"):
         read(write("a.tsv", f"id\tpopularity\nA1\t{value}\n"))
