@@ -14,7 +14,7 @@ from scipy import sparse
 from kgel_common.arrays import Floats, Ints
 from modelling.data.indices import search, take_or
 from modelling.data.ragged import owners
-from modelling.knowledge.nearest_names_grams import count_grams
+from modelling.knowledge.nearest_names_grams import count_grams, idf
 
 WORK_BEFORE_KERNEL = 200_000_000
 """numpy compares about so many queries with names in the time that numba takes to start."""
@@ -94,11 +94,11 @@ class NearestNames:
         """Weigh the queries' 3-grams. One that no name has still adds to its query's length."""
         keys, counts = count_grams(pa.array(queries, pa.string()))
         indexed = search(keys, self._keys)
-        idf = _idf(take_or(self._name_counts, indexed, 0), len(self._scale))
+        rarity = idf(take_or(self._name_counts, indexed, 0), len(self._scale))
         by_query = counts.tocsr()
         offsets = by_query.indptr.astype(np.int64)
         gram = by_query.indices
-        weight = by_query.data * idf[gram] ** 2 * _scales(counts, idf)[owners(offsets)]
+        weight = by_query.data * rarity[gram] ** 2 * _scales(counts, rarity)[owners(offsets)]
         return Terms(
             offsets=offsets,
             start=take_or(self._starts, indexed[gram], 0),
@@ -141,7 +141,7 @@ def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
     name_counts = np.diff(counts.indptr)
     sizes = counts.sum(axis=0, dtype=np.int64)
     stops = sizes.cumsum()
-    scale = _scales(counts, _idf(name_counts, len(names)))
+    scale = _scales(counts, idf(name_counts, len(names)))
     grams = {"key": keys, "names": name_counts, "start": stops - sizes, "stop": stops}
     return {
         "grams": pa.table(grams),
@@ -150,11 +150,6 @@ def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
     }
 
 
-def _idf(name_counts: Ints, total: int) -> np.ndarray:
-    """Return the inverse document frequency, smoothed as scikit-learn's is."""
-    return np.log((1 + total) / (1 + name_counts)) + 1
-
-
-def _scales(counts: sparse.csc_array, idf: np.ndarray) -> np.ndarray:
+def _scales(counts: sparse.csc_array, rarity: np.ndarray) -> np.ndarray:
     """Return 1 over the length of each text's TF-IDF vector, or 1 for a text with no 3-gram."""
-    return 1 / np.sqrt((counts.power(2, np.float64) @ idf**2).clip(min=1))
+    return 1 / np.sqrt((counts.power(2, np.float64) @ rarity**2).clip(min=1))

@@ -33,6 +33,11 @@ def count_grams(texts: pa.Array | pa.ChunkedArray) -> tuple[Ints, sparse.csc_arr
     return distinct, (words_in_texts @ grams_in_words).tocsc()
 
 
+def idf(name_counts: Ints, total: int) -> np.ndarray:
+    """Return the inverse document frequency, smoothed as scikit-learn's is."""
+    return np.log((1 + total) / (1 + name_counts)) + 1
+
+
 def _counts(row: Ints, column: Ints, shape: tuple[int, int]) -> sparse.csr_array:
     """Return how often each pair of a row and a column occurs."""
     pairs = row.astype(np.int32), column.astype(np.int32)
