@@ -69,19 +69,14 @@ def save(folder: Path, config: LinkerConfig, seed: int, result: TrainingResult) 
 
 def write_card(folder: Path, card: Card) -> None:
     """Write a model's card."""
-    # A linker's weights hold its encoder, so the card need not tell where that folder was.
-    linker = {
-        key: value.name if isinstance(value, Path) else value
-        for key, value in asdict(card.linker).items()
-    }
     fields = {
         "format": FORMAT,
         "seed": card.seed,
         "parameters": card.parameters,
         "best_epoch": card.best_epoch,
-        "config": linker,
+        "config": _without_folders(card.linker),
         "mentions": asdict(card.mentions),
-        "candidates": asdict(card.candidates),
+        "candidates": _without_folders(card.candidates),
     }
     (folder / CARD).write_text(json.dumps(fields, indent=1, default=str))
 
@@ -108,6 +103,14 @@ def load(folder: Path, device: str = "auto") -> PackagedModel:
     linker = card.linker.create(knowledge, card.seed, device)
     linker.load(weights, metadata)
     return PackagedModel(card, knowledge, card.candidates.create(knowledge), linker)
+
+
+def _without_folders(config: ComponentConfig) -> dict[str, Any]:
+    """Return settings for a card. A model holds its encoders, so it need not say where they are."""
+    return {
+        key: value.name if isinstance(value, Path) else value
+        for key, value in asdict(config).items()
+    }
 
 
 def _upgraded(folder: Path, weights: Weights) -> tuple[Card, Weights]:

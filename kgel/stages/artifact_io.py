@@ -26,6 +26,9 @@ VECTORS = (
     t.NODE_VECTORS,
     t.RELATION_VECTORS,
     t.EMBEDDINGS,
+    interim.NAME_ENCODER,
+    interim.NAME_FEATURES,
+    interim.NAME_VECTORS,
 )
 """The tables of a knowledge store that depend on the model."""
 

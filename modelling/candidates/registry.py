@@ -5,4 +5,5 @@ from modelling.components import Registry
 GENERATORS: Registry = {
     "aliases": "modelling.candidates.config:AliasGeneratorConfig",
     "likeness": "modelling.candidates.config:LikenessGeneratorConfig",
+    "encoder": "modelling.candidates.config:EncoderGeneratorConfig",
 }

@@ -23,7 +23,14 @@ from modelling.data.ragged import expand
 from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
 from modelling.knowledge.name_index import NameIndex
-from modelling.knowledge.store import SCAN_ROWS, KnowledgeStore, NameCounts, SharedEdges, Spelling
+from modelling.knowledge.store import (
+    SCAN_ROWS,
+    EncoderTables,
+    KnowledgeStore,
+    NameCounts,
+    SharedEdges,
+    Spelling,
+)
 from modelling.knowledge.vector_table import TransEVectors, VectorTable
 from modelling.needs import Need
 from modelling.text.normaliser import Texts, normalise_column, unqualified
@@ -292,6 +299,13 @@ class ArrowStore(KnowledgeStore):
         return one_way + one_way.T
 
     # Vectors
+
+    def name_encoder(self) -> EncoderTables:
+        """Read the name encoder's tables."""
+        names = "name_encoder", "name_features", "name_vectors"
+        if lacking := [name for name in names if name not in self._tables]:
+            raise ModelError(f"the model is incomplete: its encoder lacks {lacking[0]}.parquet")
+        return EncoderTables(*map(self._read, names))
 
     @cached_property
     def words(self) -> VectorTable:

@@ -49,6 +49,14 @@ class NameCounts(NamedTuple):
     """Its mentions of each of those."""
 
 
+class EncoderTables(NamedTuple):
+    """A name encoder: the tables `name_encoder`, `name_features` and `name_vectors`."""
+
+    parts: pa.Table
+    features: pa.Table
+    vectors: pa.Table
+
+
 @dataclass(frozen=True)
 class SharedEdges:
     """Pairs of a batch's items whose entities share an edge. Each array is [pairs]."""
@@ -228,6 +236,10 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def transe(self) -> TransEVectors:
         """TransE's vectors of the entities. With no graph, no entity has one."""
+
+    @abstractmethod
+    def name_encoder(self) -> EncoderTables:
+        """Return the name encoder, which only a model with `[candidates] kind = "encoder"` has."""
 
     def scan_entities(self, *columns: str) -> Iterator[pa.Table]:
         """Yield these columns of every entity, in the order of the rows, in one batch or more."""

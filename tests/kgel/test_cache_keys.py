@@ -17,6 +17,7 @@ from kgel.pipeline.fingerprint.reach import Reach
 from kgel.pipeline.fingerprint.source import Source, read_source
 from kgel.pipeline.plan import plan_of
 from tests.dumps import DumpSite, dump_files, item, json_dump, small_wiki
+from tests.modelling.tiny_encoder import tiny_model
 from tests.projects import ROOT, Project, copy_of_the_code, kgel
 from tests.tracing import Tracer, stage_modules
 from tests.wiki import serving
@@ -240,6 +241,9 @@ def build_from_files(folder):
         (vectors / f"{kind}2id.txt").write_text(f"1\n{name}\t0\n")
         np.ones(32, "<f4").tofile(vectors / f"{kind}2vec.bin")
     project.build(f"transe.pretrained={vectors}", target="transe")
+
+    encoder = ("candidates.kind=encoder", f"candidates.model={tiny_model(folder / 'tiny')}")
+    project.build(*encoder, "candidates.steps=1", target="candidates_validation")
 
 
 def build_from_a_wiki(folder):

@@ -14,6 +14,7 @@ from warehouse.schema.tables import (
     ROLES,
     TRAINING_CURVES,
     TRIPLES,
+    VECTOR,
     WORD_VECTORS,
 )
 
@@ -150,6 +151,28 @@ MENTION_WORD_VECTORS = table(
     "A second set of word vectors, for the words around mentions.",
     *WORD_VECTORS.columns,
     key="word",
+)
+NAME_ENCODER = table(
+    "name_encoder",
+    "The name encoder's tokenizer and transformer.",
+    Column("part", "VARCHAR", "The name of a setting, or of one of the transformer's weights."),
+    Column("text", "VARCHAR", "The setting, as JSON."),
+    Column("vector", "FLOAT[]", "The weight, flattened."),
+    key="part",
+)
+NAME_FEATURES = table(
+    "name_features",
+    "The name encoder's tuned vectors of word pieces and 3-grams.",
+    Column("feature", "BIGINT", "A word piece's id, or a 3-gram's key."),
+    VECTOR,
+    key="feature",
+)
+NAME_VECTORS = table(
+    "name_vectors",
+    "The name encoder's vector of each name in the knowledge base.",
+    Column("name", "VARCHAR", "An alias, or an entity's own name."),
+    VECTOR,
+    key="name",
 )
 CURVE = table(
     "curve",

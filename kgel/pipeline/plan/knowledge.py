@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kgel.config.settings import Project
 from kgel.pipeline.plan.helpers import stage_names
 from kgel.pipeline.stage import Stage
+from modelling.candidates.config import EncoderGeneratorConfig
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 
@@ -15,6 +16,11 @@ def base_stages(project: Project) -> list[str]:
     """Return the names of the stages that every model is packaged with."""
     names = ["entities", "aliases", "usage", "detector"]
     return [*names, "triples"] if project.sources else names
+
+
+def encoder_stages(project: Project) -> list[str]:
+    """Return the name of the stage that the project's generator reads, if it has one."""
+    return ["name_encoder"] if isinstance(project.candidates, EncoderGeneratorConfig) else []
 
 
 def knowledge_stages(project: Project) -> Iterator[Stage]:
@@ -53,6 +59,21 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
         checked=(interim.ALIAS_TARGETS,),
     )
 
+    if encoder_stages(project):
+        yield Stage(
+            kind="name_encoder",
+            name="name_encoder",
+            dag="graph",
+            doc="Tune the name encoder on the entities' synonyms, and encode every name.",
+            inputs={
+                "entities": "entities",
+                "aliases": "aliases",
+                "training": stage_names("corpus", learnt_from),
+            },
+            timeout="training",
+            settings={"config": project.candidates},
+            uses_gpu=True,
+        )
     yield from _candidate_stages(project)
     yield Stage(
         kind="usage",
@@ -92,7 +113,7 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
             doc=f"Resolve the labels of {name}, and give each mention its candidates.",
             inputs={
                 "corpus": f"corpus_{name}",
-                "knowledge": ["entities", "aliases"],
+                "knowledge": ["entities", "aliases", *encoder_stages(project)],
                 "resolver": "mappings" if project.has_mappings else "entities",
             },
             settings={
@@ -138,7 +159,10 @@ def _self_label_stages(project: Project) -> Iterator[Stage]:
             name=f"candidates_{name}",
             dag="graph",
             doc=f"Label {name} by its aliases that have only one meaning.",
-            inputs={"corpus": f"corpus_{name}", "knowledge": ["entities", "aliases", "detector"]},
+            inputs={
+                "corpus": f"corpus_{name}",
+                "knowledge": ["entities", "aliases", "detector", *encoder_stages(project)],
+            },
             settings={"dataset": name, "generator": project.candidates},
             views=CORPUS_VIEWS,
             dataset=name,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from kgel.config.settings import Model, Project, TransE
 from kgel.pipeline.plan.embeddings import VectorStages
 from kgel.pipeline.plan.helpers import stage_names
-from kgel.pipeline.plan.knowledge import base_stages
+from kgel.pipeline.plan.knowledge import base_stages, encoder_stages
 from kgel.pipeline.stage import Stage
 from modelling.needs import Need
 from warehouse.schema import scores as score_tables
@@ -63,13 +63,14 @@ def _stages_of_seed(
         components=linker.classes,
         uses_gpu=linker.is_trained,
     )
+    shared = base_stages(project) + encoder_stages(project)
     yield Stage(
         kind="package",
         name=f"package_{label}",
         dag="linking",
         doc=f"Join {name} with the knowledge base.",
         inputs={
-            "knowledge": list(dict.fromkeys([*base_stages(project), *knowledge])),
+            "knowledge": list(dict.fromkeys([*shared, *knowledge])),
             "trained": f"train_{label}",
         },
         settings={

@@ -38,7 +38,7 @@ def build(
         db.register("described", described_in(wikidata))
         db.register("given", _with_entities(names.drop_columns("line"), redirects))
         db.register("resolved_records", _with_entities(records, redirects))
-        db.register("all_uses", _uses_in(training, redirects))
+        db.register("all_uses", uses_in(training, redirects))
         db.execute("CREATE VIEW uses AS FROM all_uses SEMI JOIN entities USING (entity)")
         db.execute("SET VARIABLE is_wiki = ?", [file is None])
         db.execute(UNQUALIFIED)
@@ -53,7 +53,8 @@ def _with_entities(rows: pa.Table, redirects: pa.Table) -> pa.Table:
     return with_columns(rows, entity=resolve(rows["title"], redirects))
 
 
-def _uses_in(training: list[Artifact], redirects: pa.Table) -> pa.Table:
+def uses_in(training: list[Artifact], redirects: pa.Table) -> pa.Table:
+    """Return the `alias_uses` of some corpora as they were read."""
     corpora = (resolved_corpus(corpus_in(artifact), redirects) for artifact in training)
     return pa.concat_tables([SCHEMA.empty_table(), *map(alias_uses, corpora)])
 

@@ -19,7 +19,8 @@ def build(job: Job, package: Artifact, knowledge: list[Artifact]) -> None:
     base_files = {table.file for table in interim.KNOWLEDGE_BASE}
     for artifact in knowledge:
         job.out.share(artifact, *base_files & artifact.files.keys())
-    job.out.share(package, *package.files.keys() - base_files - {t.ENTITY_VECTORS.file})
+    rewritten = {t.ENTITY_VECTORS.file, interim.NAME_VECTORS.file}
+    job.out.share(package, *package.files.keys() - base_files - rewritten)
 
     old = knowledge_of([package])
     added = _added_entities(old, knowledge_of(knowledge))
@@ -27,6 +28,10 @@ def build(job: Job, package: Artifact, knowledge: list[Artifact]) -> None:
     if old.has("entity_vectors"):
         vectors = package.read(t.ENTITY_VECTORS)
         job.out.write(t.ENTITY_VECTORS, _with_vectors_for(added, vectors, old.words))
+    if interim.NAME_VECTORS.file in package.files:
+        from modelling.encoders.name_encoder import refreshed_vectors
+
+        job.out.write(interim.NAME_VECTORS, refreshed_vectors(old, knowledge_of(knowledge)))
 
 
 def _added_entities(old: KnowledgeStore, new: KnowledgeStore) -> pa.Table:

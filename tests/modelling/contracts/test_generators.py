@@ -10,6 +10,7 @@ from modelling.candidates.interface import CandidateGenerator, MarkedText
 from modelling.candidates.registry import GENERATORS
 from modelling.components import config_class
 from tests.modelling.contracts import world
+from tests.modelling.tiny_encoder import tiny_model, with_encoder
 
 KNOWLEDGE = world.store("entities", "aliases")
 NAMES = ["Jordan", "Michael Jordan", "Bulls", "CB", "Chicago Bulls", "SAO PAULO", "北京", "😀", "?"]
@@ -25,8 +26,11 @@ def marked(names):
 
 
 @pytest.fixture(params=GENERATORS, scope="module")
-def generator(request):
-    return config_class(GENERATORS, request.param)(kind=request.param).create(KNOWLEDGE)
+def generator(request, tmp_path_factory):
+    knowledge = KNOWLEDGE
+    if request.param == "encoder":
+        knowledge = with_encoder(world.tables(), tiny_model(tmp_path_factory.mktemp("model")))
+    return config_class(GENERATORS, request.param)(kind=request.param).create(knowledge)
 
 
 def test_it_has_the_interface(generator):
