@@ -23,7 +23,8 @@ class VectorStages:
         self._project = project
         self._by_settings: dict[Hashable, Stage] = {}
         self._training = stage_names("candidates", project.training)
-        self._transe("transe", project.transe)  # Analysts use it, even if no model does.
+        if project.transe != TransE():  # A project that sets it up wants it, if only for analysts.
+            self._transe("transe", project.transe)
 
     @property
     def stages(self) -> list[Stage]:
@@ -71,7 +72,9 @@ class VectorStages:
 
     def transe(self, model: Model, name: str) -> list[str]:
         """Provide TransE's vectors."""
-        return self._transe(f"transe_{name}", self._project.transe_of(model))
+        settings = self._project.transe_of(model)
+        is_shared = settings == self._project.transe
+        return self._transe("transe" if is_shared else f"transe_{name}", settings)
 
     def _add(self, settings: Hashable, stage: Stage) -> str:
         """Add the stage unless there is one for these settings, and return that one's name."""
