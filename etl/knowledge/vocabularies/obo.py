@@ -39,8 +39,9 @@ def read_terms(path: Path, read_log: ReadLog) -> dict[str, Term]:
         if not clauses or not clauses[0][1].startswith("id:"):
             read_log.reject(path, line, "the term has no id")
             continue
+        stanza = "\n".join(["[Term]", *(text for _, text in clauses), ""])
         try:
-            [frame] = fastobo.loads("\n".join(["[Term]", *(text for _, text in clauses), ""]))
+            [frame] = fastobo.loads(stanza, threads=1)
         except SyntaxError as error:
             # fastobo counts from 1, and its first line is [Term].
             number, text = clauses[min(max((error.lineno or 0) - 2, 0), len(clauses) - 1)]
