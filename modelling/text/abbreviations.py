@@ -1,7 +1,8 @@
 """The abbreviations that a text defines, as in "myocardial infarction (MI)".
 
 The method is Schwartz and Hearst's (2003): the short form's letters must stand in the long form in
-their order, and its first letter must begin the long form.
+their order, and its first letter must begin the long form. Failing that, they may be the last
+words' initials in any order, as they are where the short form comes from another language.
 """
 
 import re
@@ -76,6 +77,8 @@ def _long_form(text: str, short: Span, within: Span) -> Span | None:
         long = "".join(keys[first:])
         if keys[first][:1] == letters[0] and len(long) > len(letters) and _is_in(letters, long):
             return words[first].start(), words[-1].end()
+    if sorted(key[:1] for key in keys[-len(letters) :]) == sorted(letters):
+        return words[-len(letters)].start(), words[-1].end()
     return None
 
 

@@ -18,6 +18,7 @@ def defined(text):
         ("Of hepatocellular carcinoma ( HCC; 12 cases)", "HCC", "hepatocellular carcinoma"),
         ("😀 in ataxia-\ntelangiectasia [A-T]", "A-T", "ataxia-\ntelangiectasia"),
         ("The WHO (World Health Organization) met.", "WHO", "World Health Organization"),
+        ("In myotonic dystrophy (DM)", "DM", "myotonic dystrophy"),
         ("Это Высшая школа экономики (ВШЭ).", "ВШЭ", "Высшая школа экономики"),
         ("a École Normale Supérieure (ENS)", "ENS", "École Normale Supérieure"),
         ("他在北京大学\uff08北大\uff09读书", "北大", "北京大学"),

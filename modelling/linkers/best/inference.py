@@ -57,6 +57,7 @@ def predict(networks: Networks, batch: Batch, nil_share: float) -> Predictions:
     nil_probability = np.zeros(batch.mention_count)
     if networks.nil and nil_share:
         nil_probability = _nil_probability(networks.nil, inputs, posterior, nil_share)
+        nil_probability *= batch.has_sure_find
     return Predictions(
         lists=batch.corpus.lists,
         score=_scores(weighted),

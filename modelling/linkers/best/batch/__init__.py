@@ -149,6 +149,14 @@ class Batch:
         """Each candidate's prior, [candidates]. Those of a list add up to 1."""
         return self.corpus.lists.shares
 
+    @cached_property
+    def has_sure_find(self) -> np.ndarray:
+        """Whether each mention has a candidate that is listed, or is more than like it, [mentions].
+
+        The NIL classifier judges only these. The others are doubted by their likeness.
+        """
+        return self.max_by_mention(self.corpus.likeness) == 1
+
     def sum_by_mention(self, values: np.ndarray) -> np.ndarray:
         """Return the sum over each mention's candidates: from [candidates] to [mentions]."""
         return np.bincount(self.candidate_mention, values, self.mention_count)

@@ -101,10 +101,10 @@ def fit_nil_classifier(
     examples = []
     for last, posterior in copies:
         corpus = posterior.batch.corpus
-        has_candidates = np.diff(corpus.offsets) > 0
+        is_judged = posterior.batch.has_sure_find
         lacks_gold = posterior.batch.sum_by_mention(corpus.is_gold) == 0
         rows = nil_classifier_inputs(names, last, posterior)
-        examples.append((rows[has_candidates], lacks_gold[has_candidates].astype(np.float32)))
+        examples.append((rows[is_judged], lacks_gold[is_judged].astype(np.float32)))
     inputs, is_nil = _concatenated(examples)
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
