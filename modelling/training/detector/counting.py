@@ -172,6 +172,8 @@ def _lower_case_share(texts: Sequence[str], knowledge: KnowledgeStore, lexicon: 
     known = proposals.known
     is_sure = proposals.of_known(~known.is_inflected & ~known.has_alias_in(Case.LOWER))
     is_sure &= (proposals.size > 1) & (proposals.end - proposals.start >= LONG_NAME)
-    last_case = proposals.layout.chosen_case[proposals.last[is_sure]]
-    lower = np.sum(last_case == Case.LOWER)
-    return float(lower / (lower + np.sum(last_case == Case.CAPITAL) + 1))
+    first_case = proposals.layout.chosen_case[proposals.first]
+    is_recased = proposals.of_known(known.agreement["case_differs"])
+    lower = np.sum(is_sure & (first_case == Case.LOWER))
+    as_listed = np.sum(is_sure & (first_case == Case.CAPITAL) & ~is_recased)
+    return float(lower / (lower + as_listed + 1))

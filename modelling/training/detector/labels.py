@@ -79,7 +79,8 @@ class LabelledTexts:
     def telling_proposals(self, proposals: Proposals) -> np.ndarray:
         """Return whether the labels tell if each proposal is a mention.
 
-        In a wiki, a name may be a mention with no link if the page has named its entity before.
+        In a wiki, a name may be a mention with no link if the page has named its entity before,
+        or if it is the page's own subject.
         """
         if self.labels_every_use:
             return np.ones(len(proposals), bool)
@@ -93,4 +94,16 @@ class LabelledTexts:
         texts = np.append(np.arange(len(self.texts)), self.corpus.document)
         meant = pair_keys(proposals.text, proposals.entity_row + 1)
         is_excused |= np.isin(meant, pair_keys(texts, rows + 1)[rows >= 0])
+        is_excused |= self._is_from_title(proposals)
         return is_label | (is_first(name) & (is_in_label | ~is_excused))
+
+    def _is_from_title(self, proposals: Proposals) -> np.ndarray:
+        """Return whether each proposal opens its page, or has only words of the page's title."""
+        layout = proposals.layout
+        titles = Layout(self.corpus.documents["doc_id"].to_pylist())
+        index_of = {key: index for index, key in enumerate(layout.keys)}
+        title_keys = np.array([index_of.get(key, len(index_of)) for key in titles.keys], np.int64)
+        in_titles = pair_keys(titles.text, title_keys[titles.key])
+        is_title_word = np.isin(pair_keys(layout.text, layout.key), in_titles)
+        opens_page = is_first(layout.text)[proposals.first]
+        return opens_page | (proposals.sum_over_words(is_title_word) == proposals.size)

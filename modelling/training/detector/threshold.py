@@ -13,7 +13,7 @@ from modelling.mentions.selection import best_disjoint
 from modelling.training.detector.labels import LabelledTexts
 
 THRESHOLDS = np.linspace(0.2, 0.7, 11)
-"""For calibrated probabilities the best is half the F1 that it gives, which is among these."""
+"""Those that are tried, to find the best F1."""
 MIN_LABELS = 200
 """Fewer validation mentions would choose by chance, so the scorer keeps its own threshold."""
 
@@ -21,7 +21,11 @@ MIN_LABELS = 200
 def with_best_threshold(
     scorer: Scorer, validation: Sequence[LabelledTexts], knowledge: KnowledgeStore, lexicon: Lexicon
 ) -> tuple[Scorer, float | None]:
-    """Return the scorer with the threshold that gives the spans the best F1, and that F1."""
+    """Return the scorer with the threshold for the best F1 of the spans, and that F1.
+
+    A span raises the expected F1 if its probability is above half of that F1 (Lipton, Elkan and
+    Narayanaswamy, 2014). This depends far less on chance than the best of the thresholds tried.
+    """
     labels = sum(len(texts.corpus) for texts in validation)
     if labels < MIN_LABELS:
         return scorer, None
@@ -37,5 +41,5 @@ def with_best_threshold(
             chosen = best_disjoint(proposals.start, proposals.end, probability - threshold)
             right[number] += is_label[chosen].sum()
             answers[number] += is_telling[chosen].sum()
-    f1 = 2 * right / (answers + labels)
-    return replace(scorer, threshold=float(THRESHOLDS[f1.argmax()])), float(f1.max())
+    f1 = float(np.max(2 * right / (answers + labels)))
+    return replace(scorer, threshold=max(f1 / 2, THRESHOLDS[0].item())), f1
