@@ -16,6 +16,7 @@ from modelling.components import ComponentConfig
 from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
+from modelling.data.ragged import maxima
 from modelling.mentions.interface import MentionDetector
 from modelling.model_files import PackagedModel
 
@@ -46,14 +47,32 @@ class Predictor:
         """Link one batch. No request's links depend on the other requests."""
         documents = self._with_mentions(requests)
         texts, mentions, listed = as_tables(documents)
-        if not len(mentions):
-            corpus = Corpus(texts, mentions, listed)
+        corpus = Corpus(texts, mentions, listed)
+        if len(corpus):
+            listed = with_columns(listed, entity=self._entities_named(listed["entity"]))
+            corpus = with_candidates(Corpus(texts, mentions, listed), self.model.generator)
+            documents, corpus = self._without_unlike(requests, documents, corpus)
+        if not len(corpus):
             nothing = np.zeros(0)
             predictions = Predictions(corpus.lists, nothing, nothing, nothing)
             return Predicted(documents, corpus, predictions)
-        listed = with_columns(listed, entity=self._entities_named(listed["entity"]))
-        corpus = with_candidates(Corpus(texts, mentions, listed), self.model.generator)
         return Predicted(documents, corpus, self.model.linker.predict(corpus))
+
+    def _without_unlike(
+        self, requests: list[Request], documents: list[Document], corpus: Corpus
+    ) -> tuple[list[Document], Corpus]:
+        """Drop the detected mentions that are too unlike any name of the knowledge base."""
+        likeness = maxima(corpus.likeness, corpus.lists.mention, len(corpus), floor=0.0)
+        is_given = np.array([request.has_spans for request in requests])[corpus.document]
+        is_kept = is_given | (likeness >= self._detector.min_likeness)
+        if is_kept.all():
+            return documents, corpus
+        flags = iter(is_kept.tolist())
+        kept = [
+            replace(document, mentions=[mention for mention in document.mentions if next(flags)])
+            for document in documents
+        ]
+        return kept, corpus.of_mentions(is_kept)
 
     def _with_mentions(self, requests: list[Request]) -> list[Document]:
         """Return the requests' documents, numbered, with mentions found where none came."""

@@ -114,13 +114,17 @@ class Corpus:
 
     def of_documents(self, is_chosen: np.ndarray) -> "Corpus":
         """Return the part of the corpus whose documents a mask of shape [documents] picks."""
-        is_kept = is_chosen[self.document]
+        part = self.of_mentions(is_chosen[self.document])
+        return Corpus(self.documents.filter(is_chosen), part.mentions, part.candidates)
+
+    def of_mentions(self, is_kept: np.ndarray) -> "Corpus":
+        """Return the same documents, with the mentions that a mask of shape [mentions] picks."""
         candidates = self.candidates.filter(is_kept[self.lists.mention])
         new_id = is_kept.cumsum() - 1
         candidates = with_columns(
             candidates, mention_id=new_id[candidates["mention_id"].to_numpy()]
         )
-        return Corpus(self.documents.filter(is_chosen), self.mentions.filter(is_kept), candidates)
+        return Corpus(self.documents, self.mentions.filter(is_kept), candidates)
 
     def unlisted(self) -> "Corpus":
         """Return the corpus as it would be had it come with no candidates."""

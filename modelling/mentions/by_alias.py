@@ -25,6 +25,9 @@ from modelling.mentions.selection import best_disjoint
 class AliasDetector(MentionDetector):
     """Finds the knowledge base's names, their forms and short forms, and names like them."""
 
+    min_likeness = 0.8
+    """That of an inflected alias. On validation data, most links by a lower likeness are wrong."""
+
     def detect(self, texts: Sequence[str]) -> list[list[Span]]:
         """Return the likely proposals that go best together."""
         proposals = Proposals(texts, self.knowledge, self._lexicon)
