@@ -116,9 +116,7 @@ def kind_row(registry, default, meaning):
 
 def settings_page():
     """Return settings.md."""
-    detector = kind_row(
-        DETECTORS, f'`"{DEFAULT_DETECTOR}"`', "The [detector](mentions.md)"
-    )
+    detector = kind_row(DETECTORS, f'`"{DEFAULT_DETECTOR}"`', "The [detector](mentions.md)")
     generator = kind_row(GENERATORS, f'`"{DEFAULT_GENERATOR}"`', "The [generator](candidates.md)")
     linker = kind_row(LINKERS, "NAME", "The [linker](models.md)")
     recipes = [

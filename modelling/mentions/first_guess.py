@@ -172,7 +172,8 @@ class FirstGuess:
         """A word in lower case, among capitals, for a name that is written with one."""
         is_name_only = ~self._has_alias_in(Case.LOWER) & (not self._has_common_nouns)
         is_short = self._is_word | (self._length < LONG_NAME) | self._is_inflected
-        return (self._proposals.case == Case.LOWER) & is_short & is_name_only
+        # With no text to show how this vocabulary's names are written, a long one is let pass.
+        return (self._proposals.case == Case.LOWER) & is_name_only & (is_short | self._has_text)
 
     def _is_not_the_acronym(self) -> np.ndarray:
         """A word such as `All` or `us`, whose only alias is `ALL` or `US`."""

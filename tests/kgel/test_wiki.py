@@ -83,6 +83,17 @@ def test_a_held_out_page_feeds_no_prior_vector_or_edge(project, site):
     )
 
 
+def test_a_title_that_many_pages_link_to_is_an_entity_though_the_dump_lacks_it(project, site):
+    pages = small_wiki()
+    for number in range(60):
+        pages[f"Town{number}"] += " It lies in [[Atlantis]]." + " See [[Lemuria]]." * (number < 5)
+    site.dates[OLD] = dump_files(pages, OLD)
+    project.build("wiki.missing_page_links=20", target="prior")
+    assert project.column("SELECT title FROM page_roles WHERE role = 'missing'") == ["Atlantis"]
+    assert project.one("SELECT count(*) FROM entities") == 121
+    assert project.one("SELECT count(*) FROM mentions WHERE gold = 'Atlantis'") == 60
+
+
 def test_a_view_shows_what_changed_between_two_dumps(project, site):
     project.build(target="graph")
     assert project.one("SELECT count(*) FROM changes") == 0

@@ -228,7 +228,8 @@ ROLES = table(
     Column(
         "role",
         "VARCHAR",
-        "The article's use: train, validation, test, disambiguation, or other if no corpus has it.",
+        "The article's use: train, validation, test, disambiguation, other if no corpus has it, "
+        "or missing if the dump has only links to it.",
     ),
     key="title",
 )

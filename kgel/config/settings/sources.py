@@ -136,6 +136,8 @@ class Wiki(Dump):
     """The most articles in the validation corpus, and in the test corpus."""
     most_training: int = 10_000
     """The most articles in the training corpus. All but the held-out give priors and edges."""
+    missing_page_links: int = 50
+    """A title that the dump lacks is an entity if so many articles link to it. 0 means never."""
 
     def __post_init__(self) -> None:
         require_positive(self, "most_held_out", "most_training")
@@ -144,6 +146,7 @@ class Wiki(Dump):
             bool(re.fullmatch(WIKI_NAME, self.name or "enwiki")), "name must be like simplewiki"
         )
         require(bool(re.fullmatch(r"latest|\d{8}", self.date)), "date must be YYYYMMDD or latest")
+        require(self.missing_page_links >= 0, "missing_page_links must be 0 or more")
         require(0 < self.held_out < 0.5, "held_out must be between 0 and 0.5")
 
 

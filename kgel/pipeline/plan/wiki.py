@@ -54,6 +54,7 @@ def wiki_stages(project: Project, wiki: Wiki) -> Iterator[Stage]:
             "held_out": wiki.held_out,
             "most_held_out": wiki.most_held_out,
             "most_training": wiki.most_training,
+            "missing_page_links": wiki.missing_page_links,
         },
         views=(t.ROLES,),
     )

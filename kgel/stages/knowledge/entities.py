@@ -20,8 +20,13 @@ _UNMAPPED = """
     SELECT title, NULL::TEXT AS qid, NULL::TEXT AS status, title AS entity FROM titles WHERE known
 """
 """With no wiki, a title is its own entity."""
-_OF_ARTICLES = "FROM all_mappings WHERE entity IN (SELECT title FROM records)"
-"""A whole wiki's mappings have pages that are no entities."""
+_OF_ARTICLES = """
+    FROM all_mappings WHERE entity IN (SELECT title FROM records)
+    UNION ALL BY NAME
+    SELECT title, 'missing' AS status, title AS entity
+    FROM records ANTI JOIN all_mappings USING (title)
+"""
+"""A whole wiki's mappings have pages that are no entities, and lack the entities with no page."""
 
 
 def build(

@@ -6,8 +6,8 @@ SELECT
     -- 600 characters hold its opening sentences, and bound the table's size.
     if(role IN ('train', 'other'), nullif(regexp_extract(text, '[^\n]{25,}')[:600], ''), NULL)
         AS description
-FROM pages JOIN roles USING (title)
-WHERE namespace = 0 AND role <> 'disambiguation';
+FROM roles LEFT JOIN (FROM pages WHERE namespace = 0) USING (title)
+WHERE role <> 'disambiguation';
 
 -- A link counts once. A title, a redirect or a line of a disambiguation page counts half.
 CREATE MACRO with_spaces(title) AS replace(title, '_', ' ');
@@ -17,7 +17,8 @@ WITH uses AS (
     SELECT anchor AS alias, entity, 1 AS count FROM links WHERE role IN ('train', 'other')
     UNION ALL
     SELECT unnest(list_distinct([with_spaces(title), short_name(title)])), entity, 0.5
-    FROM mappings WHERE entity IN (SELECT title FROM roles WHERE role <> 'disambiguation')
+    FROM (SELECT title, entity FROM mappings UNION SELECT title, title FROM roles)
+    WHERE entity IN (SELECT title FROM roles WHERE role <> 'disambiguation')
     UNION ALL
     SELECT DISTINCT short_name(title), entity, 0.5
     FROM links WHERE role = 'disambiguation' AND contains(lower(anchor), lower(short_name(title)))

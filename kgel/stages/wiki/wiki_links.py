@@ -17,11 +17,13 @@ def build(
     held_out: float,
     most_held_out: int,
     most_training: int,
+    missing_page_links: int,
 ) -> None:
     """Write the articles' roles, and the links between articles.
 
     Testing and validation each get the share `held_out`, up to `most_held_out` articles, and
     training gets up to `most_training`. The articles beyond those limits have the role `other`.
+    A title with no page has the role `missing` if `missing_page_links` articles link to it.
     """
     with scratch(
         job.work / "spill",
@@ -33,6 +35,7 @@ def build(
             "held_out": held_out,
             "most_held_out": most_held_out,
             "most_training": most_training,
+            "missing_page_links": missing_page_links,
         }
         for name, value in limits.items():
             db.execute(f"SET VARIABLE {name} = ?", [value])

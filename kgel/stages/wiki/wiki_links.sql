@@ -1,5 +1,5 @@
 -- A title's hash decides its role, so that a page keeps it from one dump to the next.
-CREATE TEMP TABLE roles AS
+CREATE TEMP TABLE page_roles AS
 WITH articles AS (
     SELECT title, status, md5_number(title) / 2 ** 128 AS draw  -- From 0 to 1.
     FROM pages JOIN mappings USING (title)
@@ -21,14 +21,26 @@ SELECT title, CASE
 END AS role
 FROM drawn;
 
--- The links that lead to an entity, without the spaces around their anchors.
-CREATE VIEW links AS
+-- Each link with where it leads, without the spaces around its anchor.
+CREATE VIEW all_links AS
 SELECT
-    a.title, source.role, m.entity, trim(anchor) AS anchor,
+    a.title, source.role, coalesce(m.entity, a.target) AS entity, trim(anchor) AS anchor,
     start_offset + length(anchor) - length(ltrim(anchor)) AS start_offset,
     end_offset - length(anchor) + length(rtrim(anchor)) AS end_offset
 FROM anchors a
-JOIN roles source USING (title)
-JOIN mappings m ON m.title = a.target
-SEMI JOIN (FROM roles WHERE role <> 'disambiguation') known ON known.title = m.entity
+JOIN page_roles source USING (title)
+LEFT JOIN mappings m ON m.title = a.target
 WHERE trim(anchor) <> '' AND length(anchor) <= 100;  -- A longer one is a sentence, not a name.
+
+-- An article that a partial dump lacks is known by the links to it. Held-out pages have no say.
+CREATE TEMP TABLE roles AS
+FROM page_roles
+UNION ALL
+SELECT entity, 'missing' FROM all_links
+WHERE role IN ('train', 'other') AND entity NOT IN (SELECT title FROM page_roles)
+    AND entity NOT IN (SELECT title FROM mappings WHERE status = 'disambiguation')
+GROUP BY entity
+HAVING count(DISTINCT title) >= nullif(getvariable('missing_page_links'), 0);
+
+CREATE VIEW links AS
+FROM all_links WHERE entity IN (SELECT title FROM roles WHERE role <> 'disambiguation');

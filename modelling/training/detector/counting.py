@@ -87,8 +87,10 @@ class LexiconCounter:
         is_label = batch.is_label(proposals)
         is_telling = batch.telling_proposals(proposals)
         is_public = proposals.is_alias & ~proposals.of_known(proposals.known.is_inflected)
+        # A name within a longer mention says nothing of that name alone.
+        is_free = is_telling & (is_label | ~batch.overlaps_label(proposals))
         for name, cue in name_cues(proposals).items():
-            yield _counted(name, cue, proposals.text, is_label, is_telling, is_public)
+            yield _counted(name, cue, proposals.text, is_label, is_free, is_public)
 
         # A neighbour matters where the span itself looks like a mention. An ending always does.
         is_likely = FirstGuess(proposals, self.lower_case_share).scores > 0

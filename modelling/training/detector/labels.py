@@ -76,6 +76,10 @@ class LabelledTexts:
         found = proposals.find(*self.runs(proposals.layout))
         return np.bincount(found[found >= 0], minlength=len(proposals)) > 0
 
+    def overlaps_label(self, proposals: Proposals) -> np.ndarray:
+        """Return whether each proposal has a word of some label."""
+        return proposals.sum_over_words(self.places(proposals.layout)["inside"]) > 0
+
     def telling_proposals(self, proposals: Proposals) -> np.ndarray:
         """Return whether the labels tell if each proposal is a mention.
 
@@ -85,7 +89,7 @@ class LabelledTexts:
         if self.labels_every_use:
             return np.ones(len(proposals), bool)
         is_label = self.is_label(proposals)
-        is_in_label = proposals.sum_over_words(self.places(proposals.layout)["inside"]) > 0
+        is_in_label = self.overlaps_label(proposals)
         name = proposals.name_in_text
         is_excused = np.isin(name, name[is_label]) | (proposals.source["short_form"] >= 0)
 
