@@ -172,7 +172,7 @@ def _lower_case_share(texts: Sequence[str], knowledge: KnowledgeStore, lexicon: 
     count = int(np.searchsorted(np.cumsum(list(map(len, texts))), CASE_SAMPLE)) + 1
     proposals = Proposals([text[:CASE_SAMPLE] for text in texts[:count]], knowledge, lexicon)
     known = proposals.known
-    is_sure = proposals.of_known(~known.is_inflected & ~known.has_alias_in(Case.LOWER))
+    is_sure = proposals.of_known(~known.is_inflected & known.has_alias_in(Case.CAPITAL))
     is_sure &= (proposals.size > 1) & (proposals.end - proposals.start >= LONG_NAME)
     first_case = proposals.layout.chosen_case[proposals.first]
     is_recased = proposals.of_known(known.agreement["case_differs"])
