@@ -16,6 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kgel_common.arrays import Floats, Ints
+from kgel_common.errors import ModelError
 from modelling.data.columns import positions_in, vector_column
 from modelling.data.indices import search
 from modelling.data.ragged import expand, offsets_of, ranks
@@ -60,6 +61,8 @@ def tuned_encoder(
     `names` are all of the knowledge base's. `synonyms` has the name and entity of those to tune on.
     """
     tokenizer, transformer = load_encoder(model)
+    if with_transformer and transformer.config.is_encoder_decoder:
+        raise ModelError(f"the model {model!r} has a decoder, and names need an encoder alone")
     unknown_piece = -1 if tokenizer.unk_token_id is None else tokenizer.unk_token_id
     texts = {TOKENIZER: tokenizer.backend_tokenizer.to_str(), UNKNOWN_PIECE: str(unknown_piece)}
     name_keys, counts = Splitter(texts[TOKENIZER], unknown_piece).features(names)
@@ -200,7 +203,8 @@ def _parts(texts: dict[str, str], transformer: Any | None) -> pa.Table:
     weights = {}
     if transformer is not None:
         texts = texts | {TRANSFORMER: json.dumps(settings_of(transformer))}
-        weights = {name: one.numpy().ravel() for name, one in transformer.state_dict().items()}
+        tensors = transformer.state_dict()
+        weights = {name: tensor.float().numpy().ravel() for name, tensor in tensors.items()}
     vectors = pa.array([None] * len(texts) + list(weights.values()), pa.list_(pa.float32()))
     contents = [*texts.values(), *[None] * len(weights)]
     return pa.table({"part": [*texts, *weights], "text": contents, "vector": vectors})

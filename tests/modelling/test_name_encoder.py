@@ -83,3 +83,12 @@ def test_names_in_a_script_that_the_model_cannot_spell_are_compared_by_their_3_g
 def test_a_model_that_has_lost_its_encoder_says_so():
     with pytest.raises(ModelError, match=r"lacks name_encoder\.parquet"):
         EncoderGeneratorConfig().create(world.store("entities", "aliases"))
+
+
+def test_a_model_with_a_decoder_is_refused(tmp_path):
+    from transformers import T5Config, T5Model
+
+    config = T5Config(vocab_size=64, d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
+    T5Model(config).save_pretrained(tiny_model(tmp_path))
+    with pytest.raises(ModelError, match="has a decoder"):
+        with_encoder(vocabulary(), tmp_path)
