@@ -92,6 +92,7 @@ def _alias(proposals: Proposals) -> Columns:
         "inflected": known.is_inflected,
         "meanings": _log(known.meanings),
         "weight": _log(known.weight),
+        "popularity": _log(proposals.knowledge.popularity(known.entity_row)),
         "top_share": known.top_share,
         "own_name": known.is_own_name,
         "person": known.is_person,

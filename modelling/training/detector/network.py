@@ -13,11 +13,13 @@ from modelling.data.mlp import Mlp, NamedMlp
 from modelling.training.fit_mlp import Hyperparameters, fit_mlp
 
 SETTINGS = Hyperparameters(
-    hidden_units=64, epochs=12, learning_rate=0.01, batch_size=512, weight_decay=1e-4
+    hidden_units=64, epochs=20, learning_rate=0.01, batch_size=512, weight_decay=1e-4
 )
 """Weight decay draws the correction towards 0, so that few labels leave the guess as it is."""
 MAX_EXAMPLES_SEEN = 5_000_000
 """A large corpus needs fewer epochs."""
+DROPOUT = 0.15
+"""The share of inputs that each step hides, so that the network leans on no single one."""
 SEED = 0
 
 
@@ -39,12 +41,14 @@ def fit_network(parts: Sequence[Examples]) -> NamedMlp:
     inputs = torch.from_numpy(np.concatenate([part.inputs for part in parts]))
     guess = torch.from_numpy(np.concatenate([part.guess for part in parts])).float()
     labels = torch.from_numpy(np.concatenate([part.is_mention for part in parts])).float()
+    count, width = inputs.shape
+    random = torch.Generator().manual_seed(SEED)
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
-        scores = guess[rows] + network.output(inputs[rows].float())[:, 0]
+        is_kept = torch.rand(len(rows), width, generator=random) >= DROPOUT
+        scores = guess[rows] + network.output(inputs[rows].float() * is_kept / (1 - DROPOUT))[:, 0]
         return functional.binary_cross_entropy_with_logits(scores, labels[rows])
 
-    count, width = inputs.shape
     epochs = min(SETTINGS.epochs, MAX_EXAMPLES_SEEN // count + 1)
     network, _ = fit_mlp(loss, count, width, 1, replace(SETTINGS, epochs=epochs), SEED)
     return NamedMlp(network, parts[0].names, ["mention"])
