@@ -9,6 +9,7 @@ from etl.corpora.link_requests import Request
 from kgel.model_lookup import find_package
 from kgel.predictor import Predicted, Predictor, batches
 from kgel.replies import Json, mention_fields, reply_to
+from kgel_common.collector import collector_paused
 from kgel_common.errors import require
 from modelling import model_files
 from modelling.mentions.config import NerConfig
@@ -71,6 +72,7 @@ class Linker:
         for batch in batches(requests):
             yield from self.answer(batch, explain, min_confidence)
 
+    @collector_paused()
     def answer(
         self, requests: list[Request], explain: bool = False, min_confidence: float = 0.0
     ) -> list[Json]:

@@ -8,8 +8,9 @@ from kgel_common.arrays import Ints
 from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand
 from modelling.knowledge.store import KnowledgeStore
+from modelling.mentions.word_evidence import WordEvidence
 from modelling.text.inflection import BaseForm, BaseForms
-from modelling.text.layout import Gap, Layout
+from modelling.text.layout import Gap
 
 MAX_INFLECTED_WORDS = 3
 """Words of one name that may be inflected. Each multiplies the runs that are tried."""
@@ -32,8 +33,11 @@ class Matches:
 class _Forms:
     """What each distinct word may stand for in a name: itself, and then its base forms."""
 
-    def __init__(self, keys: list[str], base_forms: BaseForms) -> None:
-        of_key = [[BaseForm(key, ""), *base_forms.of(key)] for key in keys]
+    def __init__(self, words: WordEvidence, base_forms: BaseForms) -> None:
+        keys = words.layout.keys
+        of_key = [[BaseForm(key, "")] for key in keys]
+        for key in np.unique(words.layout.key[~words.is_hopeless("inside")]).tolist():
+            of_key[key] += base_forms.of(keys[key])
         if POSSESSIVE in keys:
             of_key[keys.index(POSSESSIVE)].append(BaseForm("", f">{POSSESSIVE}"))
         self.offsets = np.cumsum([0, *map(len, of_key)])
@@ -43,13 +47,15 @@ class _Forms:
         self.is_inflected = np.array([bool(change) for change in self.changes], bool)
 
 
-def match_aliases(layout: Layout, knowledge: KnowledgeStore, base_forms: BaseForms) -> Matches:
+def match_aliases(words: WordEvidence, knowledge: KnowledgeStore, base_forms: BaseForms) -> Matches:
     """Return all matches, which may overlap. A run that matches as it stands is not inflected.
 
     Each round makes the runs that begin some alias a word longer.
     """
-    forms = _Forms(layout.keys, base_forms)
-    first = np.arange(len(layout))
+    layout = words.layout
+    forms = _Forms(words, base_forms)
+    may_end = ~words.is_hopeless("ends")
+    first = np.flatnonzero(~words.is_hopeless("begins"))
     prefixes = [""]
     prefix = np.zeros(len(first), np.int64)
     inflections = np.zeros(len(first), np.int64)
@@ -76,7 +82,8 @@ def match_aliases(layout: Layout, knowledge: KnowledgeStore, base_forms: BaseFor
         last = first + further_words
         columns = np.stack([first, last, inflections, prefix + len(keys), changed_form])
         is_near = inflections <= MAX_INFLECTED_WORDS
-        found.append(columns[:, is_alias & is_near & ~forms.is_left_out[form]])
+        is_whole = ~forms.is_left_out[form] & (may_end[last] | (further_words > 0))
+        found.append(columns[:, is_alias & is_near & is_whole])
         keys += prefixes
 
         goes_on = begins_alias & is_near & (layout.gap[last + 1] != Gap.PARAGRAPH)

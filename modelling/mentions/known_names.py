@@ -1,4 +1,4 @@
-"""The matches of aliases that are worth judging, with what the knowledge base says of them."""
+"""The matches of aliases, with what the knowledge base says of them."""
 
 from functools import cached_property
 
@@ -7,34 +7,21 @@ import numpy as np
 from kgel_common.arrays import Ints
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.alias_matching import Matches
-from modelling.mentions.cues import tagged_value
-from modelling.mentions.lexicon import Lexicon
 from modelling.mentions.spelling import Agreement, Aliases
 from modelling.text.layout import Case, Layout, numbered
-
-MIN_LINK_PROBABILITY = 0.01
-"""A word in lower case that is linked more seldom than this is not judged at all. In a wiki, where
-nearly every word is some alias, that saves most of the time."""
 
 
 class KnownNames:
     """Matches with their spans, spellings and likeliest entities. Each array is [matches]."""
 
-    def __init__(
-        self, layout: Layout, matches: Matches, knowledge: KnowledgeStore, lexicon: Lexicon
-    ) -> None:
+    def __init__(self, layout: Layout, matches: Matches, knowledge: KnowledgeStore) -> None:
         self._knowledge = knowledge
-        kept = np.flatnonzero(~_is_hopeless(layout, matches, lexicon))
-        self._keys, alias = numbered(matches.alias[match] for match in kept.tolist())
+        self._keys, self._alias = numbered(matches.alias)
         self._aliases = [Aliases(spellings) for spellings in knowledge.spellings(self._keys)]
-        # A store that is asked to do without some labels may have a key, but no name for it.
-        exists = np.array([bool(aliases.spellings) for aliases in self._aliases], bool)[alias]
-        kept = kept[exists]
 
-        self.first: Ints = matches.first[kept]
-        self.last: Ints = matches.last[kept]
-        self._alias = alias[exists]
-        self.changes, self.change = numbered(matches.change[match] for match in kept.tolist())
+        self.first: Ints = matches.first
+        self.last: Ints = matches.last
+        self.changes, self.change = numbered(matches.change)
         """The distinct inflections, and each match's index among them."""
         self.is_inflected = np.array(list(map(bool, self.changes)), bool)[self.change]
         self.start, self.end = self._spans(layout)
@@ -102,19 +89,8 @@ class KnownNames:
         return distinct, index[row]
 
     @cached_property
-    def _likeliest(self) -> list[tuple[str | None, float]]:
+    def _likeliest(self) -> list[tuple[str, float]]:
         return [aliases.likeliest() for aliases in self._aliases]
 
     def _by_match(self, by_key: list[bool] | list[int] | list[float]) -> np.ndarray:
         return np.array(by_key)[self._alias]
-
-
-def _is_hopeless(layout: Layout, matches: Matches, lexicon: Lexicon) -> np.ndarray:
-    """Return whether each match is one word in lower case that seldom begins or ends a mention."""
-    words = [tagged_value(key, Case.LOWER) for key in layout.keys]
-    is_seldom = np.zeros(len(words), bool)
-    for place in ("begins", "ends"):
-        counts = lexicon.cues(place).of(words)
-        is_seldom |= counts["marked"] + 1 < MIN_LINK_PROBABILITY * counts["found"]
-    is_word = (matches.first == matches.last) & (layout.case[matches.first] == Case.LOWER)
-    return is_word & is_seldom[layout.key[matches.first]]

@@ -31,8 +31,8 @@ class Proposals:
         self.knowledge = knowledge
         self.lexicon = lexicon
         self.words = WordEvidence(layout, lexicon)
-        matches = match_aliases(layout, knowledge, lexicon.base_forms)
-        self.known = KnownNames(layout, matches, knowledge, lexicon)
+        matches = match_aliases(self.words, knowledge, lexicon.base_forms)
+        self.known = KnownNames(layout, matches, knowledge)
         self.definitions = local_names.definitions_in(layout)
 
         sources = {

@@ -42,7 +42,7 @@ class Aliases:
     @cached_property
     def names(self) -> list[str]:
         """The distinct names."""
-        return list(dict.fromkeys(spelling[0] for spelling in self.spellings))
+        return list(dict.fromkeys(name for name, _, _ in self.spellings))
 
     @cached_property
     def cases(self) -> set[Case]:
@@ -55,13 +55,11 @@ class Aliases:
         names = [name for name in self.names if not (name[0].isalnum() and name[-1].isalnum())]
         return sorted(names, key=len, reverse=True)
 
-    def likeliest(self) -> tuple[str | None, float]:
+    def likeliest(self) -> tuple[str, float]:
         """Return the entity that has the most of the priors, and its share of them."""
         priors: dict[str, float] = {}
-        for _, entity, prior, *_ in self.spellings:
+        for _, entity, prior in self.spellings:
             priors[entity] = priors.get(entity, 0) + (prior or OWN_NAME_PRIOR)
-        if not priors:
-            return None, 0.0
         entity = max(priors, key=priors.__getitem__)
         return entity, priors[entity] / sum(priors.values())
 

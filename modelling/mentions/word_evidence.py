@@ -5,12 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from modelling.data.indices import pair_keys
-from modelling.mentions.cues import Cue, smoothed
+from modelling.mentions.cues import Cue, smoothed, tagged_value
 from modelling.mentions.lexicon import Lexicon
 from modelling.text.layout import Case, Layout, numbered
 
 SUFFIX_LENGTH = 4
 """Letters. So many tell what kind of word an unseen one is, as `itis` and `burg` do."""
+SELDOM = 0.01
+"""A word that has a place in a mention more seldom than this is not tried there. In a wiki, where
+nearly every word is some alias, that saves most of the time."""
 PLACES = ("inside", "begins", "ends")
 """The cues of a word itself: it is marked if it is inside a mention, begins one, or ends one."""
 
@@ -63,7 +66,7 @@ class WordEvidence:
 
         Each cue's estimate is the prior of the next, so an unseen word is judged by its looks.
         """
-        cues = word_cues(self.layout)
+        cues = self._cues
         inside: np.ndarray = np.zeros(len(self.layout))
         for name, cue in cues.items():
             if name == "word":  # It mixes the cases, so it is for a word whose case says nothing.
@@ -75,3 +78,23 @@ class WordEvidence:
         for place in ("begins", "ends"):
             rates[place] = smoothed(*cues["inside"].counts(self._lexicon.cues(place)), inside / 2)
         return rates
+
+    def is_hopeless(self, place: str) -> np.ndarray:
+        """Return whether each word is in lower case, and the labels seldom have it in that place.
+
+        Where they seldom have any lower-case word, one that they never have there is hopeless too,
+        unless it may belong to a capitalised one, as `van` does.
+        """
+        layout = self.layout
+        found, marked = self._cues["inside"].counts(self._lexicon.cues(place))
+        is_hopeless = marked + 1 < SELDOM * found
+        lower_case = tagged_value(tagged_value("", Case.LOWER), Case.LOWER)
+        totals = self._lexicon.cues("case").of([lower_case])
+        if totals["marked"] + 1 < SELDOM * totals["found"]:
+            is_before_lower = np.append(layout.case[1:] == Case.LOWER, True)
+            is_hopeless |= (marked == 0) & is_before_lower
+        return is_hopeless & (layout.chosen_case == Case.LOWER)
+
+    @cached_property
+    def _cues(self) -> dict[str, Cue]:
+        return word_cues(self.layout)

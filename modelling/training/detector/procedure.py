@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kgel_common.collector import collector_paused
 from modelling.data.columns import positions_in
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.first_guess import FirstGuess
@@ -37,6 +38,7 @@ class TrainedDetector:
     validation_f1: float | None = None
 
 
+@collector_paused()
 def train_detector(
     knowledge: KnowledgeStore,
     training: Sequence[LabelledTexts],
