@@ -23,7 +23,7 @@ class VectorStages:
         self._project = project
         self._by_settings: dict[Hashable, Stage] = {}
         self._training = stage_names("candidates", project.training)
-        if project.transe != TransE():  # A project that sets it up wants it, if only for analysts.
+        if project.graphs or project.transe != TransE():  # Analysts use it, even if no model does.
             self._transe("transe", project.transe)
 
     @property
@@ -105,6 +105,7 @@ class VectorStages:
                     "sources": settings.sources,
                     "config": config,
                     "is_optional": not self._project.needs_triples,
+                    "is_brief": settings == TransE() and not self._is_needed(settings),
                 },
                 views=(*TRANSE_VIEWS, t.EMBEDDING_CURVES),
                 uses_gpu=True,
@@ -112,6 +113,13 @@ class VectorStages:
         else:
             return []
         return [self._add(settings, stage)]
+
+    def _is_needed(self, settings: TransE) -> bool:
+        """Return whether some model cannot do without the TransE vectors of these settings."""
+        return any(
+            "transe" in model.linker.needs and self._project.transe_of(model) == settings
+            for model in self._project.models.values()
+        )
 
     def _words(self) -> str:
         settings = self._project.word_vectors

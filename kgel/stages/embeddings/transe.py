@@ -1,6 +1,6 @@
 """Train TransE on the filtered triples."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,9 @@ from modelling.data.columns import positions_in, vector_column
 from warehouse.schema import tables as t
 from warehouse.store.artifacts import Artifact
 
+BRIEF_TRIPLES = 8_000_000
+"""Triples trained on, over all epochs, for vectors that only analysts use: a minute at most."""
+
 
 def build(
     job: Job,
@@ -24,16 +27,20 @@ def build(
     sources: tuple[str, ...] | None,
     config: TransEConfig,
     is_optional: bool,
+    is_brief: bool,
 ) -> None:
     """Train on the triples of some sources, or of all, and write the vectors under `name`.
 
     If TransE `is_optional` and the project has no triples, the tables are empty.
+    If it `is_brief`, a large graph gets fewer epochs.
     """
     if is_optional and not triples.files[t.TRIPLES.file]["rows"]:
         for table in (t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS, t.EMBEDDING_CURVES):
             job.out.write(table, table.of([]))
         return
     nodes, relations, graph = _numbered(triples.read(t.TRIPLES), sources)
+    if is_brief:
+        config = replace(config, epochs=min(config.epochs, BRIEF_TRIPLES // len(graph.train) + 1))
     backend = open_backend(job.wanted_device)
     checkpoint = job.work / "checkpoint.npz"
     result, metrics = train_and_rank(graph, config, backend, checkpoint, job.report)
