@@ -17,7 +17,9 @@ from modelling.candidates.interface import Candidate
 from modelling.candidates.likeness import likenesses, stems_of
 from modelling.data.ragged import maxima
 from modelling.knowledge.priors import keys_of, look_up_priors
+from modelling.text.normaliser import normalise
 from modelling.text.short_forms import any_part, short_forms
+from modelling.text.tokeniser import words
 
 BY_LIKENESS = "likeness"
 BY_CONTRACTION = "contraction"
@@ -33,7 +35,12 @@ STEEPNESS = 15.0
 MAX_SHORTFALL = 0.4
 """An alias whose likeness is so far below that of the nearest has no chance."""
 MAX_LIKE_CANDIDATES = 10
-WELL_KNOWN_USES = 1.0
+"""Each costs the ranker time, and those after the tenth are seldom right."""
+REWORDED_LIKENESS = 0.9
+"""What is left of a likeness if it took a synonym for one of the name's words."""
+MAX_REWORDINGS = 6
+"""Each costs a search."""
+WELL_KNOWN_USES = 3.0
 """An alias with so many labelled uses has shown its meanings, and needs no search for more."""
 MAX_LIKE_SHARE = 0.25
 """The most of an alias's prior that the aliases like it can take, so that its own come first."""
@@ -41,13 +48,15 @@ POPULARITY_POWER = 0.5
 """A popular entity is likelier to go by a name that its aliases lack, but not in proportion."""
 WELL_KNOWN_ENTITIES = 5000
 """Writers contract only names that their readers know, so only the most popular are tried."""
-CONTRACTION_SHARE = 0.5
-CONTRACTION_LIKENESS = 0.8
-"""A contraction is as likely to be one as to be an alias that has lost a full stop."""
+CONTRACTION_SHARE = 0.7
+CONTRACTION_LIKENESS = 0.9
+"""A name with full stops is likelier a contraction than a rare alias that it happens to spell."""
 PART_SHARE = 0.3
 """The share of the prior of a name that is no alias that goes to the longer names which hold it."""
 PART_LIKENESS = 0.7
+"""About that of a name to the same with one more word."""
 CACHED_NAMES = 1 << 14
+"""The parts of so many names are remembered, since texts repeat their names."""
 
 
 class Match(NamedTuple):
@@ -64,34 +73,29 @@ class LikenessGenerator(AliasGenerator):
     def look_up(self, names: list[str]) -> Lists:
         """Return each name's own candidates, and unless it is well known, those of its likes."""
         lists = super().look_up(names)
-        doubtful = [
-            name
-            for name, own in lists.items()
-            if len(name) <= MAX_NAME_LENGTH and not (own and own[0].uses >= WELL_KNOWN_USES)
-        ]
+        doubtful = [name for name, own in lists.items() if _is_doubtful(name, own)]
         for name, likes in self._candidates_of(self.matches(doubtful)).items():
             own = {candidate.entity for candidate in lists[name]}
             likes = [candidate for candidate in likes if candidate.entity not in own]
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
-        for name in filter(is_contraction, doubtful):
-            lists[name] = blended(lists[name], self._spelt_in_full(name), CONTRACTION_SHARE)
+        for name in filter(is_contraction, names):
+            uses = lists[name][0].uses if lists[name] else 0.0
+            share = CONTRACTION_SHARE * WELL_KNOWN_USES / max(uses, WELL_KNOWN_USES)
+            lists[name] = blended(lists[name], self._spelt_in_full(name), share)
         return lists
 
     def matches(self, names: list[str]) -> list[Match]:
         """Return the aliases that are like each name. Override this to add a further source."""
-        if not names:
-            return []
-        query, aliases, cosines = self.knowledge.nearest_names(names, NEAREST_ALIASES)
-        stem_query, stems = self._uninflected(names)
-        query = np.append(query, stem_query)
-        aliases = [*aliases, *stems]
-        cosines = np.append(cosines, np.zeros(len(stems)))
-        mentions = [names[number] for number in query.tolist()]
-        likeness = likenesses(mentions, aliases, cosines)
-        floor = np.maximum(maxima(likeness, query, len(names)) - MAX_SHORTFALL, MIN_LIKENESS)
-        kept = np.flatnonzero(likeness >= floor[query]).tolist()
-        return [Match(mentions[pair], aliases[pair], likeness[pair].item()) for pair in kept]
+        rewordings = self._rewordings(names)
+        matches = self._spelt_like(list(dict.fromkeys([*names, *rewordings])))
+        asked = set(names)
+        reworded = [
+            Match(name, match.alias, REWORDED_LIKENESS * match.likeness)
+            for match in matches
+            for name in rewordings.get(match.name, ())
+        ]
+        return [match for match in matches if match.name in asked] + reworded
 
     def with_short_forms(
         self, lists: Lists, key_of: dict[str, str], forms_of: dict[str, set[str]]
@@ -114,6 +118,34 @@ class LikenessGenerator(AliasGenerator):
             ]
             lists[name] = blended(lists[name], wholes, PART_SHARE)
         return lists
+
+    def _spelt_like(self, names: list[str]) -> list[Match]:
+        if not names:
+            return []
+        query, aliases, cosines = self.knowledge.nearest_names(names, NEAREST_ALIASES)
+        stem_query, stems = self._uninflected(names)
+        query = np.append(query, stem_query)
+        aliases = [*aliases, *stems]
+        cosines = np.append(cosines, np.zeros(len(stems)))
+        mentions = [names[number] for number in query.tolist()]
+        likeness = likenesses(mentions, aliases, cosines)
+        floor = np.maximum(maxima(likeness, query, len(names)) - MAX_SHORTFALL, MIN_LIKENESS)
+        kept = np.flatnonzero(likeness >= floor[query]).tolist()
+        return [Match(mentions[pair], aliases[pair], likeness[pair].item()) for pair in kept]
+
+    def _rewordings(self, names: list[str]) -> dict[str, list[str]]:
+        """Return the names that are no alias, by each form that has a synonym for one word."""
+        reworded = defaultdict(list)
+        for name, spellings in zip(names, self.knowledge.spellings(keys_of(names)), strict=True):
+            keys = [] if spellings else normalise(words(name))
+            forms = [
+                " ".join([*keys[:place], synonym, *keys[place + 1 :]])
+                for place, synonyms in enumerate(self.knowledge.word_synonyms(keys))
+                for synonym in synonyms
+            ]
+            for form in forms[:MAX_REWORDINGS]:
+                reworded[form].append(name)
+        return reworded
 
     def _uninflected(self, names: list[str]) -> tuple[np.ndarray, list[str]]:
         """Return the aliases that lack only a name's ending or prefix, and each one's name.
@@ -163,6 +195,16 @@ class LikenessGenerator(AliasGenerator):
     def _well_known(self) -> tuple[Ints, pa.ChunkedArray]:
         rows = self.knowledge.most_popular(WELL_KNOWN_ENTITIES)
         return rows, self.knowledge.entities(rows, "short_name")["short_name"]
+
+
+def _is_doubtful(name: str, own: list[Candidate]) -> bool:
+    """Return whether a name may mean more than its `own` candidates, and so is worth a search.
+
+    An alias of one word may be short for another name. One of several words seldom is.
+    """
+    if not own:
+        return len(name) <= MAX_NAME_LENGTH
+    return own[0].uses < WELL_KNOWN_USES and len(words(name)) == 1
 
 
 def _likeliest(found: dict[str, tuple[float, Match]], appeal: dict[str, float]) -> list[Candidate]:

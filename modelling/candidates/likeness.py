@@ -16,14 +16,16 @@ from modelling.text.inflection import MAX_BASE_ENDING, MAX_ENDING, MAX_PREFIX, M
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import words_of_column
 
-COSINE_WEIGHT = 0.5
-ALIAS_COVER_WEIGHT = 0.35
-MENTION_COVER_WEIGHT = 0.15
+COSINE_WEIGHT = 0.65
+ALIAS_COVER_WEIGHT = 0.3
+MENTION_COVER_WEIGHT = 0.05
 """The three parts of a likeness. A mention more often adds words to its alias than drops some."""
+MAX_LIKENESS = 0.99
+"""Only an alias itself has 1, and not its words in another order."""
 MIN_WORD_LIKENESS = 0.7
 """Two words that share less of their letters are different words, and not a typo."""
 INFLECTED_WORD_LIKENESS = 0.9
-INFLECTED_NAME_LIKENESS = 0.8
+INFLECTED_NAME_LIKENESS = 0.65
 """The least likeness of two words, or of two names, that differ only by inflection."""
 MIN_STEM_BYTES = 3
 """In UTF-8, since a letter of a larger script says more. A stem also has two letters or more."""
@@ -64,7 +66,8 @@ def likenesses(mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndar
         covered = np.bincount(words.pair, best * lengths[words.word], count)
         likeness = likeness + weight * covered / np.maximum(letters, 1)
         unmatched += np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (letters == 0)
-    return np.maximum(likeness, INFLECTED_NAME_LIKENESS * (unmatched == 0))
+    floor = INFLECTED_NAME_LIKENESS * (unmatched == 0)
+    return np.minimum(floor + (1 - floor) * likeness, MAX_LIKENESS)
 
 
 def composed(key: str) -> str:

@@ -68,12 +68,13 @@ def generated(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
 def generated_out_of_fold(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
     """Return `generated` for a training corpus, by aliases that lack each document's own labels.
 
-    A fold is a run of documents, since neighbours tend to share a source and so its names.
+    A fold is a run of documents in their file's order, since neighbours tend to share a source.
     """
-    count = len(corpus.documents)
-    if count < FOLDS * MIN_FOLD_DOCUMENTS:
+    documents = corpus.document[[run.start for run in runs(corpus.document)]]
+    if len(documents) < FOLDS * MIN_FOLD_DOCUMENTS:
         return generated(corpus, generator)
-    fold = np.arange(count) * FOLDS // count
+    fold = np.full(len(corpus.documents), -1)
+    fold[documents] = np.arange(len(documents)) * FOLDS // len(documents)
     tables = []
     for number in range(FOLDS):
         part = corpus.of_documents(fold == number)

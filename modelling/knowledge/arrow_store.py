@@ -196,6 +196,10 @@ class ArrowStore(KnowledgeStore):
         """Return the nearest names, from an index that is built when it is first needed."""
         return self._name_index.nearest(names, count)
 
+    def word_synonyms(self, words: Sequence[str]) -> list[list[str]]:
+        """Return each word's rows of the table `word_synonyms`."""
+        return [self._synonyms_by_word.get(word, []) for word in words]
+
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return the key at or after each, by binary search."""
         return self._name_index.next_keys(keys)
@@ -227,6 +231,14 @@ class ArrowStore(KnowledgeStore):
     @cached_property
     def _name_index(self) -> NameIndex:
         return NameIndex(self._read("aliases"), self._entities)
+
+    @cached_property
+    def _synonyms_by_word(self) -> dict[str, list[str]]:
+        table = self._read_or_empty("word_synonyms", "word", "synonym").to_pydict()
+        by_word = defaultdict(list)
+        for word, synonym in zip(table["word"], table["synonym"], strict=True):
+            by_word[word].append(synonym)
+        return by_word
 
     @cached_property
     def _people_by_surname(self) -> dict[str, list[str]]:

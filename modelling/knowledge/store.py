@@ -151,6 +151,10 @@ class KnowledgeStore(ABC):
         """
 
     @abstractmethod
+    def word_synonyms(self, words: Sequence[str]) -> list[list[str]]:
+        """Return, for each normalised word, those that take its place in an entity's names."""
+
+    @abstractmethod
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return, for each key, the first key of any name that does not sort before it, or "".
 

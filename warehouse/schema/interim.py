@@ -97,6 +97,13 @@ POPULARITY = table(
     Column("popularity", "DOUBLE", "The record's popularity, or else the highest of the counts."),
     key="entity",
 )
+WORD_SYNONYMS = table(
+    "word_synonyms",
+    "The words that stand for one another in the names of one entity. Both are normalised.",
+    Column("word", "VARCHAR", "A word of a name."),
+    Column("synonym", "VARCHAR", "A word that other names have in its place."),
+    key="word synonym",
+)
 ALIAS_TARGETS = table(
     "alias_targets",
     "Each row of the alias table as given, and whether the knowledge base has its entity.",
@@ -249,5 +256,15 @@ DESCRIBED = table(
 )
 
 DETECTOR = (DETECTOR_WORDS, DETECTOR_CUES, DETECTOR_WEIGHTS)
-KNOWLEDGE_BASE = (ENTITIES, REDIRECTS, TYPE_NAMES, ALIASES, POPULARITY, USAGE, TRIPLES, *DETECTOR)
+KNOWLEDGE_BASE = (
+    ENTITIES,
+    REDIRECTS,
+    TYPE_NAMES,
+    ALIASES,
+    POPULARITY,
+    WORD_SYNONYMS,
+    USAGE,
+    TRIPLES,
+    *DETECTOR,
+)
 """The tables of the knowledge base, which every model of a project shares."""

@@ -13,6 +13,8 @@ from kgel.stages.artifact_io import UNQUALIFIED, corpus_in, described_in, resolv
 from kgel.stages.job import Job
 from modelling.data.columns import with_columns
 from modelling.knowledge.alias_uses import SCHEMA, alias_uses
+from modelling.text.normaliser import normalise
+from modelling.text.tokeniser import words_of_column
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.sql import scratch
@@ -43,10 +45,21 @@ def build(
         db.execute("SET VARIABLE is_wiki = ?", [file is None])
         db.execute(UNQUALIFIED)
         db.execute(Path(__file__).with_suffix(".sql").read_text())
-        job.out.write(t.ALIASES, db.sql("FROM aliases").to_arrow_table())
+        aliases = db.sql("FROM aliases").to_arrow_table()
+        job.out.write(t.ALIASES, aliases)
+        db.register("words", _words_of(aliases))
+        synonyms = db.sql(Path(__file__).with_name("aliases_synonyms.sql").read_text())
+        job.out.write(interim.WORD_SYNONYMS, synonyms.to_arrow_table())
         job.out.write(interim.POPULARITY, db.sql("FROM popular").to_arrow_table())
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()
+
+
+def _words_of(aliases: pa.Table) -> pa.Table:
+    """Return each normalised word of each alias, with that one's row as `name`, and its entity."""
+    name, word, spellings = words_of_column(aliases["alias"])
+    keys = pa.array(normalise(spellings), pa.string())
+    return pa.table({"name": name, "entity": aliases["entity"].take(name), "word": keys.take(word)})
 
 
 def _with_entities(rows: pa.Table, redirects: pa.Table) -> pa.Table:

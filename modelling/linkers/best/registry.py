@@ -38,6 +38,7 @@ FEATURES: Registry = {
     "graph.possible": "modelling.linkers.best.features.graph:possible",
     "graph.adjacent": "modelling.linkers.best.features.graph:adjacent",
     "graph.sibling": "modelling.linkers.best.features.graph:sibling",
+    "graph.possible_sibling": "modelling.linkers.best.features.graph:possible_sibling",
     "graph.unknown": "modelling.linkers.best.features.graph:unknown",
     "transe.adjacent": "modelling.linkers.best.features.transe:adjacent",
     "transe.block": "modelling.linkers.best.features.transe:block",

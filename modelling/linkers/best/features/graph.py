@@ -50,11 +50,13 @@ def adjacent(batch: Batch, posterior: Posterior) -> np.ndarray:
 
 def sibling(batch: Batch, posterior: Posterior) -> np.ndarray:
     """Return the log of the support from senses that share a hub with it, such as a state."""
-    sense, in_block, in_name, weight = _hubs(batch)
-    votes = posterior.of_sense[sense]
-    others = np.bincount(in_block, votes)[in_block] - np.bincount(in_name, votes)[in_name]
-    support = maxima(weight * _damped(np.maximum(others, 0)), sense, len(batch.senses), floor=0.0)
-    return support[batch.senses.of_candidate]
+    return _support_at_hubs(batch, posterior.of_sense)
+
+
+def possible_sibling(batch: Batch) -> np.ndarray:
+    """Return `graph.sibling` if each sense counts by the root of one over its name's senses."""
+    name = batch.senses.name
+    return _support_at_hubs(batch, np.bincount(name)[name] ** -0.5)
 
 
 def unknown(batch: Batch, posterior: Posterior) -> np.ndarray:
@@ -67,6 +69,17 @@ def unknown(batch: Batch, posterior: Posterior) -> np.ndarray:
     totals = batch.sum_by_mention(weights * any_edge(batch, posterior))
     mean = totals / np.maximum(batch.sum_by_mention(weights), MIN_TOTAL_WEIGHT)
     return mean[batch.candidate_mention] * ~is_known
+
+
+def _support_at_hubs(batch: Batch, of_sense: np.ndarray) -> np.ndarray:
+    """Return the other names' votes at each candidate's best hub, from those of the senses."""
+    sense, in_block, in_name, weight = _hubs(batch)
+    votes = of_sense[sense]
+    of_name = np.bincount(in_name, votes)[in_name]
+    votes = votes / np.maximum(of_name, 1)  # A name has at most one vote at a hub.
+    others = np.bincount(in_block, votes)[in_block] - np.minimum(of_name, 1)
+    support = maxima(weight * _damped(np.maximum(others, 0)), sense, len(batch.senses), floor=0.0)
+    return support[batch.senses.of_candidate]
 
 
 def _damped(support: np.ndarray) -> np.ndarray:

@@ -38,6 +38,8 @@ AUGMENTATIONS = (
 """The copies that are trained on: the corpus itself, each corruption alone, and then mixtures."""
 GENERATED_AUGMENTATIONS = AUGMENTATIONS[:2]
 """Further copies of a corpus that lists its own candidates, which have the generator's instead."""
+HOW_FOUND = ("found_by", "likeness", "uses")
+"""The columns of candidates that only a generator fills."""
 PROMOTED_SHARE = 0.5
 """The share of gold entities that are put first in a list with rank priors.
 
@@ -84,10 +86,13 @@ def augment(corpus: Corpus, augmentation: Augmentation, random: np.random.Genera
     mentions = with_columns(
         corpus.mentions,
         gold=pc.if_else(is_nil, None, corpus.mentions["gold"]),
-        listed=is_swapped | np.array(corpus.mentions["listed"]),
+        listed=is_swapped | augmentation.rank_priors | np.array(corpus.mentions["listed"]),
     )
     candidates = with_columns(corpus.candidates.take(candidate), mention_id=mention, prior=prior)
-    return Corpus(corpus.documents, mentions, candidates)
+    # A list from elsewhere does not say how its candidates were found.
+    is_listed = mentions["listed"].take(mention)
+    unsaid = {name: pc.if_else(is_listed, None, candidates[name]) for name in HOW_FOUND}
+    return Corpus(corpus.documents, mentions, with_columns(candidates, **unsaid))
 
 
 def _document_entity_keys(document: Ints, entity: Ints) -> Ints:

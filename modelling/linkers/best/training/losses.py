@@ -31,6 +31,8 @@ LABEL_NOISE = 0.003
 """Added to the gold candidate's probability, so that a label with no evidence teaches little."""
 WEIGHT_PENALTY = 1e-3
 """On the square of the features' weights, so that one which never helps falls towards 0."""
+GATE_PENALTY = 20.0
+"""Keeps a small corpus's gate near constant. It is high as the copies repeat every example."""
 ENTITY_TYPE = Hyperparameters(
     hidden_units=64, epochs=12, learning_rate=0.01, batch_size=256, weight_decay=2e-5
 )
@@ -53,7 +55,9 @@ def fit_gate(
     def loss(network: Mlp, rows: Tensor) -> Tensor:
         weights = feature_weights(network, gate_inputs[rows])
         scores = _dot_products(features[rows], weights).masked_fill(is_padding[rows], -torch.inf)
-        return _negative_log_likelihood(scores) + WEIGHT_PENALTY * weights.square().mean()
+        penalty = WEIGHT_PENALTY * weights.square().mean()
+        penalty += GATE_PENALTY * _squared_norm(network) / len(gate_inputs)
+        return _negative_log_likelihood(scores) + penalty
 
     input_names = copies[0].gate_input_names
     feature_names = copies[0].feature_names
@@ -109,8 +113,7 @@ def fit_nil_classifier(
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
         logits = network.output(inputs[rows])[:, 0]
-        norm = network.hidden_weight.square().sum() + network.output_weight.square().sum()
-        penalty = norm / len(inputs)  # A Gaussian prior, which matters less as the data grow.
+        penalty = _squared_norm(network) / len(inputs)
         return functional.binary_cross_entropy_with_logits(logits, is_nil[rows]) + penalty
 
     settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
@@ -138,6 +141,11 @@ def _training_lists(
     lists = np.full((len(corpus), 1 + HARD_NEGATIVES), -1)
     lists[mention[listed], place[listed]] = listed
     return is_used, lists[is_used]
+
+
+def _squared_norm(network: Mlp) -> Tensor:
+    """Return the cost of a Gaussian prior on the weights, which all the examples share."""
+    return network.hidden_weight.square().sum() + network.output_weight.square().sum()
 
 
 def _concatenated(examples: Sequence[tuple[np.ndarray, ...]]) -> list[Tensor]:
