@@ -65,7 +65,8 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 - **The NIL classifier** has the same shape. It reads the gate inputs, each feature's mean under the
   last posterior, and [a few inputs of its own](#nil-inputs). A mention is NIL if that is likelier
   than its top candidate. `nil_share` is the share of mentions that you expect to be NIL. Raise it
-  to catch more of them, at a cost in links.
+  to catch more of them, at a cost in links. A list that was found only by likeness is not put to
+  it, and is [doubted by its likeness](candidates.md#likeness) instead.
 - **Explanations.** The `lead` of a link is, for each feature group, its part of the top candidate's
   score less its part of the second's.
 
@@ -80,7 +81,8 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 3. Augmentation makes {len(AUGMENTATIONS)} copies of the corpus, of which one is unchanged.
    The others have one or more of these: few of the graph's edges or none; priors that give only an
    order, with a distractor in each list; and lists that lack the right entity or belong to another
-   mention. A distractor is the right entity of another mention of the document.
+   mention. A distractor is the right entity of another mention of the document. A corpus that
+   lists its own candidates has two more copies with the generator's, as plain text will.
 4. Each round's gating network is trained on all the copies, with the posteriors of the round
    before. The loss is the negative log likelihood of the right candidate against its
    {HARD_NEGATIVES} likeliest wrong ones (hard negatives).
@@ -103,7 +105,8 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 
 A feature's group is the part of its name before the full stop, and `without` leaves groups out.
 Without `graph`, the `transe` features are 0 too, and without `description`, `coherence.description`
-is. The `description` features and the cosines are measured against their mean in the block.
+is. TransE is slow and adds little to `graph`, so `best` has it only if `[transe]` changes a setting.
+The `description` features and the cosines are measured against their mean in the block.
 
 {table("Feature", FEATURES)}
 ## Gate inputs

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from modelling.candidates.interface import Candidate, CandidateGenerator, MarkedText
 from modelling.data.columns import positions_in, with_columns
-from modelling.data.corpus import Corpus
+from modelling.data.corpus import FOLDS, Corpus
 from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand, ranks, runs
 
@@ -26,8 +26,6 @@ SCHEMA = pa.schema(
     }
 )
 """After the first two, these are the fields of `Candidate`."""
-FOLDS = 10
-"""A fold's names come from nine tenths of the labels, which is nearly what a model will have."""
 MIN_FOLD_DOCUMENTS = 3
 """A corpus that cannot give each fold so many is too small to tell what new texts will bring."""
 
@@ -66,15 +64,10 @@ def generated(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
 
 
 def generated_out_of_fold(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
-    """Return `generated` for a training corpus, by aliases that lack each document's own labels.
-
-    A fold is a run of documents in their file's order, since neighbours tend to share a source.
-    """
-    documents = corpus.document[[run.start for run in runs(corpus.document)]]
-    if len(documents) < FOLDS * MIN_FOLD_DOCUMENTS:
+    """Return `generated` for a training corpus, by aliases that lack the labels of each fold."""
+    if len(corpus.documents) < FOLDS * MIN_FOLD_DOCUMENTS:
         return generated(corpus, generator)
-    fold = np.full(len(corpus.documents), -1)
-    fold[documents] = np.arange(len(documents)) * FOLDS // len(documents)
+    fold = corpus.fold
     tables = []
     for number in range(FOLDS):
         part = corpus.of_documents(fold == number)

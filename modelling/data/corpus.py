@@ -11,6 +11,8 @@ from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in, with_columns
 from modelling.data.ragged import offsets_of
 
+FOLDS = 10
+"""Without one fold, nine tenths of the labels are left: nearly what a model will have."""
 PRIOR_SMOOTHING = 1e-9
 """Added to each prior, so that a list whose priors are all 0 shares its probability evenly."""
 
@@ -73,6 +75,17 @@ class Corpus:
     def document(self) -> Ints:
         """Each mention's row in `documents`, [mentions]."""
         return positions_in(self.mentions["doc_id"], self.documents["doc_id"])
+
+    @cached_property
+    def fold(self) -> Ints:
+        """Each document's fold, or -1 if it has no mentions, [documents].
+
+        A fold is a run of documents in their file's order, since neighbours often share a source.
+        """
+        in_order = self.document[np.diff(self.document, prepend=-1) != 0]
+        fold = np.full(len(self.documents), -1)
+        fold[in_order] = np.arange(len(in_order)) * FOLDS // max(len(in_order), 1)
+        return fold
 
     @cached_property
     def lists(self) -> CandidateLists:

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from kgel.linker import Linker
 from kgel.opening import open_workspace
 from modelling.data.corpus import Corpus
 from modelling.knowledge.arrow_store import ArrowStore
@@ -67,3 +68,22 @@ def test_a_table_counts_for_more_where_the_labels_bear_it_out(tmp_path):
     assert against.one(query) == pytest.approx(11)
     agreeing = built(tmp_path / "for", [("Paris", "fr")] * 9 + [("Paris", "tx")], POPULATIONS)
     assert agreeing.one(query) > 100
+
+
+def test_popularity_tells_namesakes_apart(tmp_path):
+    entities = "id,name,popularity\nfr,Paris,300\ntx,Paris,100\nny,New York,\n"
+    project = built(tmp_path, [("Gotham", "ny")], entities=entities)
+    priors = project.sql("SELECT entity, prior FROM aliases WHERE alias = 'Paris' ORDER BY entity")
+    assert priors == [("fr", 0.75), ("tx", 0.25)]
+
+
+def test_words_that_stand_for_each_other_in_several_entities_names_are_synonyms(tmp_path):
+    kinds = ["failure", "stone", "cyst"]
+    rows = [f"{kind},renal {kind},kidney {kind}" for kind in kinds]
+    rows += ["pain,renal pain,", "liver,liver pain,"]
+    labels = [("renal cyst", "cyst")]
+    project = built(tmp_path, labels, entities="\n".join(["id,name,aliases", *rows]))
+    project.build()
+    request = {"text": "kidney pain", "mentions": [{"start": 0, "end": 11}]}
+    [reply] = Linker.load(project.root).link([request])
+    assert reply["mentions"][0]["entity"] == "pain"

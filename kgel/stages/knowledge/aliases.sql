@@ -77,10 +77,10 @@ FROM merged JOIN appeal USING (entity)
 WINDOW alike AS (PARTITION BY alias);
 
 -- A table's numbers may be links, populations or guesses, so its priors are a Dirichlet prior for
--- the labels. It is worth the number of labels that best predicts each document's from the others'.
+-- the labels. It is worth the number of labels that best predicts each fold's from the others'.
 SET VARIABLE strength = (
-    WITH in_document AS (
-        SELECT doc_id, alias, entity, sum(weight ORDER BY weight) AS weight
+    WITH in_fold AS (
+        SELECT fold, alias, entity, sum(weight ORDER BY weight) AS weight
         FROM uses SEMI JOIN tabled USING (alias) GROUP BY ALL
     ),
     elsewhere AS (
@@ -88,9 +88,9 @@ SET VARIABLE strength = (
             coalesce(prior, 0) AS prior,
             round(sum(weight) OVER (PARTITION BY alias, entity) - weight, 6) AS of_entity,
             sum(weight) OVER (PARTITION BY alias)
-                - sum(weight) OVER (PARTITION BY alias, doc_id) AS of_alias,
-            weight / sum(weight) OVER (PARTITION BY alias, doc_id) AS share
-        FROM in_document LEFT JOIN tabled USING (alias, entity)
+                - sum(weight) OVER (PARTITION BY alias, fold) AS of_alias,
+            weight / sum(weight) OVER (PARTITION BY alias, fold) AS share
+        FROM in_fold LEFT JOIN tabled USING (alias, entity)
     )
     SELECT strength
     FROM (SELECT 2 ** unnest(range(11)) AS strength)

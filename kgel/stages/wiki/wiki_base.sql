@@ -9,12 +9,13 @@ SELECT
 FROM roles LEFT JOIN (FROM pages WHERE namespace = 0) USING (title)
 WHERE role <> 'disambiguation';
 
--- A link counts once. A title, a redirect or a line of a disambiguation page counts half.
+-- A link counts once for each page. A title, a redirect or a line of a disambiguation page counts half.
 CREATE MACRO with_spaces(title) AS replace(title, '_', ' ');
 CREATE MACRO short_name(title) AS unqualified(with_spaces(title));
 CREATE VIEW names AS
 WITH uses AS (
-    SELECT anchor AS alias, entity, 1 AS count FROM links WHERE role IN ('train', 'other')
+    SELECT anchor AS alias, entity, count(DISTINCT title) AS count
+    FROM links WHERE role IN ('train', 'other') GROUP BY ALL
     UNION ALL
     SELECT unnest(list_distinct([with_spaces(title), short_name(title)])), entity, 0.5
     FROM (SELECT title, entity FROM mappings UNION SELECT title, title FROM roles)

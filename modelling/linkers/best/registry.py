@@ -22,7 +22,6 @@ FEATURES: Registry = {
     "name.covered": "modelling.linkers.best.features.name:covered",
     "name.covering": "modelling.linkers.best.features.name:covering",
     "likeness.name": "modelling.linkers.best.features.likeness:name",
-    "likeness.alias": "modelling.linkers.best.features.likeness:alias",
     "likeness.in_text": "modelling.linkers.best.features.likeness:in_text",
     "kind.fit": "modelling.linkers.best.features.entity_type:fit",
     "title.found": "modelling.linkers.best.features.title:found",

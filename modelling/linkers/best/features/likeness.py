@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from modelling.candidates.by_alias import BY_DEFINITION, BY_SHORT_FORM
-from modelling.candidates.interface import BY_ALIAS
 from modelling.linkers.best.batch import Batch
 
 LIKENESS_SCALE = 4
@@ -17,15 +16,7 @@ def name(batch: Batch) -> np.ndarray:
     return LIKENESS_SCALE * (batch.corpus.likeness - 1)
 
 
-def alias(batch: Batch) -> np.ndarray:
-    """Return whether the mention is one of its aliases."""
-    return _is_found_by(batch, BY_ALIAS)
-
-
 def in_text(batch: Batch) -> np.ndarray:
     """Return whether it was found by a long form or a definition of the mention in the text."""
-    return _is_found_by(batch, BY_DEFINITION, BY_SHORT_FORM)
-
-
-def _is_found_by(batch: Batch, *ways: str) -> np.ndarray:
-    return np.array(pc.is_in(batch.corpus.candidates["found_by"], pa.array(ways)))
+    ways = pa.array([BY_DEFINITION, BY_SHORT_FORM])
+    return np.array(pc.is_in(batch.corpus.candidates["found_by"], ways))
