@@ -105,7 +105,7 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 
 A feature's group is the part of its name before the full stop, and `without` leaves groups out.
 Without `graph`, the `transe` features are 0 too, and without `description`, `coherence.description`
-is. TransE is slow and adds little to `graph`, so `best` has it only if `[transe]` changes a setting.
+is. TransE is slow and adds little, so `best` has it only if `[transe]` changes a setting.
 The `description` features and the cosines are measured against their mean in the block.
 
 {table("Feature", FEATURES)}

@@ -20,6 +20,8 @@ COSINE_WEIGHT = 0.65
 ALIAS_COVER_WEIGHT = 0.3
 MENTION_COVER_WEIGHT = 0.05
 """The three parts of a likeness. A mention more often adds words to its alias than drops some."""
+CONFLICT_WEIGHT = 0.3
+"""What is lost where each name has words that the other lacks: `heart failure`, `renal failure`."""
 MAX_LIKENESS = 0.99
 """Only an alias itself has 1, and not its words in another order."""
 MIN_WORD_LIKENESS = 0.7
@@ -57,16 +59,16 @@ def likenesses(mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndar
     distinct, meeting = np.unique(meetings, return_inverse=True)
     alike = _word_likenesses(keys, lengths, *np.divmod(distinct, 1 << INDEX_BITS))[meeting]
 
+    mention_cover, mention_misses = _cover(
+        of_mention, maxima(alike, left, len(of_mention.word), 0.0), lengths, count
+    )
+    alias_cover, alias_misses = _cover(
+        of_alias, maxima(alike, right, len(of_alias.word), 0.0), lengths, count
+    )
     likeness = COSINE_WEIGHT * cosines
-    unmatched = np.zeros(count)
-    sides = (MENTION_COVER_WEIGHT, of_mention, left), (ALIAS_COVER_WEIGHT, of_alias, right)
-    for weight, words, item in sides:
-        best = maxima(alike, item, len(words.word), floor=0.0)
-        letters = np.bincount(words.pair, lengths[words.word], count)
-        covered = np.bincount(words.pair, best * lengths[words.word], count)
-        likeness = likeness + weight * covered / np.maximum(letters, 1)
-        unmatched += np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (letters == 0)
-    floor = INFLECTED_NAME_LIKENESS * (unmatched == 0)
+    likeness += ALIAS_COVER_WEIGHT * alias_cover + MENTION_COVER_WEIGHT * mention_cover
+    likeness *= 1 - CONFLICT_WEIGHT * (1 - np.maximum(mention_cover, alias_cover))
+    floor = INFLECTED_NAME_LIKENESS * (mention_misses + alias_misses == 0)
     return np.minimum(floor + (1 - floor) * likeness, MAX_LIKENESS)
 
 
@@ -81,6 +83,19 @@ def stems_of(key: str) -> list[str]:
     stems = [letters[:-cut] for cut in range(1, MAX_ENDING + 1)]
     stems += [letters[cut:] for cut in range(1, MAX_PREFIX + 1)]
     return normalise(stem for stem in stems if len(stem) > 1)
+
+
+def _cover(
+    words: _Words, best: np.ndarray, lengths: Ints, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the share of each name's letters that its pair's other name has, and the words missed.
+
+    `best` is each word's highest likeness to a word of the other name.
+    """
+    letters = np.bincount(words.pair, lengths[words.word], count)
+    covered = np.bincount(words.pair, best * lengths[words.word], count)
+    misses = np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (letters == 0)
+    return covered / np.maximum(letters, 1), misses
 
 
 def _word_likenesses(keys: np.ndarray, lengths: Ints, used: Ints, listed: Ints) -> np.ndarray:

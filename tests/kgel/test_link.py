@@ -57,7 +57,7 @@ def test_mentions_are_found_linked_and_explained(linker):
     assert said(reply) == ["Scotland_national_cricket_team", "England_cricket_team"]
     why = said(reply, "explanation")[0]
     # The table gives it 0.2, and the training corpus's labels raise that.
-    assert (why["prior"], why["runner_up"]) == (pytest.approx(0.33, abs=0.01), "Scotland")
+    assert (why["prior"], why["runner_up"]) == (0.425, "Scotland")
     assert why["lead"]["prior"] < 0 < sum(why["lead"].values())
     assert "wickets" in why["context_words"]
     [reply] = linker.link("Edinburgh is the capital of Scotland.", explain=True)
