@@ -13,13 +13,15 @@ from modelling.data.mlp import Mlp, NamedMlp
 from modelling.training.fit_mlp import Hyperparameters, fit_mlp
 
 SETTINGS = Hyperparameters(
-    hidden_units=64, epochs=20, learning_rate=0.01, batch_size=512, weight_decay=1e-4
+    hidden_units=128, epochs=20, learning_rate=0.005, batch_size=512, weight_decay=1e-4
 )
 """Weight decay draws the correction towards 0, so that few labels leave the guess as it is."""
-MAX_EXAMPLES_SEEN = 5_000_000
-"""A large corpus needs fewer epochs."""
 DROPOUT = 0.15
 """The share of inputs that each step hides, so that the network leans on no single one."""
+FEW_EXAMPLES = 30_000
+"""With more, the weight decay and the dropout shrink in proportion."""
+MAX_EXAMPLES_SEEN = 6_000_000
+"""A large corpus needs fewer epochs."""
 SEED = 0
 
 
@@ -42,13 +44,19 @@ def fit_network(parts: Sequence[Examples]) -> NamedMlp:
     guess = torch.from_numpy(np.concatenate([part.guess for part in parts])).float()
     labels = torch.from_numpy(np.concatenate([part.is_mention for part in parts])).float()
     count, width = inputs.shape
+    caution = min(FEW_EXAMPLES / count, 1)
+    dropout = caution * DROPOUT
+    settings = replace(
+        SETTINGS,
+        epochs=min(SETTINGS.epochs, MAX_EXAMPLES_SEEN // count + 1),
+        weight_decay=caution * SETTINGS.weight_decay,
+    )
     random = torch.Generator().manual_seed(SEED)
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
-        is_kept = torch.rand(len(rows), width, generator=random) >= DROPOUT
-        scores = guess[rows] + network.output(inputs[rows].float() * is_kept / (1 - DROPOUT))[:, 0]
+        is_kept = torch.rand(len(rows), width, generator=random) >= dropout
+        scores = guess[rows] + network.output(inputs[rows].float() * is_kept / (1 - dropout))[:, 0]
         return functional.binary_cross_entropy_with_logits(scores, labels[rows])
 
-    epochs = min(SETTINGS.epochs, MAX_EXAMPLES_SEEN // count + 1)
-    network, _ = fit_mlp(loss, count, width, 1, replace(SETTINGS, epochs=epochs), SEED)
+    network, _ = fit_mlp(loss, count, width, 1, settings, SEED)
     return NamedMlp(network, parts[0].names, ["mention"])

@@ -25,7 +25,7 @@ FOLDS = 6
 """Each is judged by the counts and aliases of the others, so those are nearly as in use."""
 MIN_LABELS = 500
 """Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
-MAX_CHARACTERS = 12_000_000
+MAX_CHARACTERS = 16_000_000
 """The network learns from a sample of this size, since more adds little. All text is counted."""
 
 
