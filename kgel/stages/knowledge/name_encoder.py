@@ -21,7 +21,7 @@ MIN_DOCUMENTS = 4
 the ranker would train on likenesses that the document's own label had raised."""
 _SYNONYMS = f"""
     WITH used AS (
-        SELECT alias, entity, sum(weight) AS uses, count(DISTINCT doc_id) AS documents
+        SELECT alias, entity, sum(weight) AS uses, count(*) AS documents
         FROM uses GROUP BY ALL
     )
     SELECT alias AS name, entity FROM aliases LEFT JOIN used USING (alias, entity)
