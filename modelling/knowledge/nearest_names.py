@@ -16,6 +16,8 @@ from modelling.data.indices import search, take_or
 from modelling.data.ragged import owners
 from modelling.knowledge.nearest_names_grams import count_grams, idf
 
+INDEX_TABLES = ("index_grams", "index_postings", "index_names")
+"""Those that an index is saved as."""
 WORK_BEFORE_KERNEL = 200_000_000
 """numpy compares about so many queries with names in the time that numba takes to start."""
 WORK_PER_QUERY = 20_000
@@ -56,7 +58,7 @@ class NearestNames:
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, pa.Table]) -> "NearestNames":
-        """Return the index whose `tables` these are. Tables of one chunk are not copied."""
+        """Return the index whose `tables` these are."""
         index = cls.__new__(cls)
         index._use(tables)
         return index
@@ -82,12 +84,13 @@ class NearestNames:
 
     def _use(self, tables: Mapping[str, pa.Table]) -> None:
         self._tables = tables
-        self._keys = tables["grams"]["key"].to_numpy()
-        self._name_counts = tables["grams"]["names"].to_numpy()
-        self._starts = tables["grams"]["start"].to_numpy()
-        self._stops = tables["grams"]["stop"].to_numpy()
-        self._postings = tables["postings"]["name"].to_numpy()
-        self._scale = tables["names"]["scale"].to_numpy()
+        self.names = tables["index_names"]["name"].combine_chunks()
+        self._keys = tables["index_grams"]["key"].to_numpy()
+        self._name_counts = tables["index_grams"]["names"].to_numpy()
+        self._starts = tables["index_grams"]["start"].to_numpy()
+        self._stops = tables["index_grams"]["stop"].to_numpy()
+        self._postings = tables["index_postings"]["name"].to_numpy().view(np.uint32)
+        self._scale = tables["index_names"]["scale"].to_numpy().astype(np.float32)
         self._work = 0
 
     def _terms(self, queries: Sequence[str]) -> Terms:
@@ -144,9 +147,11 @@ def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
     scale = _scales(counts, idf(name_counts, len(names)))
     grams = {"key": keys, "names": name_counts, "start": stops - sizes, "stop": stops}
     return {
-        "grams": pa.table(grams),
-        "postings": pa.table({"name": np.repeat(counts.indices, counts.data).astype(np.uint32)}),
-        "names": pa.table({"scale": scale.astype(np.float32)}),
+        "index_grams": pa.table(grams),
+        "index_postings": pa.table(
+            {"name": np.repeat(counts.indices, counts.data).astype(np.int32)}
+        ),
+        "index_names": pa.table({"name": names, "scale": scale}),
     }
 
 
