@@ -23,6 +23,7 @@ from modelling.data.ragged import expand
 from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
 from modelling.knowledge.name_index import NameIndex
+from modelling.knowledge.nearest_names import INDEX_TABLES, NearestNames
 from modelling.knowledge.store import (
     SCAN_ROWS,
     EncoderTables,
@@ -193,8 +194,12 @@ class ArrowStore(KnowledgeStore):
         return self._name_index.weights(keys)
 
     def nearest_names(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
-        """Return the nearest names, from an index that is built when it is first needed."""
+        """Return the nearest names, from an index that is read or built when first needed."""
         return self._name_index.nearest(names, count)
+
+    def index_tables(self) -> dict[str, pa.Table]:
+        """Return that index as tables. A store that is given them need not build it."""
+        return self._name_index.by_grams().tables()
 
     def word_synonyms(self, words: Sequence[str]) -> list[list[str]]:
         """Return each word's rows of the table `word_synonyms`."""
@@ -230,7 +235,12 @@ class ArrowStore(KnowledgeStore):
 
     @cached_property
     def _name_index(self) -> NameIndex:
-        return NameIndex(self._read("aliases"), self._entities)
+        is_saved = all(name in self._tables for name in INDEX_TABLES)
+        saved = self._read_nearest_names if is_saved else None
+        return NameIndex(self._read("aliases"), self._entities, saved)
+
+    def _read_nearest_names(self) -> NearestNames:
+        return NearestNames.from_tables({name: self._read(name) for name in INDEX_TABLES})
 
     @cached_property
     def _synonyms_by_word(self) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """The names of a knowledge base in memory, sorted by their normalised form."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache, partial
 from itertools import compress, islice
@@ -25,8 +25,13 @@ MIN_WEIGHT = 1e-8
 class NameIndex:
     """The aliases, and each entity's own name with and without its qualifier."""
 
-    def __init__(self, aliases: pa.Table, entities: pa.Table) -> None:
-        """`aliases` has alias, entity, prior and any weight; `entities`, entity and both names."""
+    def __init__(
+        self, aliases: pa.Table, entities: pa.Table, saved: Callable[[], NearestNames] | None = None
+    ) -> None:
+        """`aliases` has alias, entity, prior and any weight; `entities`, entity and both names.
+
+        `saved` reads the index of 3-grams, which is otherwise built when it is first needed.
+        """
         full_names = entities["name"]
         short_names = entities["short_name"]
         no_priors = pa.nulls(len(entities), pa.float64())
@@ -45,7 +50,7 @@ class NameIndex:
             weights[: len(aliases)] = aliases["weight"].fill_null(0)
         self._weights = weights[order]
         # A view shares this, so that the index of 3-grams is built once for them all.
-        self._nearest = cache(partial(_nearest_index, self._names["alias"]))
+        self.by_grams = cache(saved or partial(_nearest_index, self._names["alias"]))
 
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return, for each key, the first one of the index that does not sort before it, or ""."""
@@ -68,9 +73,9 @@ class NameIndex:
 
     def nearest(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
         """Return the names that are most like each of these. A view may lack some of them."""
-        distinct, index = self._nearest()
+        index = self.by_grams()
         query, name, cosine = index.search(names, count)
-        return query, distinct.take(name).to_pylist(), cosine
+        return query, index.names.take(name).to_pylist(), cosine
 
     def without(self, uses: pa.Table) -> "NameIndex":
         """Return the index less some `alias_uses`. An alias left with no weight goes."""
@@ -103,9 +108,8 @@ class NameIndex:
         return [range(bisect_left(self._keys, key), bisect_right(self._keys, key)) for key in keys]
 
 
-def _nearest_index(names: pa.ChunkedArray) -> tuple[pa.Array, NearestNames]:
-    distinct = names.unique()
-    return distinct, NearestNames(distinct)
+def _nearest_index(names: pa.ChunkedArray) -> NearestNames:
+    return NearestNames(names.unique())
 
 
 def _weights_of_pairs(uses: pa.Table, pairs: Ints) -> np.ndarray:

@@ -104,6 +104,26 @@ WORD_SYNONYMS = table(
     Column("synonym", "VARCHAR", "A word that other names have in its place."),
     key="word synonym",
 )
+INDEX_NAMES = table(
+    "index_names",
+    "The names in the index of 3-grams, which only a large knowledge base saves.",
+    Column("name", "VARCHAR", "An alias, or an entity's own name."),
+    Column("scale", "DOUBLE", "1 over the length of its TF-IDF vector."),
+)
+INDEX_GRAMS = table(
+    "index_grams",
+    "The 3-grams in that index.",
+    Column("key", "BIGINT", "The three characters as one number."),
+    Column("names", "INTEGER", "How many names have it."),
+    Column("start", "BIGINT", "Its first row in `index_postings`."),
+    Column("stop", "BIGINT", "The row after its last."),
+    key="key",
+)
+INDEX_POSTINGS = table(
+    "index_postings",
+    "The names that have each 3-gram.",
+    Column("name", "INTEGER", "A row of `index_names`."),
+)
 ALIAS_TARGETS = table(
     "alias_targets",
     "Each row of the alias table as given, and whether the knowledge base has its entity.",
@@ -256,6 +276,7 @@ DESCRIBED = table(
 )
 
 DETECTOR = (DETECTOR_WORDS, DETECTOR_CUES, DETECTOR_WEIGHTS)
+INDEX = (INDEX_NAMES, INDEX_GRAMS, INDEX_POSTINGS)
 KNOWLEDGE_BASE = (
     ENTITIES,
     REDIRECTS,
@@ -266,5 +287,6 @@ KNOWLEDGE_BASE = (
     USAGE,
     TRIPLES,
     *DETECTOR,
+    *INDEX,
 )
 """The tables of the knowledge base, which every model of a project shares."""

@@ -13,12 +13,16 @@ from kgel.stages.artifact_io import UNQUALIFIED, corpus_in, described_in, resolv
 from kgel.stages.job import Job
 from modelling.data.columns import with_columns
 from modelling.knowledge.alias_uses import SCHEMA, alias_uses
+from modelling.knowledge.arrow_store import ArrowStore
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import words_of_column
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.sql import scratch
 from warehouse.store.artifacts import Artifact
+
+MIN_ALIASES_TO_SAVE_INDEX = 50_000
+"""The index of fewer names' 3-grams is built about as fast as it would be read."""
 
 
 def build(
@@ -53,6 +57,13 @@ def build(
         job.out.write(interim.POPULARITY, db.sql("FROM popular").to_arrow_table())
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()
+    if len(aliases) >= MIN_ALIASES_TO_SAVE_INDEX:
+        store = ArrowStore(
+            {"entities": entities.file(t.ENTITIES), "aliases": job.out.path / t.ALIASES.file}
+        )
+        index = store.index_tables()
+        for table in interim.INDEX:
+            job.out.write(table, index[table.name])
 
 
 def _words_of(aliases: pa.Table) -> pa.Table:
