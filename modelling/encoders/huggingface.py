@@ -19,7 +19,8 @@ def load_encoder(
 ) -> tuple[Any, Any]:
     """Load a model's tokenizer and the model, with only its first `layers` if that is given.
 
-    `model_class` names a class of the library. No code that comes with a model is run.
+    `model_class` names a class of the library. No code that comes with a model is run, and nor
+    are the Hub's kernels, which the library would otherwise download for a GPU.
     """
     library = transformers()
     try:
@@ -29,7 +30,7 @@ def load_encoder(
         config.num_hidden_layers = layers or config.num_hidden_layers
         tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model = getattr(library, model_class).from_pretrained(
-            name, config=config, trust_remote_code=False
+            name, config=config, trust_remote_code=False, use_kernels=False
         )
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
