@@ -13,8 +13,9 @@ import torch
 from torch.nn import functional
 
 from benchmarks.common import show, skewed_graph, timed
-from kg.backends.gpu.backend import TorchBackend
+from kg.backends.gpu.backend import GpuBackend
 from kg.backends.interface import TrainingState
+from kg.backends.plain import PlainBackend
 from kg.config import ADAGRAD_EPSILON, TransEConfig
 
 LEARNING_RATE = 0.02
@@ -57,8 +58,8 @@ def seconds_of(function):
 
 def compare(device, config, graph):
     """Print the speed of an epoch and of ranking's distances, with the kernels and without."""
-    kernels = TorchBackend(device)
-    plain = TorchBackend(device, use_triton=False)
+    kernels = GpuBackend(device)
+    plain = PlainBackend(device)
     rows = graph.entities + graph.relations
 
     def new_state():

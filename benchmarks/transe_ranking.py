@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import real_graph, show, timed
 from kg.backends.cpu.backend import CpuBackend
-from kg.backends.gpu.backend import TorchBackend
+from kg.backends.plain import PlainBackend
 from kg.config import TransEConfig
 from kg.pairs import PairScorer
 from kg.ranking import Ranker
@@ -16,7 +16,7 @@ from kg.vectors import Vectors
 from kgel_common.arrays import padded
 
 KERNELS = CpuBackend()
-PLAIN = TorchBackend("cpu", use_triton=False)
+PLAIN = PlainBackend("cpu")
 REPEATS = 2
 """The shortest time counts, which leaves out the first call's compiling."""
 PAPER_RELATIONS = 486

@@ -13,6 +13,8 @@ MAX_BATCH_SIZE = 1 << 20
 
 ADAGRAD_EPSILON = 1e-10
 """Keeps Adagrad from dividing by zero for a row whose gradients have all been zero."""
+MIN_SQUARED_LENGTH = 1e-24
+"""Keeps a vector of zeros finite when it is normalised, with the same floor as torch's."""
 
 
 @dataclass(frozen=True)

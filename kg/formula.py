@@ -1,15 +1,10 @@
 """TransE's loss in plain torch. The CPU and GPU kernels are tested against this."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from kg.config import TransEConfig
-
-Distances = Callable[[Tensor, Tensor, int], Tensor]
-"""A function that does what `distances` does."""
 
 
 def distances(queries: Tensor, targets: Tensor, norm: int) -> Tensor:
@@ -34,11 +29,7 @@ def triple_losses(positive: Tensor, negative: Tensor, config: TransEConfig) -> T
 
 
 def chunk_losses(
-    queries: Tensor,
-    answers: Tensor,
-    negatives: Tensor,
-    config: TransEConfig,
-    between: Distances = distances,
+    queries: Tensor, answers: Tensor, negatives: Tensor, config: TransEConfig
 ) -> Tensor:
     """Return each triple's loss against the negatives of its chunk: `[chunks, triples]`.
 
@@ -46,4 +37,4 @@ def chunk_losses(
     `[chunks, triples, dim]`, and `negatives` is `[chunks, negatives, dim]`.
     """
     positive = torch.linalg.vector_norm(queries - answers, config.norm, -1)
-    return triple_losses(positive, between(queries, negatives, config.norm), config)
+    return triple_losses(positive, distances(queries, negatives, config.norm), config)

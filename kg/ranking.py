@@ -4,13 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from kg.backends.interface import Array, Backend
+from kg.backends.interface import Array, Backend, queries_per_block
 from kg.graph import HEAD, RELATION, TAIL, Graph
 from kg.vectors import Vectors
 from kgel_common.arrays import Ints, padded
 
-MIN_QUERIES_PER_BLOCK = 32
-"""Each pass over the entity table serves at least this many queries, however large it is."""
 HITS_AT = (1, 3, 10)
 """The cut-offs that papers on link prediction report."""
 
@@ -37,7 +35,7 @@ class Ranker:
         `entities` and `relations` are padded rows on the device.
         """
         put = self.backend.put
-        size = max(self.backend.distances_per_block // len(entities), MIN_QUERIES_PER_BLOCK)
+        size = queries_per_block(self.backend.distances_per_block, len(entities))
 
         def rank_block(anchor: int, start: int) -> Ints:
             block = put(self.triples[start : start + size])

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from tests.projects import Project
 
-os.environ["TRITON_INTERPRET"] = "1"
+os.environ.setdefault("TRITON_INTERPRET", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("DGLBACKEND", "pytorch")
 for name in ("KGEL_PROJECT", "KGEL_WORKSPACE", "KGEL_SET", "KGEL_CONTACT"):

@@ -12,6 +12,14 @@ T = TypeVar("T")
 Array = Any
 """A numpy array or a torch tensor, whichever the backend works on."""
 
+MIN_QUERIES_PER_BLOCK = 32
+"""Each pass over the entity table serves at least this many queries, however large it is."""
+
+
+def queries_per_block(distances_per_block: int, entities: int) -> int:
+    """Return how many queries to rank against all the entities at once."""
+    return max(distances_per_block // entities, MIN_QUERIES_PER_BLOCK)
+
 
 @dataclass(frozen=True)
 class TrainingState:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kg.backends.cpu.backend import CpuBackend
-from kg.backends.gpu.backend import TorchBackend
+from kg.backends.plain import PlainBackend
 from kg.graph import Graph
 from kg.pairs import PairScorer
 from kg.ranking import Ranker, evaluate
@@ -14,7 +14,11 @@ from kg.vectors import Vectors
 from kgel_common.arrays import padded
 from tests.graphs import random_triples
 
-BACKENDS = {"numba": CpuBackend, "torch": lambda: TorchBackend("cpu")}
+BACKENDS = {
+    "numba": CpuBackend,
+    "torch": lambda: PlainBackend("cpu"),
+    "triton": lambda: pytest.importorskip("kg.backends.gpu.backend").GpuBackend("cpu"),
+}
 
 
 def whole_numbers(random, norm):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from kg.backends import open_backend
 from kg.backends.cpu.backend import CpuBackend
 from kg.backends.cpu.schedule import shards, useful_threads
-from kg.backends.gpu.backend import TorchBackend
+from kg.backends.plain import PlainBackend
 from kg.config import RECIPES, TransEConfig
 from kg.graph import Graph, with_validation
 from kg.ranking import evaluate
@@ -25,9 +25,7 @@ SMALL = TransEConfig(dim=16, batch_size=128, negatives=16, epochs=40, holdout=0.
 
 @pytest.mark.parametrize("norm", [1, 2])
 @pytest.mark.parametrize(
-    "backend",
-    [CpuBackend(1), CpuBackend(2), TorchBackend("cpu", use_triton=False)],
-    ids=lambda b: b.name,
+    "backend", [CpuBackend(1), CpuBackend(2), PlainBackend("cpu")], ids=lambda b: b.name
 )
 def test_it_learns_and_keeps_the_best_vectors(backend, norm):
     trained = train(grid(), replace(SMALL, norm=norm, learning_rate=1.0), backend)

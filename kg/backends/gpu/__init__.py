@@ -1,1 +1,1 @@
-"""The torch backend, and Triton kernels for the formulas in `kg.formula`."""
+"""TransE on a CUDA GPU, as Triton kernels that compute what `kg.backends.plain` does."""

@@ -1,151 +1,53 @@
-"""TransE with torch. Triples, samples and vectors stay on the device for a whole epoch."""
+"""TransE on a GPU. Triples, samples and vectors stay on the device for a whole run."""
 
-from collections.abc import Callable, Iterable
-
-import numpy as np
 import torch
+import triton
 from torch import Tensor
-from torch.nn import functional
 
-from kg import formula
-from kg.backends.gpu.checked import CheckedDistances
-from kg.backends.interface import T, TrainingState
-from kg.config import ADAGRAD_EPSILON
-from kg.graph import HEAD, RELATION, TAIL
+from kg.backends.gpu import distance
+from kg.backends.gpu.step import FusedSteps
+from kg.backends.interface import TrainingState
+from kg.backends.plain import PlainBackend
+from kgel_common.arrays import round_up
 
-SEED_LIMIT = 2**63
-"""torch takes a seed that fits a signed 64-bit integer."""
+ALIGNED_COLUMNS = 16
+"""Triton loads several values at once only from rows whose length is a multiple of this."""
 
 
-class TorchBackend:
-    """A `Backend` of torch tensors, which takes L1 distances with Triton's kernels if it can."""
+class GpuBackend(PlainBackend):
+    """A `Backend` of Triton kernels. Triton's interpreter can also run them, on any device."""
 
-    distances_per_block = 1 << 26
-
-    def __init__(self, device: str, use_triton: bool = True) -> None:
-        self.device = torch.device(device)
-        self._gpu = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else ""
-        self._triton = CheckedDistances() if use_triton else None
-        self._distances: formula.Distances = self._triton or formula.distances
-
-    @property
-    def name(self) -> str:
-        """The device and the kernels in use, for the run's record."""
-        if self._triton is None:
-            kernels = "torch"
-        elif self._triton.failure:
-            kernels = f"torch, since Triton's kernels failed: {self._triton.failure}"
-        else:
-            kernels = "Triton"
-        details = f"{self._gpu}, {kernels}" if self._gpu else kernels
-        return f"{self.device.type} ({details})"
-
-    def put(self, array: np.ndarray) -> Tensor:
-        """Copy an array to the device."""
-        return torch.tensor(array, device=self.device)
-
-    def get(self, array: Tensor) -> np.ndarray:
-        """Return a tensor as a numpy array."""
-        return array.cpu().numpy()
+    def __init__(self, device: str = "cuda") -> None:
+        super().__init__(device)
+        self._is_interpreted = triton.knobs.runtime.interpret
+        card = "interpreted" if self._is_interpreted else torch.cuda.get_device_name(self.device)
+        self.name = f"{self.device.type} ({card}, Triton)"
+        self._steps: FusedSteps | None = None
 
     def distances(self, queries: Tensor, targets: Tensor, norm: int) -> Tensor:
         """Return the distance from every query to every target: `[queries, targets]`."""
-        return self._distances(queries[None], targets[None], norm)[0]
-
-    def row_minima(self, matrix: Tensor) -> Tensor:
-        """Return the smallest value of each row."""
-        return matrix.amin(1)
-
-    def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
-        """Return `function` of each item, one after another, since each fills the device."""
-        return [function(item) for item in items]
+        count, width = queries.shape
+        # The kernel wants one side transposed. The targets may be the whole table, so they stay.
+        transposed = queries.new_zeros(1, width, round_up(count, ALIGNED_COLUMNS))
+        transposed[0, :, :count] = queries.T
+        out = queries.new_empty(1, len(targets), transposed.shape[2])
+        points = targets.contiguous()[None]
+        distance.distance_launch(points, transposed, out, norm, distance.RANKING_TILE).run()
+        return out[0, :, :count].T
 
     def prepare(self, state: TrainingState) -> None:
-        """Do nothing: Triton compiles each kernel when the first step calls it."""
+        """Compile the step's kernels, and record them as CUDA graphs."""
+        self.steps_of(state)
 
     def train_epoch(self, state: TrainingState, seed: int, learning_rate: float) -> float:
         """Pass once over the triples in a random order, and return the summed loss."""
-        count = len(state.triples)
-        random = torch.Generator(self.device).manual_seed(seed % SEED_LIMIT)
-        order = torch.randperm(count, generator=random, device=self.device)
-        samples = torch.randint(
-            state.entities, state.config.sample_shape(count), generator=random, device=self.device
-        )
-        losses = []
-        for step, batch in enumerate(state.triples[order].split(state.config.batch_size)):
-            corrupt_tails = (seed + step) % 2 == 0
-            losses.append(self.step(state, batch, samples[step], corrupt_tails, learning_rate))
-        return torch.stack(losses).sum().item()
+        return self.steps_of(state).train_epoch(seed, learning_rate)
 
-    def step(
-        self,
-        state: TrainingState,
-        triples: Tensor,
-        samples: Tensor,
-        corrupt_tails: bool,
-        learning_rate: float,
-    ) -> Tensor:
-        """Make one update from `triples`, `[count, 3]`, and `samples`, `[chunks, negatives]`.
-
-        Return the summed loss. No shape depends on the data, so the host never has to wait.
-        """
-        config = state.config
-        count = len(triples)
-        samples = samples[: -(-count // config.chunk_size)]  # The last batch may have fewer chunks.
-        id_blocks = [
-            triples[:, HEAD if corrupt_tails else TAIL],
-            triples[:, RELATION] + state.entities,
-            triples[:, TAIL if corrupt_tails else HEAD],
-            samples.flatten(),
-        ]
-        ids = torch.cat(id_blocks)
-        rows = state.table[ids].requires_grad_()
-        anchors, relations, answers, negatives = rows.split([len(block) for block in id_blocks])
-        queries = anchors + relations if corrupt_tails else anchors - relations
-
-        losses = formula.chunk_losses(
-            _in_chunks(queries, config.chunk_size),
-            _in_chunks(answers, config.chunk_size),
-            _in_chunks(negatives, config.negatives),
-            config,
-            self._distances,
-        )
-        loss = losses.flatten()[:count].sum()
-        (gradients,) = torch.autograd.grad(loss, rows)
-        self._update(state, ids, rows.detach(), gradients, learning_rate)
-        return loss.detach()
-
-    def _update(
-        self,
-        state: TrainingState,
-        ids: Tensor,
-        rows: Tensor,
-        gradients: Tensor,
-        learning_rate: float,
-    ) -> None:
-        """Move the table's rows `ids`, whose values are `rows`, against their gradients.
-
-        Every copy of a repeated row gets the same summed gradient, so all write back one value.
-        """
-        config = state.config
-        position = torch.empty(len(state.table), dtype=torch.int64, device=self.device)
-        position[ids] = torch.arange(len(ids), device=self.device)
-        chosen_copy = position[ids]
-        gradients = torch.zeros_like(gradients).index_add_(0, chosen_copy, gradients)[chosen_copy]
-        if config.optimizer == "adagrad":
-            accumulators = state.accumulators[ids] + gradients.square().sum(1) / config.dim
-            state.accumulators[ids] = accumulators
-            gradients /= (accumulators.sqrt() + ADAGRAD_EPSILON)[:, None]
-        rows = rows.add(gradients, alpha=-learning_rate)
-        if config.unit_length:
-            is_entity = ids < state.entities
-            rows = torch.where(is_entity[:, None], functional.normalize(rows), rows)
-        state.table[ids] = rows
-
-
-def _in_chunks(rows: Tensor, size: int) -> Tensor:
-    """Reshape `[rows, width]` to `[chunks, size, width]`, and fill the last chunk with zeros."""
-    missing = -len(rows) % size
-    if missing:
-        rows = functional.pad(rows, (0, 0, 0, missing))
-    return rows.view(-1, size, rows.shape[1])
+    def steps_of(self, state: TrainingState) -> FusedSteps:
+        """Return the steps that train `state`, which are made at the first call."""
+        if self._steps is None or self._steps.state is not state:
+            self._steps = FusedSteps(state)
+            if not self._is_interpreted:
+                self._steps.compile()
+                self._steps.record_graphs()
+        return self._steps

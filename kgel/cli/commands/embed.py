@@ -13,7 +13,7 @@ from etl.io.read_log import ReadLog
 from etl.io.tables.options import TableOptions
 from etl.triples.graph import SourceGraph
 from etl.triples.layouts import read_graph
-from kg.backends import open_backend
+from kg.backends import open_training_backend
 from kg.export import LAYOUTS, NamedGraph
 from kg.graph import Graph, no_triples, without_leaks
 from kg.training import train_and_rank
@@ -34,8 +34,8 @@ def run_embed(location: Location, path: Path, out: Path) -> None:
     settings = load_embedding(location)
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    backend = open_backend(settings.device)
     source, graph = _read(path, settings.table)
+    backend = open_training_backend(settings.device, graph, settings.transe)
 
     checkpoint = out / ".checkpoint.npz"
     write, patterns = LAYOUTS["dglke"]

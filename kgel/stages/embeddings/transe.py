@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kg.backends import open_backend
+from kg.backends import open_training_backend
 from kg.config import TransEConfig
 from kg.graph import Graph
 from kg.training import train_and_rank
@@ -41,10 +41,10 @@ def build(
     nodes, relations, graph = _numbered(triples.read(t.TRIPLES), sources)
     if is_brief:
         config = replace(config, epochs=min(config.epochs, BRIEF_TRIPLES // len(graph.train) + 1))
-    backend = open_backend(job.wanted_device)
+    backend = open_training_backend(job.wanted_device, graph, config)
+    job.device = backend.name
     checkpoint = job.work / "checkpoint.npz"
     result, metrics = train_and_rank(graph, config, backend, checkpoint, job.report)
-    job.device = backend.name
     job.notes |= {"triples_trained": result.triples_trained, "train_seconds": result.seconds}
 
     node_vectors = {"node": nodes, "vector": vector_column(result.vectors.entities)}
