@@ -9,7 +9,8 @@ EXEMPT = {
     "kgel.progress": "It only shows how far a stage has come.",
     "kgel_common.errors:require": "It returns nothing, and only words a refusal.",
     "kgel_common.errors:require_positive": "It returns nothing, and only words a refusal.",
-    "kgel_common.devices": "An artifact is reused whichever device made it.",
+    "kgel_common.devices:pick_device": "An artifact is reused whichever device made it.",
+    "kgel_common.devices:_has_cuda": "It is a step of `pick_device`.",
     "kgel_common.kernels.jit:_cache_folder": "It only says where machine code is kept.",
 }
 """Each module or `module:name` that is not followed, with the reason."""
