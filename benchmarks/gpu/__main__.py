@@ -18,6 +18,8 @@ from kgel_common.devices import pick_device
 from kgel_common.errors import ModelError
 
 PATHS = {
+    "transe": "benchmarks.gpu.transe:training",
+    "ranking": "benchmarks.gpu.transe:ranking",
     "kgel": "benchmarks.gpu.linkers:kgel",
     "ment-norm": "benchmarks.gpu.linkers:ment_norm",
     "rsvn": "benchmarks.gpu.linkers:rsvn",

@@ -19,7 +19,7 @@ pytest.importorskip("triton")
 
 from kg.backends.gpu import trial
 from kg.backends.gpu.backend import GpuBackend
-from kg.backends.gpu.step import FusedSteps
+from kg.backends.gpu.step import STEPS_PER_GRAPH, FusedSteps
 from kg.backends.interface import TrainingState
 from kg.backends.plain import PlainBackend
 from kg.config import RECIPES, TransEConfig
@@ -77,6 +77,19 @@ def test_an_epoch_with_a_short_last_batch_equals_the_formulas(norm):
     torch.testing.assert_close(steps.state.table.cpu(), expected.table)
     torch.testing.assert_close(steps.state.accumulators.cpu(), expected.accumulators)
     assert steps.buffers.losses.sum().item() == pytest.approx(sum(losses).item(), rel=1e-5)
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="only a real GPU has CUDA graphs")
+def test_replayed_epochs_equal_launched_ones():
+    config = TransEConfig(dim=8, norm=2, negatives=2, batch_size=4)
+    triples = distinct_triples(4 * (2 * STEPS_PER_GRAPH + 3) - 1)
+    backend = GpuBackend()
+    replayed = new_state(backend, config, triples)
+    launched = FusedSteps(new_state(backend, config, triples))
+    for seed, rate in (1, 0.1), (2, 0.05):
+        loss = backend.train_epoch(replayed, seed, rate)
+        assert loss == pytest.approx(launched.train_epoch(seed, rate), rel=1e-5)
+    torch.testing.assert_close(replayed.table, launched.state.table)
 
 
 def test_vectors_that_coincide_get_no_nan():
