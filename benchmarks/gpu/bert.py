@@ -31,8 +31,7 @@ def random_bert(size: float, model_class: str = "BertModel", **settings: object)
         num_attention_heads=HEADS,
         hidden_size=width,
         intermediate_size=4 * width,
-        initializer_range=WEIGHT_SPREAD,
-        **settings,
+        **{"initializer_range": WEIGHT_SPREAD, **settings},
     )
     torch.default_generator.manual_seed(0)
     with TemporaryDirectory() as folder:

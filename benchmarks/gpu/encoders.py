@@ -24,7 +24,8 @@ ENCODED_NAMES = 3000
 NER_TEXTS = 16
 NER_WORDS = 120
 """In each text, which makes two windows of it."""
-NER_LABELS = {0: "O", 1: "B-NAME", 2: "I-NAME"}
+NER_LABELS = {"O": 0, "B-NAME": 1, "I-NAME": 2}
+NER_SETTINGS = {"label2id": NER_LABELS, "id2label": dict(enumerate(NER_LABELS))}
 FLOAT32_TOLERANCE = 1e-4
 """Allows for sums that are taken in another order."""
 TRAINING_TOLERANCE = 0.1
@@ -103,8 +104,7 @@ def ner(size: float) -> Iterator[Row]:
     """Find named entities, and compare which characters are in one."""
     world = World(size)
     texts = [world.prose(text % TOPICS, NER_WORDS) for text in range(scaled(NER_TEXTS, size))]
-    labels = {"id2label": NER_LABELS, "label2id": {name: id_ for id_, name in NER_LABELS.items()}}
-    with random_bert(size, "BertForTokenClassification", **labels) as folder:
+    with random_bert(size, "BertForTokenClassification", **NER_SETTINGS) as folder:
         detectors = {
             device: NerConfig(model=folder).create(world.store, device) for device in DEVICES
         }

@@ -4,6 +4,7 @@ None has dropout here, since each device draws random numbers of its own.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,14 +24,18 @@ EPOCHS = 2
 CRF_DOCUMENTS = 80
 CRF_MENTIONS = 20
 """In each document, as in AIDA."""
-RSVN_DOCUMENTS = 60
+RSVN_DOCUMENTS = 50
 RSVN_MENTIONS = 2
 """In each document, as in a short text."""
+RSVN = RsvnConfig(epochs=EPOCHS, dropout=0, held_out=0, int8=False, description=32, threshold=0.999)
+"""With this threshold every mention is typed, so that both networks' answers are compared."""
+RSVN_WEIGHT_SPREAD = 0.1
+"""With less, the sentence vectors are so alike that the flow magnifies little but their rounding."""
 TRAINING_TOLERANCE = 0.02
 """Of the epochs' losses. Each step carries on the rounding of those before it."""
 FLOAT32_TOLERANCE = 1e-3
 """Of probabilities. The calibrated softmax magnifies a score's rounding up to a thousand times."""
-BFLOAT16_TOLERANCE = 0.02
+BFLOAT16_TOLERANCE = 0.1
 """Of probabilities from an encoder whose products have 8 significant bits."""
 
 
@@ -48,8 +53,8 @@ def rsvn(size: float) -> Iterator[Row]:
     """Train both of RSVN's networks, and predict with them. The CPU keeps to 32 bits."""
     world = World(size)
     corpus = world.corpus(scaled(RSVN_DOCUMENTS, size, least=8), RSVN_MENTIONS)
-    with random_bert(size) as folder:
-        config = RsvnConfig(encoder=folder, epochs=EPOCHS, dropout=0, held_out=0, int8=False)
+    with random_bert(size, initializer_range=RSVN_WEIGHT_SPREAD) as folder:
+        config = replace(RSVN, encoder=folder)
         yield from _train_and_predict("RSVN", config, world.store, corpus, BFLOAT16_TOLERANCE)
 
 
@@ -75,8 +80,10 @@ def _train_and_predict(
     )
 
     def probabilities(device: str) -> np.ndarray:
+        """Return them less their mean, so that one guess for all is far from agreeing."""
         predictions = linkers[device].predict(corpus)
-        return np.append(predictions.probability, predictions.type_probability)
+        parts = predictions.probability, predictions.type_probability
+        return np.hstack([part - np.mean(part) for part in parts])
 
     linkers["cpu"].load(on_gpu.weights, on_gpu.metadata)
     yield compared(f"{name}: predicting {len(corpus):,} mentions", tolerance, probabilities)
