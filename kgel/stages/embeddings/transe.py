@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from kg.backends import open_training_backend
 from kg.config import TransEConfig
-from kg.graph import Graph
+from kg.graph import MIN_HELD_OUT, Graph
 from kg.training import train_and_rank
 from kgel.stages.job import Job
 from kgel_common.errors import ModelError
@@ -18,6 +18,8 @@ from warehouse.store.artifacts import Artifact
 
 BRIEF_TRIPLES = 8_000_000
 """Triples trained on, over all epochs, for vectors that only analysts use: a minute at most."""
+BRIEF_CHECK_DISTANCES = 50_000_000
+"""Its validation triples times the nodes. Past that, ranking them takes longer than training."""
 
 
 def build(
@@ -32,7 +34,7 @@ def build(
     """Train on the triples of some sources, or of all, and write the vectors under `name`.
 
     If TransE `is_optional` and the project has no triples, the tables are empty.
-    If it `is_brief`, a large graph gets fewer epochs.
+    If it `is_brief`, a large graph gets fewer epochs and fewer validation triples.
     """
     if is_optional and not triples.files[t.TRIPLES.file]["rows"]:
         for table in (t.NODE_VECTORS, t.RELATION_VECTORS, t.EMBEDDINGS, t.EMBEDDING_CURVES):
@@ -40,7 +42,7 @@ def build(
         return
     nodes, relations, graph = _numbered(triples.read(t.TRIPLES), sources)
     if is_brief:
-        config = replace(config, epochs=min(config.epochs, BRIEF_TRIPLES // len(graph.train) + 1))
+        config = _shortened(config, graph)
     backend = open_training_backend(job.wanted_device, graph, config)
     job.device = backend.name
     checkpoint = job.work / "checkpoint.npz"
@@ -61,6 +63,16 @@ def build(
     job.out.write(t.RELATION_VECTORS, relation_vectors, embedding=name)
     job.out.write(t.EMBEDDINGS, t.EMBEDDINGS.of([summary]), embedding=name)
     job.out.write(t.EMBEDDING_CURVES, t.EMBEDDING_CURVES.of(curve), embedding=name)
+
+
+def _shortened(config: TransEConfig, graph: Graph) -> TransEConfig:
+    """Return the settings of a brief training."""
+    affordable_checks = max(BRIEF_CHECK_DISTANCES // graph.entities, MIN_HELD_OUT)
+    return replace(
+        config,
+        epochs=min(config.epochs, BRIEF_TRIPLES // len(graph.train) + 1),
+        check_triples=min(config.check_triples, affordable_checks),
+    )
 
 
 def _numbered(
