@@ -12,6 +12,11 @@ Array = Any
 """A numpy array or a torch tensor."""
 
 
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    """Return the probability that each log odds stands for, in a form that cannot overflow."""
+    return (1 + np.tanh(scores / 2)) / 2
+
+
 @dataclass(frozen=True)
 class Mlp:
     """A network with one hidden layer of rectified linear units."""

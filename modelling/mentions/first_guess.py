@@ -11,6 +11,7 @@ import numpy as np
 import regex
 
 from modelling.data.indices import take_or
+from modelling.data.mlp import sigmoid
 from modelling.data.ragged import maxima
 from modelling.mentions.cues import Cue, smoothed
 from modelling.mentions.proposals import Proposals
@@ -35,11 +36,6 @@ PLURALS = (">s", ">es", "y>ies")
 SINGULARS = ("s>", "es>", "ies>y")
 """The endings that most languages of the Latin script share, if they inflect a noun at all."""
 _KATAKANA = regex.compile(r"[\p{Katakana}\u30fc]")
-
-
-def sigmoid(scores: np.ndarray) -> np.ndarray:
-    """Return the probability that each log odds stands for, in a form that cannot overflow."""
-    return (1 + np.tanh(scores / 2)) / 2
 
 
 def log_odds(probability: np.ndarray) -> np.ndarray:

@@ -4,8 +4,9 @@ import numpy as np
 
 from kgel_common.arrays import Ints
 from modelling.data.indices import pair_keys
+from modelling.data.mlp import sigmoid
 from modelling.data.ragged import maxima
-from modelling.mentions.first_guess import FirstGuess, sigmoid
+from modelling.mentions.first_guess import FirstGuess
 from modelling.mentions.proposals import Proposals
 
 SPECIFICITY_SCALE = 20

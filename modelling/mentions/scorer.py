@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from kgel_common.arrays import Ints
 from modelling.data.indices import is_first
-from modelling.data.mlp import NamedMlp
+from modelling.data.mlp import NamedMlp, sigmoid
 from modelling.data.weights import Weights, joined, split
 from modelling.mentions.features import features
-from modelling.mentions.first_guess import FirstGuess, sigmoid
+from modelling.mentions.first_guess import FirstGuess
 from modelling.mentions.proposals import Proposals
 from modelling.mentions.relatedness import relatedness
 

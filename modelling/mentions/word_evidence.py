@@ -14,8 +14,6 @@ SUFFIX_LENGTH = 4
 SELDOM = 0.01
 """A word that has a place in a mention more seldom than this is not tried there. In a wiki, where
 nearly every word is some alias, that saves most of the time."""
-PLACES = ("inside", "begins", "ends")
-"""The cues of a word itself: it is marked if it is inside a mention, begins one, or ends one."""
 
 
 def word_cues(layout: Layout) -> dict[str, Cue]:
@@ -62,7 +60,7 @@ class WordEvidence:
 
     @cached_property
     def rates(self) -> dict[str, np.ndarray]:
-        """For each of PLACES, the chance that it has that place. With no labels, all are 0.
+        """The chance that it is `inside` a mention, `begins` one and `ends` one: 0 with no labels.
 
         Each cue's estimate is the prior of the next, so an unseen word is judged by its looks.
         """

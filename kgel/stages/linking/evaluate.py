@@ -135,7 +135,7 @@ class _Evaluation:
 def _recall_of(generator: CandidateGenerator, corpus: Corpus) -> float:
     """Return the recall of a generator's own candidates for a corpus's labelled mentions."""
     if pc.any(corpus.mentions["listed"]).as_py():
-        corpus = with_candidates(plain_text.without_lists(corpus), generator)
+        corpus = with_candidates(corpus.unlisted(), generator)
     return metrics.recall(corpus, corpus.candidates)
 
 

@@ -3,7 +3,6 @@
 from etl.knowledge.resolver import resolve
 from kgel.stages.job import Job
 from kgel.stages.linking.gate_corpus import corpora_in
-from kgel.stages.linking.plain_text import without_lists
 from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.candidates.lists import with_candidates
@@ -25,7 +24,7 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
     mentions = 0
     correct = 0
     for corpus in corpora_in(corpora).values():
-        corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else without_lists(corpus)
+        corpus = _with_own_lists(corpus, model.knowledge) if uses_lists else corpus.unlisted()
         corpus = with_candidates(corpus, model.generator)
         mentions += len(corpus)
         correct += int(metrics.is_correct(corpus, model.linker.predict(corpus)).sum())

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from etl.corpora.documents import Document
 from etl.corpora.link_requests import Request
 from kgel.predictor import Predictor, batches
-from modelling.data.columns import with_columns
 from modelling.data.corpus import Corpus
 from modelling.evaluation.alignment import Alignment
 from modelling.evaluation.labelling import Labelling
@@ -21,7 +19,7 @@ def has_links(corpus: Corpus) -> bool:
 
 def alignments(corpus: Corpus, predictor: Predictor, labelling: Labelling) -> Iterator[Alignment]:
     """Link a corpus's texts batch by batch, and yield each batch's links beside its labels."""
-    labels = without_lists(corpus)
+    labels = corpus.unlisted()
     texts = (text.as_py() for text in corpus.documents["text"])
     requests = (Request({"text": text}, Document("", text, 1)) for text in texts)
     done = 0
@@ -33,9 +31,3 @@ def alignments(corpus: Corpus, predictor: Predictor, labelling: Labelling) -> It
         yield Alignment(
             labels.of_documents(is_in_batch), found.corpus, found.predictions, labelling
         )
-
-
-def without_lists(corpus: Corpus) -> Corpus:
-    """Return the corpus with no candidates, as if it had brought none."""
-    mentions = with_columns(corpus.mentions, listed=pa.repeat(False, len(corpus)))
-    return Corpus(corpus.documents, mentions, corpus.candidates.slice(0, 0))

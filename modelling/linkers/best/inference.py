@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from kgel_common.arrays import Floats
-from modelling.data.mlp import NamedMlp
+from modelling.data.mlp import NamedMlp, sigmoid
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import softmax
 from modelling.linkers.best.batch import Batch, Posterior
@@ -136,4 +136,4 @@ def _nil_probability(
     inputs = nil_classifier_inputs(classifier.inputs, last, posterior)
     log_likelihood_ratio = classifier.mlp.output(inputs)[:, 0].astype(np.float64)
     log_odds = log_likelihood_ratio + np.log(nil_share / (1 - nil_share))
-    return (1 + np.tanh(log_odds / 2)) / 2  # The sigmoid, in a form that cannot overflow.
+    return sigmoid(log_odds)
