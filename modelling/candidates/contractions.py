@@ -19,6 +19,12 @@ def is_contraction(name: str) -> bool:
 
 
 def may_stand_for(contraction: str, names: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return whether each name has a word for each piece, with its first and other letters."""
-    words = (r"\S*".join(piece) + r"\S*" for piece in re.findall(_PIECE, contraction))
+    """Return whether each name has a word for each piece, which may be shortened to that."""
+    words = map(_pattern_of_word, re.findall(_PIECE, contraction))
     return pc.match_substring_regex(names, f"^{' '.join(words)}$", ignore_case=True)
+
+
+def _pattern_of_word(piece: str) -> str:
+    """A word is cut short, as in `Kan.`, or loses letters but keeps its last, as in `Fla.`."""
+    with_gaps = r"\S*".join(piece)
+    return rf"(?:{piece}\S*|{with_gaps})"

@@ -71,6 +71,11 @@ def test_a_name_that_is_like_nothing_is_nil(name):
     assert entities(f"[{name}]") == [None]
 
 
+def test_a_contraction_keeps_the_start_of_a_word_or_its_last_letter():
+    known = knowing(["Florida", "Flanders", "Finland"])
+    assert set(linked("[Fla.]", known)[0].lists.entity_ids) == {"Florida", "Flanders"}
+
+
 def test_a_word_may_be_a_synonym_of_the_aliass():
     assert entities("[kidney failure]") == ["renal failure"]
 
