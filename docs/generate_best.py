@@ -10,6 +10,7 @@ from modelling.linkers.best.registry import FEATURES, GATE_INPUTS, NIL_INPUTS
 from modelling.linkers.best.training.augmentation import AUGMENTATIONS
 from modelling.linkers.best.training.folds import FOLDS
 from modelling.linkers.best.training.losses import HARD_NEGATIVES, HIDDEN_UNITS
+from modelling.linkers.best.training.short_texts import SHORT_COPIES
 from modelling.text.normaliser import STEM_LENGTH
 
 EXAMPLE_FILE = "popularity.py"
@@ -83,6 +84,9 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
    order, with a distractor in each list; and lists that lack the right entity or belong to another
    mention. A distractor is the right entity of another mention of the document. A corpus that
    lists its own candidates has two more copies with the generator's, as plain text will.
+   If the entities have a popularity, {SHORT_COPIES} more copies are short texts of names dealt at
+   random, whose labels are drawn by the knowledge base's own priors. So in a message with no cue,
+   Paris is the capital, though the corpus may be local news from Texas.
 4. Each round's gating network is trained on all the copies, with the posteriors of the round
    before. The loss is the negative log likelihood of the right candidate against its
    {HARD_NEGATIVES} likeliest wrong ones (hard negatives).
@@ -101,6 +105,7 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 | Description | Its first {DESCRIPTION_LENGTH} characters |
 | Near | Within {NEAR_TOKENS} tokens of the mention |
 | Adjacent | Within {ADJACENT_MENTIONS} mentions of it |
+| Hub | A neighbour in the graph that has more edges than the entity, such as its state |
 | Support | The total posterior of other names' senses that share an edge with the candidate |
 
 A feature's group is the part of its name before the full stop, and `without` leaves groups out.

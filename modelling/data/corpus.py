@@ -13,6 +13,8 @@ from modelling.data.ragged import offsets_of
 
 FOLDS = 10
 """Without one fold, nine tenths of the labels are left: nearly what a model will have."""
+MAX_TOUCHING_GAP = 2
+"""Characters: a space with a comma or a bracket."""
 PRIOR_SMOOTHING = 1e-9
 """Added to each prior, so that a list whose priors are all 0 shares its probability evenly."""
 
@@ -75,6 +77,13 @@ class Corpus:
     def document(self) -> Ints:
         """Each mention's row in `documents`, [mentions]."""
         return positions_in(self.mentions["doc_id"], self.documents["doc_id"])
+
+    @cached_property
+    def touches_previous(self) -> np.ndarray:
+        """Whether at most MAX_TOUCHING_GAP parts each mention from the one before, [mentions]."""
+        end_before = np.roll(self.mentions["end_offset"].to_numpy(), 1)
+        gap = self.mentions["start_offset"].to_numpy() - end_before
+        return (gap <= MAX_TOUCHING_GAP) & (np.diff(self.document, prepend=-1) == 0)
 
     @cached_property
     def fold(self) -> Ints:

@@ -125,6 +125,11 @@ class KnowledgeStore(ABC):
     def popularity(self, rows: Ints) -> np.ndarray:
         """Return each entity's popularity over that of the least popular, so 1 if it has none."""
 
+    @property
+    def has_popularity(self) -> bool:
+        """Whether any entity is more popular than another."""
+        return bool(np.any(self.popularity(self.most_popular(1)) > 1))
+
     @abstractmethod
     def most_popular(self, count: int) -> Ints:
         """Return the rows of up to `count` entities. Ties go to the earlier row."""

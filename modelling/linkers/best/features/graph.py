@@ -9,9 +9,12 @@ from kgel_common.arrays import Ints
 from modelling.data.indices import pair_keys
 from modelling.data.ragged import expand, maxima
 from modelling.linkers.best.batch import ADJACENT_MENTIONS, Batch, Posterior, once_per_batch
+from modelling.linkers.best.features.hubs import memberships
 
 SUPPORT_SCALE = 2
 """With it, one certain neighbour gives a feature of about 1."""
+QUALIFIED_SCALE = 3
+"""A qualifier has to outweigh the prior of the name's usual meaning."""
 HUB_DEGREE = 8
 """An entity's specificity starts to fall at about so many edges."""
 SPECIFICITY_SCALE = 3
@@ -46,6 +49,15 @@ def adjacent(batch: Batch, posterior: Posterior) -> np.ndarray:
     candidate, neighbour, closeness = _adjacent_edges(batch)
     votes = closeness * posterior.of_candidate[neighbour]
     return np.log1p(np.bincount(candidate, votes, batch.candidate_count))
+
+
+def qualified(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the support from a mention that it touches, as "Paris" does in "Paris, Texas"."""
+    candidate, neighbour, closeness = _adjacent_edges(batch)
+    later = batch.candidate_mention[np.maximum(candidate, neighbour)]
+    is_touching = (closeness == 1) & batch.corpus.touches_previous[later]
+    votes = is_touching * posterior.of_candidate[neighbour]
+    return QUALIFIED_SCALE * np.bincount(candidate, votes, batch.candidate_count)
 
 
 def sibling(batch: Batch, posterior: Posterior) -> np.ndarray:
@@ -103,9 +115,7 @@ def _hubs(batch: Batch) -> tuple[Ints, Ints, Ints, np.ndarray]:
     from 0 to 1, which is the lower the more of the knowledge base the hub has round it.
     """
     senses = batch.senses
-    known = np.flatnonzero(batch.subgraph.is_known)
-    owner, hub = batch.knowledge.hubs(batch.entities.rows[senses.entity[known]])
-    sense = known[owner]
+    sense, hub = memberships(batch)
     _, in_block = np.unique(pair_keys(senses.block[sense], hub), return_inverse=True)
     _, in_name = np.unique(pair_keys(senses.name[sense], hub), return_inverse=True)
     share = np.log(batch.knowledge.degrees(hub)) / np.log(batch.knowledge.entity_count + 1)

@@ -26,6 +26,7 @@ from modelling.linkers.best.training.augmentation import (
 )
 from modelling.linkers.best.training.folds import FOLDS, topic_folds
 from modelling.linkers.best.training.idf import inverse_document_frequencies
+from modelling.linkers.best.training.short_texts import SHORT_COPIES, short_texts
 from modelling.training.curve import Epoch, describe
 from modelling.training.data import TrainingData
 
@@ -69,6 +70,10 @@ class Procedure:
                     edge_share=augmentation.edge_share,
                 )
                 copies.append((augmentation, batch))
+        if self._knowledge.has_popularity:
+            copies += [
+                self._as_short_texts(corpus, idf, entity_type) for corpus in corpora * SHORT_COPIES
+            ]
         validation = [
             Batch(corpus, self._knowledge, idf, [entity_type], without)
             for corpus in data.validation
@@ -80,6 +85,14 @@ class Procedure:
         """Return a mask of each corpus's documents, which have about `most_mentions` in all."""
         share = self._config.most_mentions / sum(map(len, corpora))
         return [self._random.random(len(corpus.documents)) < share for corpus in corpora]
+
+    def _as_short_texts(
+        self, corpus: Corpus, idf: dict[str, float], entity_type: Mlp
+    ) -> tuple[Augmentation, Batch]:
+        """Return one more copy of a corpus, in which its names stand without their context."""
+        texts = short_texts(Batch(corpus, self._knowledge, idf), self._random)
+        batch = Batch(texts, self._knowledge, idf, [entity_type], self._config.without)
+        return Augmentation(), batch
 
     def _fit_entity_types(
         self, corpora: Sequence[Corpus], idf: dict[str, float]
