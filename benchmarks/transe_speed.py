@@ -24,7 +24,8 @@ from kg.graph import no_triples
 from kg.ranking import evaluate
 from kg.training import train
 from kg.vectors import Vectors
-from kgel_common.arrays import LANES, round_up, zeros
+from kgel_common.arrays import round_up, zeros
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import fma, load, store
 
 TARGET_MRR = 0.30

@@ -16,7 +16,7 @@ from kg.config import TransEConfig
 from kg.graph import Graph, with_validation
 from kg.ranking import Ranker, evaluate, summarise
 from kg.vectors import Vectors
-from kgel_common.arrays import LANES, Floats, round_up, zeros
+from kgel_common.arrays import MAX_LANES, Floats, round_up, zeros
 from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.errors import ModelError
 
@@ -135,12 +135,12 @@ class _Trainer:
         self.config = config
         self.backend = backend
         rows = graph.entities + graph.relations
-        table = zeros(rows, round_up(config.dim, LANES))
+        table = zeros(rows, round_up(config.dim, MAX_LANES))
         if saved:
             progress, arrays = saved
             self.curve = [Epoch(**epoch) for epoch in progress["curve"]]
             self.best = arrays["best"]
-            table[:] = arrays.pop("table")
+            table[:, : config.dim] = arrays.pop("table")[:, : config.dim]
             accumulators = arrays["squares"]
         else:
             self.curve = []

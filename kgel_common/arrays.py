@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
-LANES = 8
-"""Kernels read rows this many floats at a time, so rows are padded with zeros to a multiple."""
+MAX_LANES = 16
+"""The most floats that a kernel reads at once on any processor. Rows are padded to a multiple."""
 CACHE_LINE_BYTES = 64
 FLOAT_BYTES = 4
 FLOATS_PER_CACHE_LINE = CACHE_LINE_BYTES // FLOAT_BYTES
@@ -27,7 +27,7 @@ def zeros(*shape: int) -> Floats:
 
 
 def padded(matrix: Floats) -> Floats:
-    """Return a copy with zero columns up to a multiple of LANES. They change no distance."""
-    wide = zeros(len(matrix), round_up(matrix.shape[1], LANES))
+    """Return a copy with zero columns up to a multiple of MAX_LANES. They change no distance."""
+    wide = zeros(len(matrix), round_up(matrix.shape[1], MAX_LANES))
     wide[:, : matrix.shape[1]] = matrix
     return wide

@@ -20,7 +20,7 @@ from kg.graph import Graph
 from kg.pairs import PairScorer
 from kg.ranking import Ranker
 from kg.vectors import Vectors
-from kgel_common.arrays import LANES, padded
+from kgel_common.arrays import padded
 from kgel_common.devices import MAX_TRIAL_ERROR
 
 FB15K237 = (14_541, 237)
@@ -38,6 +38,8 @@ EPOCHS = {
 }
 REPEATS = 3
 """The shortest time counts, which leaves out what a first call compiles."""
+TOY_SIDE = 8
+"""However small the size, there are so many dimensions, negatives and ranked triples."""
 RANKED_TRIPLES = 10_000
 PAIRS = 500_000
 SUM_TOLERANCE = 1e-4
@@ -66,7 +68,7 @@ def ranking(size: float) -> Iterator[Row]:
     graph = _graph(FB15K237, config, size)
     table = _random_table(graph, config)
     vectors = Vectors(table[: graph.entities], table[graph.entities :], config.norm, config.gamma)
-    triples = graph.train[: scaled(RANKED_TRIPLES, size**2, least=LANES)]
+    triples = graph.train[: scaled(RANKED_TRIPLES, size**2, least=TOY_SIDE)]
     pair_count = scaled(PAIRS, size**2)
     pairs = np.random.default_rng(0).integers(graph.entities, size=(2, pair_count))
 
@@ -141,10 +143,10 @@ def _random_table(graph: Graph, config: TransEConfig) -> np.ndarray:
 
 def _scaled_config(config: TransEConfig, size: float) -> TransEConfig:
     """Return smaller settings, whose batches are still whole chunks, as DGL-KE's must be."""
-    negatives = scaled(config.negatives, size, least=LANES)
+    negatives = scaled(config.negatives, size, least=TOY_SIDE)
     return replace(
         config,
-        dim=scaled(config.dim, size, least=LANES),
+        dim=scaled(config.dim, size, least=TOY_SIDE),
         negatives=negatives,
         batch_size=negatives * scaled(config.batch_size // config.negatives, size),
     )

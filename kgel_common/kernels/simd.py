@@ -1,4 +1,4 @@
-"""A vector of eight floats for numba, which LLVM maps to the processor's own registers.
+"""A vector of floats for numba, which LLVM maps to the processor's own registers.
 
 The compiler vectorises a plain loop, but does not keep a tile of sums in registers across one,
 and that is where these kernels get their speed. Nothing here checks bounds: callers pad.
@@ -6,6 +6,7 @@ and that is where these kernels get their speed. Nothing here checks bounds: cal
 
 import operator
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from kgel_common.arrays import FLOAT_BYTES, FLOATS_PER_CACHE_LINE, LANES, Floats
+from kgel_common.arrays import FLOAT_BYTES, FLOATS_PER_CACHE_LINE, Floats
 from kgel_common.kernels.jit import inline
+from kgel_common.kernels.lanes import LANES
 
 Lanes = Any
-"""Eight float32 values. They exist only inside compiled code."""
+"""LANES float32 values. They exist only inside compiled code."""
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
@@ -170,6 +172,38 @@ def _fold(builder: Any, value: Any, combine: Callable[..., Any]) -> Any:
         high = builder.shuffle_vector(value, value, half(list(range(width, 2 * width))))
         value = combine(builder, low, high)
     return builder.extract_element(value, _I32(0))
+
+
+def _merged_halves(builder: Any, first: Any, second: Any, group: int) -> Any:
+    """Emit one vector from two, in which each group of lanes has had its halves added."""
+    half = group // 2
+    lower = [lane for lane in range(2 * LANES) if lane % group < half]
+    upper = [lane + half for lane in lower]
+    return builder.fadd(
+        builder.shuffle_vector(first, second, _INTS(lower)),
+        builder.shuffle_vector(first, second, _INTS(upper)),
+    )
+
+
+@intrinsic
+def totals(_: Any, vectors: Any) -> Any:
+    """Return the `total` of each of a tuple of vectors, in a third of the instructions."""
+    result = types.UniTuple(types.float32, len(vectors))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        merged = cgutils.unpack_tuple(builder, args[0])
+        group = LANES
+        while group > 1:
+            pairs = zip_longest(merged[::2], merged[1::2], fillvalue=merged[-1])
+            merged = [_merged_halves(builder, *pair, group) for pair in pairs]
+            group //= 2
+        sums = [
+            builder.extract_element(merged[index // LANES], _I32(index % LANES))
+            for index in range(len(vectors))
+        ]
+        return context.make_tuple(builder, result, sums)
+
+    return result(vectors), emit
 
 
 def _power_of_two(builder: Any, whole: Any) -> Any:

@@ -13,7 +13,7 @@ from kg.backends.cpu.buffers import Scratch, StepConfig, new_scratch, step_confi
 from kg.backends.cpu.step import train_batches
 from kg.backends.interface import T, TrainingState
 from kg.graph import RELATION
-from kgel_common.arrays import LANES, Floats, padded
+from kgel_common.arrays import MAX_LANES, Floats, padded
 
 MAX_THREADS = 128
 """The schedule numbers each pair of a round and a thread in 16 bits, which holds no more."""
@@ -39,7 +39,7 @@ class CpuBackend:
 
     def distances(self, queries: Floats, targets: Floats, norm: int) -> Floats:
         """Return the distance from every padded query to every target: `[queries, targets]`."""
-        if queries.shape[1] != targets.shape[1] or queries.shape[1] % LANES:
+        if queries.shape[1] != targets.shape[1] or queries.shape[1] % MAX_LANES:
             raise ValueError("both sides must be padded to the same width")
         out = np.empty((len(queries), len(targets)), np.float32)
         distance.distances(queries, targets, norm == 1, out)
@@ -56,7 +56,7 @@ class CpuBackend:
     def prepare(self, state: TrainingState) -> None:
         """Compile or load the kernels, by training on no triples."""
         empty = schedule.Shard(np.empty(0, np.int64), np.empty((0, 1, 1), np.int64), True)
-        _train_shard(state, step_config(state.config, 0), empty, new_scratch(1, 1, 1, 1, LANES))
+        _train_shard(state, step_config(state.config, 0), empty, new_scratch(1, 1, 1, 1, MAX_LANES))
 
     def train_epoch(self, state: TrainingState, seed: int, learning_rate: float) -> float:
         """Pass once over the triples, as `schedule` shares them out, and return the summed loss."""

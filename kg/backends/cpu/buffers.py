@@ -7,7 +7,8 @@ import numpy as np
 from kg.backends.cpu.distance import TILE
 from kg.backends.cpu.loss import PADDING_DISTANCE
 from kg.config import TransEConfig
-from kgel_common.arrays import LANES, Floats, Ints, round_up, zeros
+from kgel_common.arrays import Floats, Ints, round_up, zeros
+from kgel_common.kernels.lanes import LANES
 
 NO_ROW = -1
 """Stands in an array of row numbers where there is no row."""

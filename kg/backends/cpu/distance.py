@@ -12,8 +12,9 @@ multiply-adds, which run beside them.
 
 import numpy as np
 
-from kgel_common.arrays import LANES, Floats
+from kgel_common.arrays import Floats
 from kgel_common.kernels.jit import inline, kernel, piece
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import (
     Lanes,
     fma,
@@ -24,6 +25,7 @@ from kgel_common.kernels.simd import (
     spread,
     store,
     total,
+    totals,
 )
 
 TILE = 4
@@ -115,14 +117,11 @@ def _cross_terms(queries: Floats, targets: Floats, out: Floats, offset: int, l1:
             # An unsigned index spares numba's test for a negative one.
             column_a = np.uintp(offset + j0)
             column_b = np.uintp(offset + j1)
-            out[i0, column_a] = total(a0)
-            out[i0, column_b] = total(b0)
-            out[i1, column_a] = total(a1)
-            out[i1, column_b] = total(b1)
-            out[i2, column_a] = total(a2)
-            out[i2, column_b] = total(b2)
-            out[i3, column_a] = total(a3)
-            out[i3, column_b] = total(b3)
+            sums = totals((a0, b0, a1, b1, a2, b2, a3, b3))
+            out[i0, column_a], out[i0, column_b] = sums[0:2]
+            out[i1, column_a], out[i1, column_b] = sums[2:4]
+            out[i2, column_a], out[i2, column_b] = sums[4:6]
+            out[i3, column_a], out[i3, column_b] = sums[6:8]
 
 
 @piece

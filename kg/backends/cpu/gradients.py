@@ -10,8 +10,9 @@ from kg.backends.cpu import loss
 from kg.backends.cpu.buffers import Scratch, StepConfig
 from kg.backends.cpu.distance import MIN_SQUARED_DISTANCE, TILE, distances_into, gradients_into
 from kg.graph import HEAD, RELATION, TAIL
-from kgel_common.arrays import LANES, Floats, Ints
+from kgel_common.arrays import Floats, Ints
 from kgel_common.kernels.jit import inline, piece
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import (
     absolute,
     fma,

@@ -5,9 +5,10 @@
 
 import numpy as np
 
-from kgel_common.arrays import LANES, Floats
+from kgel_common.arrays import Floats
 from kgel_common.kernels import simd
 from kgel_common.kernels.jit import inline
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import (
     Lanes,
     absolute,

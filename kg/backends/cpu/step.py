@@ -9,8 +9,9 @@ import numpy as np
 from kg.backends.cpu.buffers import NO_ROW, Scratch, StepConfig
 from kg.backends.cpu.gradients import chunk_gradients
 from kg.config import ADAGRAD_EPSILON, MIN_SQUARED_LENGTH
-from kgel_common.arrays import LANES, Floats, Ints
+from kgel_common.arrays import Floats, Ints
 from kgel_common.kernels.jit import inline, kernel, piece
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import fma, load, prefetch_row, splat, sqrt, store, total
 
 

@@ -7,7 +7,7 @@ from kg.backends.gpu.buffers import new_buffers
 from kg.backends.interface import queries_per_block
 from kg.config import TransEConfig
 from kg.graph import Graph
-from kgel_common.arrays import FLOAT_BYTES, LANES, round_up
+from kgel_common.arrays import FLOAT_BYTES, MAX_LANES, round_up
 from kgel_common.devices import UnfitGpuError
 
 TABLE_COPIES = 2
@@ -24,7 +24,7 @@ BYTES_PER_GB = 1e9
 def bytes_needed(graph: Graph, config: TransEConfig) -> int:
     """Return the most memory that training and ranking take on the GPU."""
     rows = graph.entities + graph.relations
-    width = round_up(config.dim, LANES)
+    width = round_up(config.dim, MAX_LANES)
     buffers = new_buffers(config, len(graph.train), rows, width, torch.device("meta"))
     ranked_queries = queries_per_block(GpuBackend.distances_per_block, graph.entities)
     parts = [

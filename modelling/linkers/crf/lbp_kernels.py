@@ -9,9 +9,10 @@ receiver's list, and `lanes` is the number of receivers, rounded up to a multipl
 
 import numpy as np
 
-from kgel_common.arrays import LANES, Floats, Ints
+from kgel_common.arrays import Floats, Ints
 from kgel_common.kernels import simd
 from kgel_common.kernels.jit import kernel, piece
+from kgel_common.kernels.lanes import LANES
 from kgel_common.kernels.simd import fma, if_greater, load, maximum, splat, store
 
 NO_CANDIDATE = np.float32(-1e30)
