@@ -46,11 +46,6 @@ class Graph:
         """How many values a head, a relation and a tail can each take."""
         return self.entities, self.relations, self.entities
 
-    @property
-    def known(self) -> Ints:
-        """The triples of all three splits."""
-        return np.concatenate([self.train, self.valid, self.test])
-
 
 def without_leaks(graph: Graph) -> Graph:
     """Return the graph with each triple in one split only: test, or else valid, or else train.
@@ -95,6 +90,12 @@ def hold_out(triples: Ints, count: int, seed: int) -> tuple[Ints, Ints]:
     return np.delete(triples, held_out, axis=0), triples[held_out]
 
 
+def sorted_distinct(keys: Ints) -> Ints:
+    """Return what `np.unique` does for keys that are not negative, several times as fast."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) > 0]
+
+
 def _keys(triples: Ints, graph: Graph) -> Ints:
     """Return one integer for each triple, which sorts as the triple does."""
     return np.asarray(np.ravel_multi_index(tuple(triples.T), graph.shape))
@@ -102,9 +103,8 @@ def _keys(triples: Ints, graph: Graph) -> Ints:
 
 def _distinct(triples: Ints, graph: Graph) -> Ints:
     """Return the triples sorted and without repeats."""
-    keys = np.sort(_keys(triples, graph))
-    is_first = np.diff(keys, prepend=-1) > 0  # No key is negative.
-    return np.stack(np.unravel_index(keys[is_first], graph.shape), axis=1)
+    keys = sorted_distinct(_keys(triples, graph))
+    return np.stack(np.unravel_index(keys, graph.shape), axis=1)
 
 
 def _without(triples: Ints, others: Ints, graph: Graph) -> Ints:

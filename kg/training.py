@@ -26,6 +26,8 @@ MAX_COORDINATE = 1e4
 """Healthy coordinates are near 1 or below. Far above that, float32 cannot tell distances apart."""
 SEED_STRIDE = 1_000_003
 """More than any run's epochs, so that two seeds never give an epoch the same random numbers."""
+CHECKPOINT_LAYOUT = 2
+"""Raise it when `snapshot` changes, and a run starts anew instead of misreading an old one."""
 INITIAL_SLACK = 2
 """Coordinates start within (gamma + this) / dim of zero, as they do in DGL-KE."""
 
@@ -64,6 +66,8 @@ class TrainingResult:
     graph: Graph
     """As it was split for training."""
     curve: list[Epoch]
+    best_check: dict[str, float]
+    """The ranking metrics of that check, or none."""
 
     @property
     def triples_trained(self) -> int:
@@ -100,9 +104,10 @@ def train_and_rank(
     if not len(split.valid):
         reason = f"transe.holdout = {config.holdout:g} of this graph is too few triples"
         log.info("TransE has no validation figure, and ran every epoch: %s", reason)
+    if not len(split.test) and len(split.valid) <= config.check_triples:
+        return result, result.best_check  # It has ranked them all.
     held_out = split.test if len(split.test) else split.valid
-    metrics = evaluate(result.vectors, split, held_out, backend) if len(held_out) else {}
-    return result, metrics
+    return result, evaluate(result.vectors, split, held_out, backend)
 
 
 def train(
@@ -123,7 +128,7 @@ def train(
         report(epoch)
     best = trainer.best
     vectors = Vectors(best[: graph.entities], best[graph.entities :], config.norm, config.gamma)
-    return TrainingResult(vectors, graph, trainer.curve)
+    return TrainingResult(vectors, graph, trainer.curve, trainer.best_check)
 
 
 class _Trainer:
@@ -139,11 +144,13 @@ class _Trainer:
         if saved:
             progress, arrays = saved
             self.curve = [Epoch(**epoch) for epoch in progress["curve"]]
-            self.best = arrays["best"]
-            table[:, : config.dim] = arrays.pop("table")[:, : config.dim]
-            accumulators = arrays["squares"]
+            self.best_check: dict[str, float] = progress["best_check"]
+            table[:, : config.dim] = arrays["table"]
+            self.best = arrays.get("best", arrays["table"])
+            accumulators = arrays["accumulators"]
         else:
             self.curve = []
+            self.best_check = {}
             self.best = _initial_vectors(rows, config)
             table[:, : config.dim] = self.best
             accumulators = zeros(rows)
@@ -182,33 +189,43 @@ class _Trainer:
             raise ModelError(
                 f"TransE diverged in epoch {number}: lower transe.learning_rate from {rate:g}"
             )
-        mrr = self._validation_mrr() if is_check_due else None
-        epoch = Epoch(number, loss / len(self.state.triples), mrr, rate, seconds)
+        check = self._validation_metrics() if is_check_due else {}
+        epoch = Epoch(number, loss / len(self.state.triples), check.get("mrr"), rate, seconds)
         self.curve.append(epoch)
         if is_check_due and _stalled_checks(self.curve).since_best == 0:
-            self.best[:] = self.backend.get(self.state.table)[:, : config.dim]
+            self.best[:] = self._vectors()
+            self.best_check = check
         return epoch
 
     def snapshot(self) -> State:
         """Return all that it takes to resume."""
-        arrays = {
-            "table": self.backend.get(self.state.table),
-            "squares": self.backend.get(self.state.accumulators),
-            "best": self.best,
-        }
-        return {"curve": [asdict(epoch) for epoch in self.curve]}, arrays
+        accumulators = self.backend.get(self.state.accumulators)
+        arrays = {"table": self._vectors(), "accumulators": accumulators}
+        if self._was_best_earlier():
+            arrays["best"] = self.best
+        curve = [asdict(epoch) for epoch in self.curve]
+        return {"curve": curve, "best_check": self.best_check}, arrays
+
+    def _vectors(self) -> Floats:
+        """Return the table as it stands, without its padding."""
+        return self.backend.get(self.state.table)[:, : self.config.dim]
+
+    def _was_best_earlier(self) -> bool:
+        """Return whether the best check was of an earlier epoch than the last."""
+        is_last_best = self.curve[-1].mrr is not None and not _stalled_checks(self.curve).since_best
+        return bool(self.best_check) and not is_last_best
 
     def _is_bounded(self) -> bool:
         """Return whether every coordinate is a number within MAX_COORDINATE of zero."""
         table = self.state.table
         return float(table.min()) > -MAX_COORDINATE and float(table.max()) < MAX_COORDINATE
 
-    def _validation_mrr(self) -> float | None:
+    def _validation_metrics(self) -> dict[str, float]:
         if self.ranker is None:
-            return None
+            return {}
         entities = self.state.table[: self.state.entities]
         relations = self.state.table[self.state.entities :]
-        return summarise(self.ranker.ranks(entities, relations, self.config.norm))["mrr"]
+        return summarise(self.ranker.ranks(entities, relations, self.config.norm))
 
 
 def _initial_vectors(rows: int, config: TransEConfig) -> Floats:
@@ -256,7 +273,7 @@ def _check_interval(graph: Graph, config: TransEConfig, checked_triples: int) ->
 
 def _run_digest(graph: Graph, config: TransEConfig) -> str:
     """Return a hash of the data and the settings, which tells whose a checkpoint is."""
-    digest = hashlib.sha256(repr((config, graph.entities, graph.relations)).encode())
+    digest = hashlib.sha256(repr((CHECKPOINT_LAYOUT, config, graph.shape)).encode())
     for split in (graph.train, graph.valid, graph.test):
         digest.update(np.ascontiguousarray(split).data)
     return digest.hexdigest()

@@ -12,14 +12,6 @@ T = TypeVar("T")
 Array = Any
 """A numpy array or a torch tensor, whichever the backend works on."""
 
-MIN_QUERIES_PER_BLOCK = 32
-"""Each pass over the entity table serves at least this many queries, however large it is."""
-
-
-def queries_per_block(distances_per_block: int, entities: int) -> int:
-    """Return how many queries to rank against all the entities at once."""
-    return max(distances_per_block // entities, MIN_QUERIES_PER_BLOCK)
-
 
 @dataclass(frozen=True)
 class TrainingState:
@@ -41,6 +33,8 @@ class Backend(Protocol):
 
     distances_per_block: int
     """How many distances to ask for at once, which bounds the memory that they take."""
+    queries_per_block: int
+    """How many queries share one pass over the entity table, in ranking."""
 
     @property
     def name(self) -> str:

@@ -20,6 +20,7 @@ class PlainBackend:
     """A `Backend` of torch tensors on any device, with no kernels of its own."""
 
     distances_per_block = 1 << 26
+    queries_per_block = 4096
 
     def __init__(self, device: str) -> None:
         self.device = torch.device(device)

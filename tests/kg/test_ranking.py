@@ -1,5 +1,7 @@
 """Ranks and pair scores against brute force."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -38,10 +40,11 @@ def distance(vectors, head, relation, tail):
 def test_filtered_ranks_by_brute_force(name, norm, seed):
     random = np.random.default_rng(seed)
     backend = BACKENDS[name]()
-    backend.distances_per_block = 1
+    backend.queries_per_block = 25
+    backend.distances_per_block = 25 * 4
     graph = Graph(9, 3, *(random_triples(random, count, 9, 3) for count in (20, 5, 40)))
     vectors = whole_numbers(random, norm)
-    known = set(map(tuple, graph.known))
+    known = set(map(tuple, np.vstack([graph.train, graph.valid, graph.test])))
 
     def rank(triple, rivals):
         false_rivals = [rival for rival in rivals if rival not in known]
@@ -52,6 +55,21 @@ def test_filtered_ranks_by_brute_force(name, norm, seed):
     expected += [rank((h, r, t), [(e, r, t) for e in range(9)]) for h, r, t in graph.test]
     rows = (backend.put(padded(matrix)) for matrix in (vectors.entities, vectors.relations))
     assert Ranker(graph, graph.test, backend).ranks(*rows, norm).tolist() == expected
+
+
+def test_a_hubs_answers_are_not_listed_for_each_query():
+    members = 40_000
+    star = np.stack([np.arange(1, members + 1), *np.zeros((2, members), int)], axis=1)
+    table = padded(np.random.default_rng(0).random((members + 2, 2), np.float32))
+    backend = CpuBackend(1)
+    backend.distances(table[:1], table[:1], 1)  # Loads the kernel.
+    graph = Graph(members + 1, 1, star)
+    tracemalloc.start()
+    ranks = Ranker(graph, star[:500], backend).ranks(table[:-1], table[-1:], 1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert ranks[500:].max() <= 2  # Only the hub itself is no true head.
+    assert peak < 500 * members * 2  # A listed pair would take 16 bytes.
 
 
 def test_equal_vectors_rank_last():

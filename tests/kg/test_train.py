@@ -31,6 +31,7 @@ def test_it_learns_and_keeps_the_best_vectors(backend, norm):
     trained = train(grid(), replace(SMALL, norm=norm, learning_rate=1.0), backend)
     mrr = evaluate(trained.vectors, trained.graph, trained.graph.valid, backend)["mrr"]
     assert mrr == pytest.approx(max(epoch.mrr or 0 for epoch in trained.curve))
+    assert mrr == pytest.approx(trained.best_check["mrr"])
     assert mrr > 0.15  # Chance is 0.01.
 
 
@@ -59,6 +60,23 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, threads):
 
     other = train(grid(), replace(SMALL, seed=2, epochs=3), CpuBackend(threads), checkpoint)
     assert len(other.curve) == 3
+
+
+@pytest.mark.parametrize("killed_after", [1, 2, 3, 4, 5])
+def test_the_best_vectors_survive_a_kill_at_any_epoch(tmp_path, killed_after):
+    noise = Graph(200, 2, random_triples(np.random.default_rng(0), 2000, 200, 2))
+    config = replace(SMALL, check_every=2, patience=2)
+    whole = train(noise, config, CpuBackend())
+
+    def kill(epoch):
+        if epoch.epoch == len(whole.curve) + 1 - killed_after:
+            raise Killed
+
+    with pytest.raises(Killed):
+        train(noise, config, CpuBackend(), tmp_path / "state.npz", 0, kill)
+    resumed = train(noise, config, CpuBackend(), tmp_path / "state.npz")
+    assert resumed.best_check == whole.best_check
+    assert resumed.vectors.entities.tobytes() == whole.vectors.entities.tobytes()
 
 
 @given(st.integers(1, 5), st.integers(1, 300), st.integers(0, 99))

@@ -22,7 +22,8 @@ MAX_THREADS = 128
 class CpuBackend:
     """A `Backend` of numba kernels on numpy arrays. By default it has a thread for each core."""
 
-    distances_per_block = 1 << 21
+    distances_per_block = 1 << 19
+    queries_per_block = 256
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = min(threads or numba.config.NUMBA_NUM_THREADS, MAX_THREADS)

@@ -4,7 +4,6 @@ import torch
 
 from kg.backends.gpu.backend import GpuBackend
 from kg.backends.gpu.buffers import new_buffers
-from kg.backends.interface import queries_per_block
 from kg.config import TransEConfig
 from kg.graph import Graph
 from kgel_common.arrays import FLOAT_BYTES, MAX_LANES, round_up
@@ -26,13 +25,12 @@ def bytes_needed(graph: Graph, config: TransEConfig) -> int:
     rows = graph.entities + graph.relations
     width = round_up(config.dim, MAX_LANES)
     buffers = new_buffers(config, len(graph.train), rows, width, torch.device("meta"))
-    ranked_queries = queries_per_block(GpuBackend.distances_per_block, graph.entities)
     parts = [
         TABLE_COPIES * rows * width * FLOAT_BYTES,
         rows * FLOAT_BYTES,  # Adagrad's accumulators.
         len(graph.train) * BYTES_PER_TRIPLE,
         sum(buffer.nbytes for buffer in buffers),
-        ranked_queries * graph.entities * BYTES_PER_RANKED_DISTANCE,
+        GpuBackend.distances_per_block * BYTES_PER_RANKED_DISTANCE,
         SPARE_BYTES,
     ]
     return sum(parts)
