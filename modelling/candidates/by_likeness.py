@@ -15,6 +15,7 @@ from modelling.candidates.by_alias import AliasGenerator, Lists, meanings_of_for
 from modelling.candidates.contractions import is_contraction, may_stand_for
 from modelling.candidates.interface import Candidate
 from modelling.candidates.likeness import likenesses, stems_of
+from modelling.candidates.longer_names import LONGER_SHARE, of_longer_names
 from modelling.data.ragged import maxima
 from modelling.knowledge.priors import keys_of, look_up_priors
 from modelling.text.normaliser import normalise
@@ -24,6 +25,9 @@ from modelling.text.tokeniser import words
 BY_LIKENESS = "likeness"
 BY_CONTRACTION = "contraction"
 BY_PART = "part"
+ALWAYS_KEPT = 20
+MIN_TAIL_PRIOR = 1e-3
+"""After an alias's first ALWAYS_KEPT entities, one under this prior is hardly ever right."""
 NEAREST_ALIASES = 30
 """So many aliases are compared word by word with a name. One entity often has a dozen of them."""
 MAX_NAME_LENGTH = 200
@@ -72,16 +76,20 @@ class LikenessGenerator(AliasGenerator):
 
     def look_up(self, names: list[str]) -> Lists:
         """Return each name's own candidates, and unless it is well known, those of its likes."""
-        lists = super().look_up(names)
+        lists = {name: _without_tail(own) for name, own in super().look_up(names).items()}
         doubtful = [name for name, own in lists.items() if _is_doubtful(name, own)]
         for name, likes in self._candidates_of(self.matches(doubtful)).items():
             own = {candidate.entity for candidate in lists[name]}
             likes = [candidate for candidate in likes if candidate.entity not in own]
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
+        little_known = [name for name, own in lists.items() if _uses(own) < WELL_KNOWN_USES]
+        for name, longer in of_longer_names(little_known, self.knowledge).items():
+            found = {candidate.entity for candidate in lists[name]}
+            longer = [candidate for candidate in longer if candidate.entity not in found]
+            lists[name] = blended(lists[name], longer, LONGER_SHARE)
         for name in filter(is_contraction, names):
-            uses = lists[name][0].uses if lists[name] else 0.0
-            share = CONTRACTION_SHARE * WELL_KNOWN_USES / max(uses, WELL_KNOWN_USES)
+            share = CONTRACTION_SHARE * WELL_KNOWN_USES / max(_uses(lists[name]), WELL_KNOWN_USES)
             lists[name] = blended(lists[name], self._spelt_in_full(name), share)
         return lists
 
@@ -195,6 +203,17 @@ class LikenessGenerator(AliasGenerator):
     def _well_known(self) -> tuple[Ints, pa.ChunkedArray]:
         rows = self.knowledge.most_popular(WELL_KNOWN_ENTITIES)
         return rows, self.knowledge.entities(rows, "short_name")["short_name"]
+
+
+def _without_tail(candidates: list[Candidate]) -> list[Candidate]:
+    """Return a ranked list without the candidates that are both far down and very unlikely."""
+    tail = [one for one in candidates[ALWAYS_KEPT:] if one.prior >= MIN_TAIL_PRIOR]
+    return candidates[:ALWAYS_KEPT] + tail
+
+
+def _uses(candidates: list[Candidate]) -> float:
+    """Return how many labelled uses a name has, given its candidates."""
+    return candidates[0].uses if candidates else 0.0
 
 
 def _is_doubtful(name: str, own: list[Candidate]) -> bool:

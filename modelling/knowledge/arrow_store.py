@@ -209,6 +209,10 @@ class ArrowStore(KnowledgeStore):
         """Return the key at or after each, by binary search."""
         return self._name_index.next_keys(keys)
 
+    def longer_names(self, keys: Sequence[str], count: int) -> list[list[Spelling]]:
+        """Return the names that follow each key's own, by binary search."""
+        return self._name_index.longer(keys, count)
+
     def people_named(self, keys: Sequence[str]) -> list[list[str]]:
         """Return the people whose name, without its qualifier, ends in each key's word."""
         return [list(self._people_by_surname.get(key, ())) for key in keys]

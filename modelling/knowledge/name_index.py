@@ -1,5 +1,6 @@
 """The names of a knowledge base in memory, sorted by their normalised form."""
 
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -18,6 +19,7 @@ from modelling.knowledge.store import Spelling
 from modelling.text.normaliser import normalise_column
 
 COLUMNS = ["alias", "entity", "prior"]
+LAST_CHARACTER = chr(sys.maxunicode)
 MIN_WEIGHT = 1e-8
 """What is left of a weight below this is only rounding."""
 
@@ -60,7 +62,18 @@ class NameIndex:
 
     def spellings(self, keys: Sequence[str]) -> list[list[Spelling]]:
         """Return the names that have each key."""
-        ranges = self._ranges(keys)
+        return self._names_in(self._ranges(keys))
+
+    def longer(self, keys: Sequence[str], count: int) -> list[list[Spelling]]:
+        """Return the first `count` names whose keys begin with each key and go on."""
+        ranges = []
+        for key in keys:
+            start = bisect_right(self._keys, key)
+            stop = bisect_left(self._keys, key + LAST_CHARACTER, start)
+            ranges.append(range(start, stop)[:count])
+        return self._names_in(ranges)
+
+    def _names_in(self, ranges: Sequence[range]) -> list[list[Spelling]]:
         rows = pa.array([row for rows in ranges for row in rows], pa.int64())
         columns = [column.to_pylist() for column in self._names.take(rows).columns]
         found = zip(*columns, strict=True)

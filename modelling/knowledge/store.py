@@ -167,6 +167,10 @@ class KnowledgeStore(ABC):
         """
 
     @abstractmethod
+    def longer_names(self, keys: Sequence[str], count: int) -> list[list[Spelling]]:
+        """Return, for each key, the first `count` names whose keys begin with it and go on."""
+
+    @abstractmethod
     def people_named(self, keys: Sequence[str]) -> list[list[str]]:
         """Return, for each key, the ids of the people with that surname."""
 

@@ -76,6 +76,21 @@ def test_a_contraction_keeps_the_start_of_a_word_or_its_last_letter():
     assert set(linked("[Fla.]", known)[0].lists.entity_ids) == {"Florida", "Flanders"}
 
 
+def test_a_proper_name_also_gets_the_entities_whose_names_begin_with_it():
+    team = "Panama national under-21 association football team"
+    known = knowing(["Panama", team, "Panamarenko Foundation for Contemporary Art"])
+    assert linked("[Panama]", known)[0].lists.entity_ids == ["Panama", team]
+    assert linked("[panama]", known)[0].lists.entity_ids == ["Panama"]
+
+
+def test_a_long_list_loses_only_its_unlikely_tail():
+    towns = [f"Town{number}" for number in range(60)]
+    priors = [0.03] * 30 + [0.0001] * 30
+    aliases = [("Newton", town, prior, 100.0) for town, prior in zip(towns, priors, strict=True)]
+    found, _ = linked("[Newton]", knowing(towns, aliases))
+    assert set(found.lists.entity_ids) == set(towns[:30])
+
+
 def test_a_word_may_be_a_synonym_of_the_aliass():
     assert entities("[kidney failure]") == ["renal failure"]
 

@@ -115,7 +115,8 @@ CANDIDATES = table(
     Column(
         "found_by",
         "VARCHAR",
-        "How it was found: alias, likeness, contraction, definition, short form or part. "
+        "How it was found: alias, likeness, longer name, contraction, definition, short form "
+        "or part. "
         "Null if the corpus listed it.",
     ),
     Column("likeness", "DOUBLE", "How like `matched` is to the mention, from 0 to 1."),

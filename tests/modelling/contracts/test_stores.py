@@ -82,6 +82,9 @@ def test_names_are_found_by_their_keys(store):
     assert mercury == [("Mercury", "Mercury_(planet)", None)]
     assert unknown == []
     assert store.next_keys(["michael", "amman", "\U0010ffff"]) == ["michaeljordan", "amman", ""]
+    longer, none = store.longer_names(["michael", "amman"], 1)
+    assert [spelling[1] for spelling in longer] == ["Michael_Jordan"]
+    assert none == []
     assert store.people_named(["jordan", "bulls"]) == [["Michael_Jordan"], []]
     assert store.name_counts(["Jordan", "jordan"]) == [NameCounts(5, 0, None), None]
     assert store.type_names(["LOC", "ORG"]) == ["place", "ORG"]

@@ -1,0 +1,41 @@
+"""Candidates whose names begin with a proper name, as `Leicester Tigers` does with `Leicester`."""
+
+from collections.abc import Sequence
+
+from modelling.candidates.blending import ranked
+from modelling.candidates.interface import Candidate
+from modelling.knowledge.priors import keys_of
+from modelling.knowledge.store import KnowledgeStore
+
+BY_LONGER_NAME = "longer name"
+LONGER_SHARE = 0.1
+"""The share of a name's prior that they get, which only the context can make up for."""
+LONGER_LIKENESS = 0.7
+"""About that of a name to the same with one more word."""
+NAMES_READ = 100
+"""Bounds the search. A name that begins more is a common word or a first name."""
+MAX_LONGER_CANDIDATES = 15
+"""Each costs the ranker time."""
+
+
+def of_longer_names(names: Sequence[str], knowledge: KnowledgeStore) -> dict[str, list[Candidate]]:
+    """Return, for each name with a capital, the entities whose own names have further words."""
+    proper = [name for name in names if name[:1].isupper()]
+    found = {}
+    for name, longer in zip(
+        proper, knowledge.longer_names(keys_of(proper), NAMES_READ), strict=True
+    ):
+        opening = f"{name.lower()} "
+        name_of = {
+            entity: alias
+            for alias, entity, prior in longer
+            if prior is None and alias.lower().startswith(opening)
+        }
+        if name_of:
+            popularity = knowledge.popularity(knowledge.find_entities(name_of)).tolist()
+            candidates = (
+                Candidate(entity, prior, BY_LONGER_NAME, LONGER_LIKENESS, alias)
+                for (entity, alias), prior in zip(name_of.items(), popularity, strict=True)
+            )
+            found[name] = ranked(candidates)[:MAX_LONGER_CANDIDATES]
+    return found
