@@ -21,12 +21,20 @@ from modelling.mentions.proposals import Proposals
 from modelling.mentions.scorer import Scorer
 from modelling.mentions.selection import best_disjoint
 
+MIN_LIKENESS = 0.8
+"""That of an inflected alias. On validation data, most links by a lower likeness are wrong."""
+MIN_LIKENESS_IF_CUT = 0.7
+"""That of a name to the same with one more word."""
+
 
 class AliasDetector(MentionDetector):
     """Finds the knowledge base's names, their forms and short forms, and names like them."""
 
-    min_likeness = 0.8
-    """That of an inflected alias. On validation data, most links by a lower likeness are wrong."""
+    @property
+    def min_likeness(self) -> float:
+        """A network can be believed that a proper name is cut short. Nothing else can."""
+        may_be_cut = self._scorer.network and not self._scorer.has_common_nouns
+        return MIN_LIKENESS_IF_CUT if may_be_cut else MIN_LIKENESS
 
     def detect(self, texts: Sequence[str]) -> list[list[Span]]:
         """Return the likely proposals that go best together."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modelling.data.indices import take_or
+from modelling.data.indices import pair_keys, take_or
 from modelling.data.ragged import maxima
 from modelling.mentions.cues import Cue, smoothed
 from modelling.mentions.first_guess import RULED_OUT, FirstGuess, log_odds, name_cues
@@ -84,6 +84,8 @@ def _span(proposals: Proposals) -> Columns:
         yield f"has_{gap.name.lower()}", proposals.sum_over_words(is_gap) > is_gap[proposals.first]
     yield "in_one_case", layout.is_in_one_case[proposals.first]
     yield "in_headline", layout.is_in_headline[proposals.first]
+    names, name = proposals.names
+    yield "surname", np.array(list(map(bool, proposals.knowledge.people_named(names))), bool)[name]
 
 
 def _alias(proposals: Proposals) -> Columns:
@@ -148,3 +150,11 @@ def _text(proposals: Proposals, guess: FirstGuess) -> Columns:
     first_use = -maxima(-proposals.first, name, count, floor=-len(proposals.layout))[name]
     words_before = first_use - np.searchsorted(proposals.layout.text, proposals.text)
     yield "first_use", _log(words_before)
+
+    # A text may cut a name short at either end, as `Suu Kyi` and `Rotor Volgograd` show.
+    layout = proposals.layout
+    likely_size = proposals.size * (guess.alone > 0)
+    for edge, word in (("begins", proposals.first), ("ends", proposals.last)):
+        _, alike = np.unique(pair_keys(proposals.text, layout.key[word]), return_inverse=True)
+        longest = maxima(likely_size, alike, len(proposals), floor=0)
+        yield f"{edge}_longer_name", longest[alike] > proposals.size

@@ -45,6 +45,11 @@ def log_odds(probability: np.ndarray) -> np.ndarray:
     return np.log(clipped / (1 - clipped))
 
 
+def are_common_nouns(lower_case_share: float) -> bool:
+    """Return whether names are common nouns, given the share of their uses in lower case."""
+    return lower_case_share > 0.5
+
+
 def name_cues(proposals: Proposals) -> dict[str, Cue]:
     """Return the cues whose counts are link probabilities: the name in any case, and in its own."""
     name = Cue(*proposals.names)
@@ -57,7 +62,7 @@ class FirstGuess:
     def __init__(self, proposals: Proposals, lower_case_share: float) -> None:
         """`lower_case_share` is how many of this knowledge base's mentions are in lower case."""
         self._proposals = proposals
-        self._has_common_nouns = lower_case_share > 0.5
+        self._has_common_nouns = are_common_nouns(lower_case_share)
         self._is_word = proposals.size == 1
         self._length = proposals.end - proposals.start
         self._has_text = proposals.lexicon.size >= ENOUGH_WORDS

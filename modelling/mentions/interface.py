@@ -13,13 +13,15 @@ Span = tuple[int, int]
 class MentionDetector(ABC):
     """Finds the spans of a text that name an entity."""
 
-    min_likeness = 0.0
-    """One of its mentions is dropped unless a candidate's name is so like it. At 0, none is."""
-
     def __init__(self, config: Any, knowledge: KnowledgeStore, device: str = "auto") -> None:
         self.config = config
         self.knowledge = knowledge
         self.device = device
+
+    @property
+    def min_likeness(self) -> float:
+        """A mention is dropped unless a candidate's name is so like it. At 0, none is."""
+        return 0.0
 
     @abstractmethod
     def detect(self, texts: Sequence[str]) -> list[list[Span]]:

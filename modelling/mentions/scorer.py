@@ -11,7 +11,7 @@ from modelling.data.indices import is_first
 from modelling.data.mlp import NamedMlp, sigmoid
 from modelling.data.weights import Weights, joined, split
 from modelling.mentions.features import features
-from modelling.mentions.first_guess import FirstGuess
+from modelling.mentions.first_guess import FirstGuess, are_common_nouns
 from modelling.mentions.proposals import Proposals
 from modelling.mentions.relatedness import relatedness
 
@@ -32,6 +32,11 @@ class Scorer:
     """The probability that a mention must exceed."""
     is_from_wiki: bool = False
     """Whether it learnt from a wiki. Then it reads the graph, and goes by a name's first use."""
+
+    @property
+    def has_common_nouns(self) -> bool:
+        """Whether most of the knowledge base's mentions are in lower case."""
+        return are_common_nouns(self.lower_case_share)
 
     def inputs(
         self, proposals: Proposals, guess: FirstGuess, subjects: Ints | None = None

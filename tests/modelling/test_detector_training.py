@@ -2,11 +2,13 @@
 
 import random
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from modelling.mentions.config import AliasDetectorConfig
+from modelling.training.detector.augmentation import with_well_known_names
 from modelling.training.detector.labels import LabelledTexts
 from modelling.training.detector.procedure import train_detector
 from modelling.upgrade import upgrade_tables
@@ -69,6 +71,21 @@ def test_a_few_labels_overturn_the_guess_for_their_names():
     result, detector = trained(labelled(12, 1, SENTENCES))
     assert result.scorer.network is None
     assert marked("I saw Hope go to Zorton.", detector) == "I saw Hope go to [Zorton]."
+
+
+def test_well_known_names_take_the_place_of_labels_and_the_rest_of_the_text_stays():
+    knowledge = store_of(**tables_of(["Rome", "Rio de Janeiro"]))
+    texts = LabelledTexts(corpus("From [Balton|B|] to [Ay|A|].", "No name.", "[Derton|D|]!"))
+    renamed = with_well_known_names(texts, knowledge, np.random.default_rng(0))
+
+    labels = renamed.corpus.mentions.to_pylist()
+    spans = [(row["start_offset"], row["end_offset"]) for row in labels]
+    names = [
+        renamed.texts[document][slice(*span)]
+        for document, span in zip(renamed.corpus.document, spans, strict=True)
+    ]
+    assert set(names) <= {"Rome", "Rio de Janeiro"}
+    assert renamed.texts == [f"From {names[0]} to {names[1]}.", "No name.", f"{names[2]}!"]
 
 
 def test_a_wikis_unlinked_repeats_are_not_taken_for_non_mentions():

@@ -13,7 +13,12 @@ from modelling.mentions.first_guess import FirstGuess
 from modelling.mentions.lexicon import Lexicon
 from modelling.mentions.proposals import Proposals
 from modelling.mentions.scorer import Scorer
-from modelling.training.detector.augmentation import AUGMENTATIONS, augmented
+from modelling.training.detector.augmentation import (
+    AUGMENTATIONS,
+    RENAMED_SHARE,
+    augmented,
+    with_well_known_names,
+)
 from modelling.training.detector.counting import Fold, LexiconCounter
 from modelling.training.detector.labels import LabelledTexts
 from modelling.training.detector.threshold import with_best_threshold
@@ -25,7 +30,7 @@ FOLDS = 6
 """Each is judged by the counts and aliases of the others, so those are nearly as in use."""
 MIN_LABELS = 500
 """Fewer labelled mentions are too few for a network, and only correct the guess by their counts."""
-MAX_CHARACTERS = 16_000_000
+MAX_CHARACTERS = 10_000_000
 """The network learns from a sample of this size, since more adds little. All text is counted."""
 
 
@@ -60,11 +65,14 @@ def train_detector(
 
 
 def _folds(corpora: Sequence[LabelledTexts]) -> list[Fold]:
-    """Deal each corpus's documents out. The copies of a text go to one fold."""
+    """Cut each corpus into runs of documents. The copies of a text go to one fold.
+
+    Neighbours often share a source. Apart, they would make it seem that few names are ever new.
+    """
     folds: list[list[LabelledTexts]] = [[] for _ in range(FOLDS)]
     for texts in corpora:
         column = texts.corpus.documents["text"]
-        number = positions_in(column, column) % FOLDS
+        number = positions_in(column, column) * FOLDS // max(len(column), 1)
         for fold in np.unique(number):
             folds[fold].append(texts.of_documents(number == fold))
     return [fold for fold in folds if fold]
@@ -81,7 +89,7 @@ def _examples(
     share = min(MAX_CHARACTERS / characters, 1)
     for number, fold in enumerate(folds):
         knowledge, lexicon = counter.without(number)
-        for batch in _sampled(fold, share, random):
+        for batch in _sampled(fold, share, knowledge, random):
             proposals = Proposals(batch.texts, knowledge, lexicon)
             guess = FirstGuess(proposals, scorer.lower_case_share)
             columns = scorer.inputs(proposals, guess, batch.subjects(knowledge))
@@ -94,9 +102,20 @@ def _examples(
             )
 
 
-def _sampled(fold: Fold, share: float, random: np.random.Generator) -> Iterator[LabelledTexts]:
+def _sampled(
+    fold: Fold, share: float, knowledge: KnowledgeStore, random: np.random.Generator
+) -> Iterator[LabelledTexts]:
     """Yield batches of a share of a fold's documents, as they are and augmented."""
     for part in fold:
-        for change, part_share in AUGMENTATIONS:
-            is_drawn = random.random(len(part.texts)) < share * part_share
-            yield from (augmented(batch, change) for batch in part.of_documents(is_drawn).batches())
+        yield from _in_each_form(part, share, random)
+        if knowledge.has_popularity:
+            renamed = with_well_known_names(part, knowledge, random)
+            yield from _in_each_form(renamed, share * RENAMED_SHARE, random)
+
+
+def _in_each_form(
+    texts: LabelledTexts, share: float, random: np.random.Generator
+) -> Iterator[LabelledTexts]:
+    for change, form_share in AUGMENTATIONS:
+        is_drawn = random.random(len(texts.texts)) < share * form_share
+        yield from (augmented(batch, change) for batch in texts.of_documents(is_drawn).batches())
