@@ -46,6 +46,11 @@ class Linker:
         """
         return cls(find_package(Path(workspace).expanduser(), model), ner, device)
 
+    @property
+    def device(self) -> str:
+        """`cuda` if it has a ranker on a GPU, or has found mentions on one; else `cpu`."""
+        return self._predictor.device
+
     def link(
         self, documents: Iterable[Json | str], *, explain: bool = False, min_confidence: float = 0.0
     ) -> list[Json]:

@@ -42,6 +42,8 @@ class Predictor:
     def __init__(self, model: PackagedModel, detector: ComponentConfig, device: str) -> None:
         self.model = model
         self._detector: MentionDetector = detector.create(model.knowledge, device)
+        self.device = model.linker.device
+        """`cuda` if the linker is on a GPU, or once the detector has run on one; else `cpu`."""
 
     def predict(self, requests: list[Request]) -> Predicted:
         """Link one batch. No request's links depend on the other requests."""
@@ -83,6 +85,8 @@ class Predictor:
             if not request.has_spans:
                 plain.append(documents[-1])
         if plain:
+            if self._detector.device != "cpu":
+                self.device = self._detector.device
             detected = self._detector.detect([document.text for document in plain])
             for document, spans in zip(plain, detected, strict=True):
                 document.mentions = [Mention(start, end, None) for start, end in spans]

@@ -30,7 +30,7 @@ class ComponentConfig:
     implementation: ClassVar[str]
     """The class that takes these settings, as `module:Class`."""
     predicts_on_gpu: ClassVar[bool] = False
-    """Whether linking with it, and not only training it, belongs on a GPU's queue."""
+    """Whether a GPU links so much faster with it that the stages which do so need one."""
 
     kind: str = ""
 

@@ -35,6 +35,15 @@ def project(tmp_path):
 
 
 @pytest.fixture
+def gpu():
+    """A pretend CUDA GPU, with its counts of launches, waits and copies."""
+    from tests.pretend_cuda import pretend_cuda
+
+    with pretend_cuda() as device:
+        yield device
+
+
+@pytest.fixture
 def write(tmp_path):
     def write(name, content):
         path = tmp_path / name

@@ -12,7 +12,6 @@ from benchmarks.gpu.row import compared
 from kgel_common import devices
 from modelling.linkers.crf import formula
 
-pytest_plugins = ["tests.pretend_cuda"]
 TOY = ["--size", "0.01"]
 MISSING_ON_A_BARE_MACHINE = {"airflow", "duckdb", "etl", "kgel", "msgspec", "pydantic", "rapidfuzz"}
 

@@ -9,8 +9,6 @@ import triton.language as tl
 from kgel_common import devices
 from tests.pretend_cuda import pretend_cuda
 
-pytest_plugins = ["tests.pretend_cuda"]
-
 
 def on_gpu(*shape):
     return torch.ones(*shape, device="cuda")

@@ -30,7 +30,7 @@ RSVN_MENTIONS = 2
 RSVN = RsvnConfig(epochs=EPOCHS, dropout=0, held_out=0, int8=False, description=32, threshold=0.999)
 """With this threshold every mention is typed, so that both networks' answers are compared."""
 RSVN_WEIGHT_SPREAD = 0.1
-"""With less, the sentence vectors are so alike that the flow magnifies little but their rounding."""
+"""With less, the sentence vectors are so alike that the flow mostly magnifies their rounding."""
 TRAINING_TOLERANCE = 0.02
 """Of the epochs' losses. Each step carries on the rounding of those before it."""
 FLOAT32_TOLERANCE = 1e-3

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
@@ -14,7 +14,8 @@ from kgel.config.location import Location
 from kgel.config.settings import Project
 from kgel.errors import USER_ERRORS, one_line
 from kgel.pipeline.dags import DAGS, MAIN_CHAIN, Dag, chain_of
-from kgel.pipeline.plan import plan_of
+from kgel.pipeline.plan import base_stages, plan_of
+from kgel.pipeline.plan.helpers import links_on_gpu
 from kgel.pipeline.stage import Plan, Stage
 
 log = logging.getLogger("kgel")
@@ -117,7 +118,15 @@ def _tasks(stages: Sequence[Stage], project: Project) -> Iterator[TaskSpec]:
     for stage in stages:
         yield from _stage_tasks(stage, [name for name in stage.upstream if name in names], project)
     yield _bookkeeping_task("check", sorted(names - inputs), project)
-    yield _bookkeeping_task("publish", ["check"], project)
+    publish = _bookkeeping_task("publish", ["check"], project)
+    yield replace(publish, gpu=project.device != "cpu" and _promotes_on_gpu(stages, project))
+
+
+def _promotes_on_gpu(stages: Sequence[Stage], project: Project) -> bool:
+    """Return whether publishing these stages may score models for promotion, and on a GPU."""
+    has_model = any(stage.kind == "package" for stage in stages)
+    has_knowledge_base = {stage.name for stage in stages}.issuperset(base_stages(project))
+    return (has_model or has_knowledge_base) and links_on_gpu(project, project.challenger)
 
 
 def _stage_tasks(stage: Stage, after: list[str], project: Project) -> Iterator[TaskSpec]:

@@ -60,6 +60,7 @@ class Stage:
     is_cached: bool = True
     """False if it works on what no key can hold, such as the inbox. It then runs every time."""
     uses_gpu: bool = False
+    """Whether it gets the project's `device`, and so the GPU's queue. Others get the CPU."""
     is_test: bool = False
     """Whether it holds a test set's labels, which must never decide on a model."""
     is_for_promotion: bool = False

@@ -1,9 +1,10 @@
 """What a stage is handed while it builds."""
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from etl.io.read_log import ReadLog
 from kgel.progress import Report
@@ -12,6 +13,14 @@ from warehouse.store.artifacts import Draft
 from warehouse.store.workspace import Workspace
 
 T = TypeVar("T", bound=Sequence[Sized])
+
+
+class OnDevice(Protocol):
+    """What knows where it has computed."""
+
+    @property
+    def device(self) -> str:
+        """`cpu` or `cuda`."""
 
 
 @dataclass
@@ -27,7 +36,7 @@ class Job:
     fresh_since: float
     """Answers from a live source that are older than this time must be asked for again."""
     wanted_device: str
-    """The project's setting `device`, which may be `auto`."""
+    """The project's `device`, which may be `auto`, if the stage `uses_gpu`. Otherwise `cpu`."""
     report: Report
     """Call it to show progress."""
     workspace: Workspace
@@ -46,6 +55,14 @@ class Job:
     """The device that the stage used, for the record."""
     notes: dict[str, Any] = field(default_factory=dict)
     """Anything else for the record. Times go here, never into the artifact."""
+
+    @contextmanager
+    def recording_device_of(self, worker: OnDevice) -> Iterator[None]:
+        """Record the device that `worker` has used by the end of the block, even if that fails."""
+        try:
+            yield
+        finally:
+            self.device = worker.device
 
     def counting(self, batches: Iterable[T], what: str, total: int = 0) -> Iterator[T]:
         """Yield the batches, and report progress by the rows of each one's first table.

@@ -13,6 +13,8 @@ class LinkerConfig(ComponentConfig):
 
     is_trained: ClassVar[bool] = True
     """Whether it learns from corpora. If not, it needs none, and is built for one seed only."""
+    trains_on_gpu: ClassVar[bool] = False
+    """Whether its training can use a GPU."""
     is_for_short_texts: ClassVar[bool] = False
     """A project whose trained linkers are all so has the one DAG `short_text`, and not three."""
 

@@ -30,6 +30,9 @@ class TrainingResult:
 class LinkerModel(ABC):
     """Ranks each mention's candidates. One that learns overrides `fit` and `load` too."""
 
+    device = "cpu"
+    """Where it computes. One that can use a GPU sets this by `pick_device`."""
+
     def __init__(self, config: Any, knowledge: KnowledgeStore, seed: int, device: str) -> None:
         """`knowledge` has what the settings' `needs` list. `device` is auto, cpu or cuda."""
         self.config = config

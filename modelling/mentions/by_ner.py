@@ -21,6 +21,7 @@ class NerDetector(MentionDetector):
 
     def __init__(self, config: NerConfig, knowledge: KnowledgeStore, device: str = "auto") -> None:
         super().__init__(config, knowledge, device)
+        self.device = pick_device(device)
         name = str(config.model)
         tokenizer, model = load_encoder(name, "AutoModelForTokenClassification")
         if "O" not in model.config.label2id:
@@ -32,7 +33,7 @@ class NerDetector(MentionDetector):
             tokenizer=tokenizer,
             aggregation_strategy="first",
             stride=OVERLAP,
-            device=pick_device(device),
+            device=self.device,
         )
         use_int8(model.base_model, True)
 

@@ -13,10 +13,12 @@ Span = tuple[int, int]
 class MentionDetector(ABC):
     """Finds the spans of a text that name an entity."""
 
+    device = "cpu"
+    """Where it computes. One that can use a GPU sets this by `pick_device`."""
+
     def __init__(self, config: Any, knowledge: KnowledgeStore, device: str = "auto") -> None:
         self.config = config
         self.knowledge = knowledge
-        self.device = device
 
     @property
     def min_likeness(self) -> float:

@@ -17,7 +17,13 @@ from kgel_common.checkpoint import Checkpoint, State
 from kgel_common.errors import ModelError
 from modelling.data.weights import Weights, joined, split
 from modelling.training.curve import Epoch, best_epoch, describe, epochs_without_gain
-from modelling.training.torch_state import moments_of, put_moments, put_weights, weights_of
+from modelling.training.torch_state import (
+    moments_of,
+    own_generators,
+    put_moments,
+    put_weights,
+    weights_of,
+)
 
 Step = Callable[[], float]
 """Updates the weights on one batch, and returns the batch's loss."""
@@ -103,7 +109,8 @@ def train(trainer: Trainer, checkpoint: Checkpoint, report: Report) -> list[Epoc
         epoch = len(curve) + 1
         learning_rate = trainer.learning_rate(curve)
         trainer.module.train()
-        _take_steps(trainer, trainer.steps(epoch, learning_rate), progress, checkpoint, report)
+        with own_generators(trainer.module):
+            _take_steps(trainer, trainer.steps(epoch, learning_rate), progress, checkpoint, report)
 
         trainer.module.eval()
         score = trainer.validate()

@@ -43,9 +43,34 @@ def put_moments(optimizer: torch.optim.Optimizer, moments: Weights) -> None:
     optimizer.load_state_dict(optimizer.state_dict() | {"state": by_parameter})
 
 
-def reseed(seed: int, position: int) -> None:
-    """Seed torch for one epoch or step, so that its draws do not depend on those before it."""
-    torch.manual_seed(seed * SEED_STRIDE + position)
+@contextmanager
+def own_generators(module: torch.nn.Module) -> Iterator[None]:
+    """Put back afterwards the caller's generators, which `reseed` seeds for a module."""
+    with torch.random.fork_rng([torch.cuda.current_device()] if _is_on_gpu(module) else []):
+        yield
+
+
+def reseed(module: torch.nn.Module, seed: int, position: int) -> None:
+    """Seed one epoch or step of a module, so that its draws do not depend on those before it.
+
+    Unlike `torch.manual_seed`, it leaves alone any GPU that the module is not on.
+    """
+    number = seed * SEED_STRIDE + position
+    torch.default_generator.manual_seed(number)
+    if _is_on_gpu(module):
+        torch.cuda.manual_seed(number)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the CPU's generator, which draws a new network's weights, and put it back afterwards."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def _is_on_gpu(module: torch.nn.Module) -> bool:
+    return next(module.parameters()).is_cuda
 
 
 @contextmanager

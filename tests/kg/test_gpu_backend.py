@@ -20,7 +20,6 @@ from kgel_common import devices
 from kgel_common.errors import ModelError
 from tests.graphs import grid
 
-pytest_plugins = ["tests.pretend_cuda"]
 CONFIG = TransEConfig(dim=8, negatives=8, batch_size=16, epochs=3, check_every=1)
 GRAPH = grid(side=4)
 

@@ -105,7 +105,7 @@ def network_and_block(**settings):
     torch.manual_seed(0)
     network = Network(config, STORE.words.dim, STORE.mention_words.dim).eval()
     prepared = PreparedCorpus(corpus(TEXT), STORE, config, None, is_training=True)
-    [block] = prepared.all_blocks(torch.device("cpu"))
+    [block] = prepared.all_blocks("cpu")
     return network, block
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from kg.backends.cpu.backend import CpuBackend
 from kg.pairs import PairScorer
@@ -18,7 +17,7 @@ from modelling.linkers.crf.shortlist import shortlist
 from tests.modelling.toy import WORDS, corpus, knowledge
 
 STORE = knowledge()
-CPU = torch.device("cpu")
+CPU = "cpu"
 
 
 def test_context_counts_survivors_and_stays_in_its_document():

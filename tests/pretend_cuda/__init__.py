@@ -16,7 +16,6 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
 from unittest.mock import patch
 
-import pytest
 import torch
 
 from kgel_common import devices
@@ -42,13 +41,6 @@ def pretend_cuda():
             stack.enter_context(_triton_launches(device))
         stack.enter_context(Functions(device))
         stack.enter_context(Operators(device))
-        yield device
-
-
-@pytest.fixture
-def gpu():
-    """The same as a fixture, for a module that names this package in its `pytest_plugins`."""
-    with pretend_cuda() as device:
         yield device
 
 

@@ -174,5 +174,5 @@ class VectorStages:
             timeout="training",
             settings={"config": narrowed(settings, EntityVectorConfig)},
             views=views,
-            uses_gpu=True,
+            uses_gpu=settings.epochs > 0,
         )

@@ -3,6 +3,8 @@
 from dataclasses import fields
 from typing import Any, TypeVar
 
+from kgel.config.settings import Project
+
 T = TypeVar("T")
 
 
@@ -15,3 +17,10 @@ def narrowed(settings: Any, base: type[T]) -> T:
 def stage_names(kind: str, subjects: list[str]) -> list[str]:
     """Return the name of the stage of one kind for each corpus or source."""
     return [f"{kind}_{subject}" for subject in subjects]
+
+
+def links_on_gpu(project: Project, model: str | None) -> bool:
+    """Return whether linking with one of the project's models, or with None, needs a GPU."""
+    if model is None:
+        return False
+    return project.models[model].linker.predicts_on_gpu or project.mentions.predicts_on_gpu

@@ -1,6 +1,7 @@
 """The stage that links the inbox."""
 
 from kgel.config.settings import Project
+from kgel.pipeline.plan.helpers import links_on_gpu
 from kgel.pipeline.stage import Stage
 from warehouse.schema import interim
 
@@ -8,7 +9,6 @@ from warehouse.schema import interim
 def annotate_stage(project: Project) -> Stage:
     """Return the one stage of the DAG `annotate`."""
     annotate = project.annotate
-    linker = project.models[str(project.challenger)].linker
     return Stage(
         kind="annotate",
         name="annotate",
@@ -22,5 +22,5 @@ def annotate_stage(project: Project) -> Stage:
         },
         checked=(interim.SHARED_IDS,),
         is_cached=False,
-        uses_gpu=bool(annotate.ner) or project.mentions.predicts_on_gpu or linker.predicts_on_gpu,
+        uses_gpu=bool(annotate.ner) or links_on_gpu(project, project.challenger),
     )

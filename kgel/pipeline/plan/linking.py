@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from kgel.config.settings import Model, Project, TransE
 from kgel.pipeline.plan.embeddings import VectorStages
-from kgel.pipeline.plan.helpers import stage_names
+from kgel.pipeline.plan.helpers import links_on_gpu, stage_names
 from kgel.pipeline.plan.knowledge import base_stages, encoder_stages
 from kgel.pipeline.stage import Stage
 from modelling.needs import Need
@@ -61,7 +61,7 @@ def _stages_of_seed(
         model=name,
         seed=seed,
         components=linker.classes,
-        uses_gpu=linker.is_trained,
+        uses_gpu=linker.trains_on_gpu,
     )
     shared = base_stages(project) + encoder_stages(project)
     yield Stage(
@@ -104,5 +104,5 @@ def _stages_of_seed(
             model=name,
             seed=seed,
             components=(*linker.classes, *project.candidates.classes, *project.mentions.classes),
-            uses_gpu=linker.predicts_on_gpu or project.mentions.predicts_on_gpu,
+            uses_gpu=links_on_gpu(project, name),
         )

@@ -122,7 +122,7 @@ class Builder:
             work=work,
             shared=self.workspace.work,
             fresh_since=fresh_since,
-            wanted_device=self.run.settings["device"],
+            wanted_device=self.run.settings["device"] if self.stage.uses_gpu else "cpu",
             report=report,
             workspace=self.workspace,
             run=self.run,

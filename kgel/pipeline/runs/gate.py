@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kgel.config.loading import thaw
 from kgel.pipeline.plan import base_stages
+from kgel.pipeline.plan.helpers import links_on_gpu
 from kgel.pipeline.runs.cache import claim_intact
 from kgel.pipeline.runs.inheritance import Results
 from kgel.pipeline.runs.lineage import upstream_of
@@ -182,6 +183,7 @@ class Gate:
                 inputs={"package": package.stage, "corpora": self._corpus.stage},
                 settings={"uses_lists": uses_lists},
                 components=self._card(package).ranking_classes,
+                uses_gpu=self._uses_gpu,
             )
             self.run.execute(stage, inputs={package.stage: package.result})
             [row] = self.run.artifact(stage.name).read(score_tables.GATE_SCORES).to_pylist()
@@ -199,6 +201,7 @@ class Gate:
                 inputs={"package": package.stage, "corpora": self._corpus.stage},
                 settings={"labellings": self._labellings},
                 components=(*card.ranking_classes, *card.mentions.classes),
+                uses_gpu=self._uses_gpu,
             )
             self.run.execute(stage, inputs={package.stage: package.result})
             rows = self.run.artifact(stage.name).read(score_tables.GATE_PLAIN_TEXT_SCORES)
@@ -214,6 +217,11 @@ class Gate:
         from modelling.model_files import read_card  # Slow to import, and the inbox never asks.
 
         return read_card(self.run.workspace.artifacts / package.artifact)
+
+    @property
+    def _uses_gpu(self) -> bool:
+        """The project's own model decides, since a task's queue is fixed before the gate opens."""
+        return links_on_gpu(self.run.project, self.run.project.challenger)
 
     @property
     def _tolerance(self) -> float:

@@ -85,7 +85,8 @@ def _link(job: Job, store: Segments, ner: str | None, relink: Relink) -> None:
     package = model_lookup.intact(job.workspace, default.artifact)
     linker = Linker(package.path, ner, job.wanted_device)
     linking = StoreLinker(store, linker, default, job.run.run_id, chosen_at)
-    linking.link(due, job.report)
+    with job.recording_device_of(linker):
+        linking.link(due, job.report)
     job.notes["documents_linked"] = len(due) - len(linking.failures)
     if linking.failures:
         raise ModelError(

@@ -11,7 +11,6 @@ from kgel.predictor import Predictor
 from kgel.stages.artifact_io import corpus_in
 from kgel.stages.job import Job
 from kgel.stages.linking import plain_text
-from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.candidates.interface import CandidateGenerator
 from modelling.candidates.lists import with_candidates
@@ -60,16 +59,15 @@ def build(
 
     The `detector` is the package's own. As a setting, it brings any files that it has into the key.
     """
-    job.device = pick_device(job.wanted_device)
-    evaluation = _Evaluation(
-        Predictor(model_files.load(package.path, job.device), detector, job.device)
-    )
+    packaged = model_files.load(package.path, job.wanted_device)
+    evaluation = _Evaluation(Predictor(packaged, detector, job.wanted_device))
     scores = {}
-    for dataset, artifact, labelling in zip(datasets, corpora, labellings, strict=True):
-        corpus = corpus_in(artifact)
-        scores[dataset] = evaluation.with_spans_given(dataset, corpus)
-        if plain_text.has_links(corpus):
-            scores[dataset] |= evaluation.from_plain_text(dataset, corpus, labelling)
+    with job.recording_device_of(evaluation.predictor):
+        for dataset, artifact, labelling in zip(datasets, corpora, labellings, strict=True):
+            corpus = corpus_in(artifact)
+            scores[dataset] = evaluation.with_spans_given(dataset, corpus)
+            if plain_text.has_links(corpus):
+                scores[dataset] |= evaluation.from_plain_text(dataset, corpus, labelling)
     for name, members in averages.items():
         scores[name] = _mean([scores[member] for member in members])
 

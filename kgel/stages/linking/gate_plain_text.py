@@ -8,7 +8,6 @@ from kgel.predictor import Predictor
 from kgel.stages.job import Job
 from kgel.stages.linking import plain_text
 from kgel.stages.linking.gate_corpus import corpora_in
-from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.evaluation import metrics
 from modelling.evaluation.labelling import MAIN_METRIC, Labelling
@@ -18,14 +17,14 @@ from warehouse.store.artifacts import Artifact
 
 def build(job: Job, package: Artifact, corpora: Artifact, labellings: list[Labelling]) -> None:
     """Write one score for each way in which the corpora are labelled, over all that are so."""
-    job.device = pick_device(job.wanted_device)
-    model = model_files.load(package.path, job.device)
-    predictor = Predictor(model, model.card.mentions, job.device)
+    model = model_files.load(package.path, job.wanted_device)
+    predictor = Predictor(model, model.card.mentions, job.wanted_device)
     counts: dict[Labelling, list[np.ndarray]] = defaultdict(list)
-    for number, corpus in corpora_in(corpora).items():
-        if plain_text.has_links(corpus):
-            for alignment in plain_text.alignments(corpus, predictor, labellings[number]):
-                counts[alignment.labelling].append(alignment.counts().sum(axis=0))
+    with job.recording_device_of(predictor):
+        for number, corpus in corpora_in(corpora).items():
+            if plain_text.has_links(corpus):
+                for alignment in plain_text.alignments(corpus, predictor, labellings[number]):
+                    counts[alignment.labelling].append(alignment.counts().sum(axis=0))
 
     scores = {}
     for labelling, of_batches in counts.items():

@@ -3,7 +3,6 @@
 from etl.knowledge.resolver import resolve
 from kgel.stages.job import Job
 from kgel.stages.linking.gate_corpus import corpora_in
-from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.candidates.lists import with_candidates
 from modelling.data.columns import with_columns
@@ -19,8 +18,8 @@ def build(job: Job, package: Artifact, corpora: Artifact, uses_lists: bool) -> N
 
     That is how the model fares on users' texts, which have none.
     """
-    job.device = pick_device(job.wanted_device)
-    model = model_files.load(package.path, job.device)
+    model = model_files.load(package.path, job.wanted_device)
+    job.device = model.linker.device
     mentions = 0
     correct = 0
     for corpus in corpora_in(corpora).values():

@@ -5,7 +5,6 @@ from statistics import fmean
 
 from kgel.stages.artifact_io import corpus_in, knowledge_of, without_held_out
 from kgel.stages.job import Job
-from kgel_common.devices import pick_device
 from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
@@ -24,8 +23,8 @@ def build(
     seed: int,
 ) -> None:
     """Fit the linker that `config` names, and write it with its learning curve."""
-    job.device = pick_device(job.wanted_device)
-    linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.device)
+    linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.wanted_device)
+    job.device = linker.device
     data = TrainingData(
         training=[without_held_out(artifact) for artifact in training],
         generated=[_with_generated_lists(artifact) for artifact in training],

@@ -21,6 +21,7 @@ class CrfConfig(LinkerConfig):
     """Settings of KGEL, Ment-Norm and Rel-Norm."""
 
     implementation = "modelling.linkers.crf.model:Crf"
+    trains_on_gpu = True
 
     kind: Literal["ment-norm", "rel-norm", "kgel"] = "kgel"
     local: bool = True

@@ -26,7 +26,7 @@ from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.training.curve import best_epoch
 from modelling.training.data import TrainingData
 from modelling.training.loop import train
-from modelling.training.torch_state import one_thread, put_weights, weights_of
+from modelling.training.torch_state import one_thread, put_weights, seeded, weights_of
 
 TEMPERATURES = np.geomspace(0.1, 10, 21)
 """What calibration tries, as multiples of the margin, which sets the scale of the scores."""
@@ -47,15 +47,15 @@ class Crf(LinkerModel):
                 f"word vectors have {dim} dimensions and entity vectors "
                 f"{knowledge.entity_vectors.dim}: they must share one space"
             )
-        self.device = torch.device(pick_device(device))
+        self.device = pick_device(device)
         self.temperature = config.margin
         """Scores are divided by this before the softmax that makes them probabilities."""
         self.graph = None
         if "transe" in config.needs:
             shuffle_seed = seed if config.shuffle_graph else None
-            self.graph = GraphScores(knowledge.transe, open_backend(device), shuffle_seed)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+            backend = open_backend(device if self.device == "cuda" else "cpu")
+            self.graph = GraphScores(knowledge.transe, backend, shuffle_seed)
+        with seeded(seed):
             network = Network(config, dim, knowledge.mention_words.dim)
         self.network = network.to(self.device).eval()
 

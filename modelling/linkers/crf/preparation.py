@@ -66,13 +66,13 @@ class PreparedCorpus:
         self._kept = self._pre_rank(gold)
         self._offsets = offsets_of(self.lists.mention[self._kept], len(corpus))
 
-    def stream_blocks(self, device: torch.device) -> Iterator[Block]:
+    def stream_blocks(self, device: str) -> Iterator[Block]:
         """Yield the blocks, made a batch at a time, so that they need not all fit in memory."""
         for batch in self._batches():
             vectors = self._shared_vectors(np.concatenate(batch), device)
             yield from self._blocks(batch, vectors)
 
-    def all_blocks(self, device: torch.device) -> list[Block]:
+    def all_blocks(self, device: str) -> list[Block]:
         """Return blocks to keep for many epochs. They share one copy of each vector."""
         mentions = self._scored_mentions()
         if not len(mentions):
@@ -119,7 +119,7 @@ class PreparedCorpus:
         if batch:
             yield batch
 
-    def _shared_vectors(self, mentions: Ints, device: torch.device) -> SharedVectors:
+    def _shared_vectors(self, mentions: Ints, device: str) -> SharedVectors:
         """Fetch the distinct vectors that a run of the scored mentions uses."""
         knowledge = self._knowledge
         word_rows = np.unique(self._context_words[mentions])
@@ -187,5 +187,5 @@ class PreparedCorpus:
         )
 
 
-def _on(device: torch.device, array: np.ndarray) -> Tensor:
+def _on(device: str | torch.device, array: np.ndarray) -> Tensor:
     return torch.from_numpy(array).to(device)

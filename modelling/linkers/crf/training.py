@@ -48,7 +48,7 @@ class CrfTrainer(Trainer):
         for group in self._optimizer.param_groups:
             group["lr"] = learning_rate * group["boost"]
         self._snapshots = []
-        reseed(self._seed, epoch)
+        reseed(self.module, self._seed, epoch)
         order = torch.randperm(len(self._blocks)).tolist()
         interval = math.ceil(len(order) / MAX_SNAPSHOTS)
         return [

@@ -20,6 +20,7 @@ class RsvnConfig(LinkerConfig):
     """Settings of RSVN."""
 
     implementation = "modelling.linkers.rsvn.model:Rsvn"
+    trains_on_gpu = True
     predicts_on_gpu = True
     is_for_short_texts = True
 

@@ -31,7 +31,7 @@ from modelling.linkers.rsvn.training import RsvnTrainer
 from modelling.training.curve import best_epoch
 from modelling.training.data import TrainingData
 from modelling.training.loop import train
-from modelling.training.torch_state import put_weights, weights_of
+from modelling.training.torch_state import put_weights, seeded, weights_of
 
 SAMPLE_SIZE = 256
 """The inputs that initialise a flow and measure anisotropy: enough for means and deviations."""
@@ -63,7 +63,7 @@ class Rsvn(LinkerModel):
         self, config: RsvnConfig, knowledge: KnowledgeStore, seed: int, device: str
     ) -> None:
         super().__init__(config, knowledge, seed, device)
-        self.device = torch.device(pick_device(device))
+        self.device = pick_device(device)
 
     def fit(self, data: TrainingData) -> TrainingResult:
         """Train with early stopping, and then tune the threshold if the settings ask for it."""
@@ -91,7 +91,8 @@ class Rsvn(LinkerModel):
 
     def load(self, weights: Weights, metadata: Metadata) -> None:
         """Make the networks that `metadata` describes, and take up their weights."""
-        self._assemble(metadata, from_settings(metadata["encoder"]))
+        with seeded(self.seed):
+            self._assemble(metadata, from_settings(metadata["encoder"]))
         put_weights(self._module, weights)
         self._module.eval()
 
@@ -106,7 +107,19 @@ class Rsvn(LinkerModel):
         if not has_links and len(types) < 2:
             raise ModelError("no training mention has its entity among its candidates, or a type")
 
-        torch.manual_seed(self.seed)
+        with seeded(self.seed):
+            self._assemble(*self._pretrained(training, types, has_links))
+
+    def inputs_of(self, corpus: Corpus, is_training: bool = False) -> TaskInputs:
+        """Tokenise a corpus for both tasks."""
+        biases = log_odds(corpus, self.metadata["record"], is_counted=is_training)
+        types = self.metadata["types"]
+        return TaskInputs(corpus, self.knowledge, self.builder, biases, types, self._type_names)
+
+    def _pretrained(
+        self, training: Sequence[Corpus], types: list[str], has_links: bool
+    ) -> tuple[Metadata, encoders.Encoder]:
+        """Return a new model's metadata, and the encoder that its networks start from."""
         texts = (text.as_py() for corpus in training for text in corpus.documents["text"])
         tokenizer, encoder = encoders.pretrained(self.config, texts, _entity_texts(self.knowledge))
         metadata = {
@@ -118,13 +131,7 @@ class Rsvn(LinkerModel):
             "tokenizer": tokenizer.to_str(),
             "record": name_entity_counts(training) if self.config.name_prior else {},
         }
-        self._assemble(metadata, encoder)
-
-    def inputs_of(self, corpus: Corpus, is_training: bool = False) -> TaskInputs:
-        """Tokenise a corpus for both tasks."""
-        biases = log_odds(corpus, self.metadata["record"], is_counted=is_training)
-        types = self.metadata["types"]
-        return TaskInputs(corpus, self.knowledge, self.builder, biases, types, self._type_names)
+        return metadata, encoder
 
     def _assemble(self, metadata: Metadata, encoder: encoders.Encoder) -> None:
         """Make the input builder, and a network with its own copy of the encoder for each task."""

@@ -152,5 +152,5 @@ class RsvnTrainer(Trainer):
         return (epochs_done + share_of_epoch) / self._config.epochs
 
     def _seeded(self, update: Step, number: int) -> float:
-        reseed(self._seed, number)
+        reseed(self.module, self._seed, number)
         return update()
