@@ -1,11 +1,18 @@
 """Arrays of indices, in which -1 means "none", and integer keys for pairs of indices."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import TypeVar
+
 import numpy as np
 
 from kgel_common.arrays import Ints
 
 INDEX_BITS = 32
 """No batch or knowledge base has 2^31 of anything, so two indices fit in one 64-bit key."""
+
+T = TypeVar("T")
 
 
 def take_or(values: np.ndarray, indices: Ints, default: float) -> np.ndarray:
@@ -33,3 +40,10 @@ def is_first(keys: Ints) -> np.ndarray:
     mask = np.zeros(len(keys), bool)
     mask[np.unique(keys, return_index=True)[1]] = True
     return mask
+
+
+def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
+    """Return the distinct values in order of appearance, and each value's index among them."""
+    index_of: dict[T, int] = defaultdict(count().__next__)  # A new value gets the next index.
+    indices = np.fromiter(map(index_of.__getitem__, values), np.int64)
+    return list(index_of), indices

@@ -118,7 +118,13 @@ class NameIndex:
         return index
 
     def _ranges(self, keys: Sequence[str]) -> list[range]:
-        return [range(bisect_left(self._keys, key), bisect_right(self._keys, key)) for key in keys]
+        known = self._keys
+        ranges = []
+        for key in keys:
+            start = bisect_left(known, key)
+            is_known = start < len(known) and known[start] == key
+            ranges.append(range(start, bisect_right(known, key, start) if is_known else start))
+        return ranges
 
 
 def _nearest_index(names: pa.ChunkedArray) -> NearestNames:

@@ -36,7 +36,8 @@ class _Forms:
     def __init__(self, words: WordEvidence, base_forms: BaseForms) -> None:
         keys = words.layout.keys
         of_key = [[BaseForm(key, "")] for key in keys]
-        for key in np.unique(words.layout.key[~words.is_hopeless("inside")]).tolist():
+        hopeful_uses = np.bincount(words.layout.key, ~words.is_hopeless("inside"))
+        for key in np.flatnonzero(hopeful_uses).tolist():
             of_key[key] += base_forms.of(keys[key])
         if POSSESSIVE in keys:
             of_key[keys.index(POSSESSIVE)].append(BaseForm("", f">{POSSESSIVE}"))

@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from kgel_common.arrays import Ints
+from modelling.data.indices import numbered
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.alias_matching import Matches
 from modelling.mentions.spelling import Agreement, Aliases
-from modelling.text.layout import Case, Layout, numbered
+from modelling.text.layout import Case, Layout
 
 
 class KnownNames:

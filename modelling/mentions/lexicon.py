@@ -8,17 +8,17 @@ those it was `marked`. For the cue `name`, their ratio is the name's link probab
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from modelling.data.indices import INDEX_BITS, pair_keys
+from modelling.data.indices import INDEX_BITS, numbered, pair_keys
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.inflection import BaseForms
-from modelling.text.layout import Case, Layout, numbered
+from modelling.text.layout import Case, Layout
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import words_of_column
 
@@ -44,8 +44,7 @@ class Counts:
 
     def of(self, values: Iterable[str]) -> dict[str, np.ndarray]:
         """Return each count of each value, which is 0 for an unknown one."""
-        row_of = self._row_of.get
-        rows = np.array([row_of(value, -1) for value in values], np.int64)
+        rows = np.fromiter(map(self._row_of.get, values, repeat(-1)), np.int64)
         return {name: column[rows] for name, column in self._columns.items()}
 
 

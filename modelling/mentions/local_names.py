@@ -41,13 +41,13 @@ def short_forms_in(layout: Layout, known: KnownNames) -> tuple[Ints, Ints]:
     forms: dict[int, set[str]] = defaultdict(set)
     for text, name in zip(texts, names, strict=True):
         forms[text] |= forms_of[name]
-    runs = [
-        (first, last)
-        for first, last, _ in _runs_among(layout, forms)
-        if _is_written_as_short_form(layout, first, last)
-    ]
+    runs = [(first, last) for first, last, _ in _runs_among(layout, forms)]
     first, last = np.array(runs, np.int64).reshape(-1, 2).T
-    return first, last
+
+    spaces = (layout.gap == Gap.SPACE).cumsum()
+    is_kept = (layout.case[first] != Case.LOWER) & (layout.case[last] != Case.LOWER)
+    is_kept &= spaces[first] == spaces[last]
+    return first[is_kept], last[is_kept]
 
 
 def definitions_in(layout: Layout) -> Definitions:
@@ -72,11 +72,6 @@ def definitions_in(layout: Layout) -> Definitions:
     return Definitions(*np.array(uses, np.int64).reshape(-1, 4).T)
 
 
-def _is_written_as_short_form(layout: Layout, first: int, last: int) -> bool:
-    has_space = Gap.SPACE in layout.gap[first + 1 : last + 1].tolist()
-    return not has_space and Case.LOWER not in (layout.case[first], layout.case[last])
-
-
 def _runs_among(layout: Layout, keys_of_text: Mapping[int, set[str]]) -> list[tuple[int, int, str]]:
     """Return the first word, last word and key of each run whose key is among its text's."""
     prefixes_of_text = {
@@ -85,7 +80,7 @@ def _runs_among(layout: Layout, keys_of_text: Mapping[int, set[str]]) -> list[tu
     }
     any_prefix = set().union(*prefixes_of_text.values())
     may_begin = np.array([key in any_prefix for key in layout.keys], bool)[layout.key]
-    firsts = np.flatnonzero(may_begin)
+    firsts = np.flatnonzero(may_begin & np.isin(layout.text, list(keys_of_text)))
 
     runs = []
     for first, text in zip(firsts.tolist(), layout.text[firsts].tolist(), strict=True):

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys, search, take_or
+from modelling.data.indices import numbered, pair_keys, search, take_or
 from modelling.data.ragged import expand, maxima
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions import local_names
@@ -19,7 +19,7 @@ from modelling.mentions.known_names import KnownNames
 from modelling.mentions.lexicon import Lexicon
 from modelling.mentions.unknown_names import name_like_runs
 from modelling.mentions.word_evidence import WordEvidence
-from modelling.text.layout import Case, Layout, numbered
+from modelling.text.layout import Case, Layout
 
 
 class Proposals:

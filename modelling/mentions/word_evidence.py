@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from modelling.data.indices import pair_keys
+from modelling.data.indices import numbered, pair_keys
 from modelling.mentions.cues import Cue, smoothed, tagged_value
 from modelling.mentions.lexicon import Lexicon
-from modelling.text.layout import Case, Layout, numbered
+from modelling.text.layout import Case, Layout
 
 SUFFIX_LENGTH = 4
 """Letters. So many tell what kind of word an unseen one is, as `itis` and `burg` do."""

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from kgel_common.arrays import Ints
+from modelling.data.indices import numbered
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import SENTENCE_ENDS, Tokens
 
@@ -23,8 +23,6 @@ APOSTROPHES = "'\u2019"
 COMMAS = ",;:\u060c\u061b\u3001\uff0c\uff1a\uff1b"
 _LINE_END = re.compile(r"(?:\r\n|[\n\r\v\x85\u2028])[> ]*")
 """With the marks by which an email quotes the next line."""
-
-T = TypeVar("T")
 
 
 class Gap(IntEnum):
@@ -136,13 +134,6 @@ class Layout:
         """Return, for each word, how many words of its sentence are counted."""
         sentence = self.opens_sentence.cumsum()
         return np.bincount(sentence, is_counted)[sentence]
-
-
-def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
-    """Return the distinct values in order of appearance, and each value's index among them."""
-    index_of: dict[T, int] = {}
-    indices = [index_of.setdefault(value, len(index_of)) for value in values]
-    return list(index_of), np.array(indices, np.int64)
 
 
 def case_of(name: str) -> Case:

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 import regex
 
 from kgel_common.arrays import Ints
+from modelling.data.indices import numbered
 from modelling.data.ragged import expand
 from modelling.text.stop_words import STOP_WORDS
 from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
@@ -137,11 +138,9 @@ class Tokens:
         # The pieces are gaps and tokens in turn, so their lengths give the offsets.
         pieces = _fastest(pattern, joined).split(joined)
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
-        tokens = pieces[1::2]
-        index_of = {word: index for index, word in enumerate(dict.fromkeys(tokens))}
-        word = np.fromiter(map(index_of.__getitem__, tokens), np.int64, len(tokens))
+        distinct, word = numbered(pieces[1::2])
         text_start = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        return cls(joined, list(index_of), word, ends[:-1:2], ends[1::2], text_start)
+        return cls(joined, distinct, word, ends[:-1:2], ends[1::2], text_start)
 
     def where(self, test: Callable[[str], bool]) -> np.ndarray:
         """Return whether each token passes a test, [tokens]. It is run once on each spelling."""

@@ -6,8 +6,9 @@ predicts, from a mention's context, the word vector of those terms.
 
 import numpy as np
 
-from kgel_common.arrays import Floats
+from kgel_common.arrays import Floats, Ints
 from modelling.data.indices import take_or
+from modelling.data.vectors import ROWS_AT_ONCE, dots
 from modelling.linkers.best.batch import Batch
 
 FIT_SCALE = 2
@@ -17,18 +18,23 @@ SIGNS = "\n(),-."
 SHAPE_COUNT = 2 + len(SIGNS)
 """A token starts with a digit, or starts with a capital, or is one of SIGNS."""
 
+_Part = tuple[Floats, Ints]
+"""Some of the network's inputs: a table, and each mention's row in it."""
+
 
 def fit(batch: Batch) -> np.ndarray:
     """Return how well the extra terms fit the entity type that a network reads in the context."""
-    contexts = context_vectors(batch)
+    context = _context_parts(batch)
+    starts = range(0, max(batch.mention_count, 1), ROWS_AT_ONCE)
+    runs = [slice(start, start + ROWS_AT_ONCE) for start in starts]
     mention = batch.candidate_mention
     fits = np.zeros(batch.candidate_count, np.float32)
     for fold, network in enumerate(batch.type_networks):
         # The output layer is applied to the words, which are far fewer than the candidates.
         offered = type_vectors(batch, projection=network.output_weight.T)
-        wanted = network.hidden(contexts)[mention]
+        wanted = np.vstack([network.hidden(_joined(context, run)) for run in runs])
         is_in_fold = np.broadcast_to(batch.mention_fold == fold, batch.mention_count)[mention]
-        fits = np.where(is_in_fold, np.vecdot(offered, wanted), fits)
+        fits = np.where(is_in_fold, dots(offered, np.arange(len(offered)), wanted, mention), fits)
     return fits / FIT_SCALE
 
 
@@ -47,19 +53,28 @@ def context_vectors(batch: Batch) -> Floats:
     They are the shapes of the two tokens on each side, the vectors of the nearest one on each side,
     and the mean vectors of the mention, of the terms near it and of its text.
     """
+    return _joined(_context_parts(batch), slice(None))
+
+
+def _joined(parts: list[_Part], mentions: slice) -> Floats:
+    """Return some mentions' inputs. Those of a whole batch are too large for the cache."""
+    return np.hstack([table[rows[mentions]] for table, rows in parts])
+
+
+def _context_parts(batch: Batch) -> list[_Part]:
     terms = batch.terms
     words = batch.knowledge.words
     spellings, neighbours = _neighbouring_tokens(batch)
     shapes = np.array([_shape(token) for token in spellings], np.float32).reshape(-1, SHAPE_COUNT)
     vectors = words.centred(words.find_words(spellings))
-    parts = [
-        *(shapes[token] for token in neighbours),
-        *(vectors[token] for token in neighbours[:2]),
-        terms.vectors(terms.mention),
-        terms.vectors(terms.near),
-        terms.text_vectors[batch.mention_block],
+    own_row = np.arange(batch.mention_count)
+    return [
+        *((shapes, token) for token in neighbours),
+        *((vectors, token) for token in neighbours[:2]),
+        (terms.vectors(terms.mention), own_row),
+        (terms.vectors(terms.near), own_row),
+        (terms.text_vectors, batch.mention_block),
     ]
-    return np.hstack(parts)
 
 
 def _neighbouring_tokens(batch: Batch) -> tuple[list[str], np.ndarray]:

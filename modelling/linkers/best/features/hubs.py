@@ -79,7 +79,7 @@ def _with_hubs_themselves(batch: Batch) -> Memberships:
     sense, hub = memberships(batch)
     block = batch.senses.block
     node = _nodes(batch)
-    is_hub = np.isin(pair_keys(block, node + 1), pair_keys(block[sense], hub + 1))
+    is_hub = search(pair_keys(block, node + 1), np.sort(pair_keys(block[sense], hub + 1))) >= 0
     return Memberships(np.append(sense, np.flatnonzero(is_hub)), np.append(hub, node[is_hub]))
 
 
