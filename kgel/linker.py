@@ -38,7 +38,7 @@ class Linker:
         *,
         ner: str | None = None,
         device: str = "auto",
-    ) -> "Linker":
+    ) -> Linker:
         """Load a workspace's default model, or the one named.
 
         `workspace` may also be a project's file or folder, or a folder from `kgel export model`.

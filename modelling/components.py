@@ -9,13 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from kgel_common.errors import ModelError
 
-Registry: TypeAlias = Mapping[str, str]
+type Registry = Mapping[str, str]
 """By kind, its settings class as `module:Class`."""
-PretrainedModel: TypeAlias = str | Path
+type PretrainedModel = str | Path
 """The type of a setting that names a Hugging Face model, or a folder with one."""
 STRICT_SETTINGS = {"extra": "forbid", "allow_inf_nan": False}
 """How pydantic is to read settings: an unknown key is an error, and so is an infinite number."""

@@ -55,7 +55,7 @@ def scratch(spill: Path, memory_limit: str = MEMORY_LIMIT, /, **views: Path) -> 
     return db
 
 
-def pieces(db: Connection, query: str, rows: int = BATCH_ROWS) -> Iterator["pa.Table"]:
+def pieces(db: Connection, query: str, rows: int = BATCH_ROWS) -> Iterator[pa.Table]:
     """Return a query's result in batches of one size, so that a file of them is reproducible."""
     import pyarrow as pa
 

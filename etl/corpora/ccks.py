@@ -129,7 +129,7 @@ def _read_labels(path: Path) -> Iterator[tuple[MentionKey, Label]]:
                 yield key, _parse_label(item.get("kb_id"))
         except ValueError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
-        except (KeyError, TypeError, AttributeError):
+        except KeyError, TypeError, AttributeError:
             cause = f"expected `text_id`, and `{MENTIONS_KEY}` with each `mention`"
             raise InputError(f"{path}, line {number}: {cause}") from None
 

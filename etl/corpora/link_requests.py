@@ -32,7 +32,7 @@ class Request:
     """Whether it is a whole file of text, whose `id` is the file's name."""
 
     @classmethod
-    def of(cls, value: Any, place: str, line: int = 1) -> "Request":
+    def of(cls, value: Any, place: str, line: int = 1) -> Request:
         """Return the request in a text or an object. A `DocumentError` begins with `place`."""
         try:
             return _parse_request({"text": value} if isinstance(value, str) else value, line)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 import tenacity
@@ -18,7 +18,6 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 TIMEOUT_SECONDS = (10, 60)
 """The time to connect, and the longest silence within a reply."""
@@ -49,7 +48,7 @@ class OutOfRetries(Exception):
     """The policy allows no more attempts. The message has their number and the last cause."""
 
 
-def with_retries(attempt: Callable[[], T], url: str, time_scale: float = 1.0) -> T:
+def with_retries[T](attempt: Callable[[], T], url: str, time_scale: float = 1.0) -> T:
     """Return the result of `attempt`, calling it again while it raises `RequestFault`.
 
     `url` is for messages. `time_scale` multiplies the policy's own waits, but not a server's.

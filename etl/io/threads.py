@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
-def in_threads(function: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
+def in_threads[T, U](function: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
     """Yield `function` of each item, in order. Items are drawn only as threads come free."""
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[U]] = deque()

@@ -25,7 +25,7 @@ source is keyed by node or by title is decided for all of its names at once.
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -42,7 +42,7 @@ MIN_QID_SHARE = 0.9
 """A graph with a greater share of QIDs is keyed by them. The rest is room for stray names."""
 
 
-Names: TypeAlias = pa.Array | pa.ChunkedArray
+type Names = pa.Array | pa.ChunkedArray
 
 
 class Matches(NamedTuple):
@@ -129,7 +129,7 @@ def match_nodes(names: pa.ChunkedArray, entities: pa.Table) -> Matches:
     return Matches(matched[chosen], nodes.take(chosen))
 
 
-def create_spelt_nodes(db: "Connection") -> None:
+def create_spelt_nodes(db: Connection) -> None:
     """Create the view `spelt_nodes`: a graph's `nodes`, with their names as `spell` has them."""
     untidy = db.sql(f"FROM nodes WHERE regexp_matches(name, '{UNTIDY}')").to_arrow_table()
     titles = spell(untidy["name"], db.sql("FROM redirects").to_arrow_table())
@@ -140,7 +140,7 @@ def create_spelt_nodes(db: "Connection") -> None:
     )
 
 
-def create_node_lookup(db: "Connection") -> None:
+def create_node_lookup(db: Connection) -> None:
     """Create the table `node_lookup`, with the `node` of each `name` that a graph may use.
 
     It reads the graph's view `nodes`, and the views `entities` and `redirects`.

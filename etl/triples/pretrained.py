@@ -53,7 +53,7 @@ def _read_dglke(folder: Path, entity_files: list[Path], read_log: ReadLog) -> Pr
     relations, relation_rows = _dglke_vectors(relation_file, "relations.tsv", read_log)
     try:
         gamma = float(json.loads((folder / "config.json").read_bytes())["gamma"])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         gamma = None
     norm = 1 if model.endswith("l1") else 2  # DGL-KE's plain TransE is L2.
     return Pretrained(nodes, relations, node_rows, relation_rows, norm, gamma)

@@ -9,15 +9,13 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from http.cookiejar import DefaultCookiePolicy
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 import requests
 
 from etl.errors import InputError, TransientError
 from etl.io.retries import OutOfRetries, open_reply, status_line, with_retries
-
-T = TypeVar("T")
 
 MAX_REPLY_BYTES = 64 << 20
 """Far more than any article or API reply, so that an endless one cannot fill the memory."""
@@ -68,7 +66,9 @@ class Client:
         self._last_start = 0.0
         self._next_start = 0.0
 
-    def fetch(self, method: str, url: str, parse: Callable[[int, bytes], T], **options: Any) -> T:
+    def fetch[T](
+        self, method: str, url: str, parse: Callable[[int, bytes], T], **options: Any
+    ) -> T:
         """Return `parse` of the status and body of a 200 or a 404, with retries.
 
         `parse` may raise `RequestFault` to have the request tried again. `options` go to requests.

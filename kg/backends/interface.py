@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
 from kg.config import TransEConfig
 
-T = TypeVar("T")
 Array = Any
 """A numpy array or a torch tensor, whichever the backend works on."""
 
@@ -52,7 +51,7 @@ class Backend(Protocol):
     def row_minima(self, matrix: Array) -> Array:
         """Return the smallest value of each row."""
 
-    def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
+    def map[T](self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         """Return `function` of each item, in order, on as many threads as the device gains from."""
 
     def prepare(self, state: TrainingState) -> None:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kg import formula
-from kg.backends.interface import T, TrainingState
+from kg.backends.interface import TrainingState
 from kg.config import ADAGRAD_EPSILON
 from kg.graph import HEAD, RELATION, TAIL
 
@@ -42,7 +42,7 @@ class PlainBackend:
         """Return the smallest value of each row."""
         return matrix.amin(1)
 
-    def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
+    def map[T](self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         """Return `function` of each item, one after another, since each fills the device."""
         return [function(item) for item in items]
 

@@ -41,7 +41,7 @@ def load(location: Location) -> LastGood | None:
     """Return what `save` last stored for this project, workspace and overrides."""
     try:
         return LastGood(**json.loads(_file(location).read_text()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
 
 

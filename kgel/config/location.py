@@ -32,7 +32,7 @@ class Location:
     """Each is `section.key=value`, as `--set` takes it."""
 
     @classmethod
-    def from_environment(cls) -> "Location":
+    def from_environment(cls) -> Location:
         """Return the location that KGEL_PROJECT, KGEL_WORKSPACE and KGEL_SET give."""
         project = os.environ.get("KGEL_PROJECT")
         workspace = os.environ.get("KGEL_WORKSPACE")
@@ -50,7 +50,7 @@ class Location:
             "KGEL_SET": json.dumps(self.overrides),
         }
 
-    def refined(self, other: "Location") -> "Location":
+    def refined(self, other: Location) -> Location:
         """Return this location with the paths that `other` has, and with its overrides last."""
         overrides = self.overrides + other.overrides
         return Location(other.project or self.project, other.workspace or self.workspace, overrides)
@@ -131,7 +131,7 @@ def parse_override(override: str) -> tuple[list[str], Any]:
         raise ProjectError(f"--set takes section.key=value, not {override!r}")
     try:
         return split_key(key), tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return split_key(key), text.strip()
 
 

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 
 from pydantic import ValidationError
 
@@ -14,14 +14,13 @@ from kgel.config.settings.models import keys_of
 from kgel.errors import ProjectError
 from modelling.linkers.registry import LINKERS
 
-T = TypeVar("T")
 MIN_LIKENESS = 0.6
 """How like an unknown key another must be to be suggested. It is difflib's default."""
 MIN_LIKENESS_IF_MISPLACED = 0.8
 """For a key that some other table has, which is more likely misplaced than misspelt."""
 
 
-def validate(
+def validate[T](
     settings_class: type[T], document: Any, locate: Callable[[str], Path] | None, place: str = ""
 ) -> T:
     """Return a document as settings, with each path made absolute by `locate`.

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from etl.io.read_log import ReadLog
 from kgel.progress import Report
 from warehouse.runs.events import RunRecord, StageResult
 from warehouse.store.artifacts import Draft
 from warehouse.store.workspace import Workspace
-
-T = TypeVar("T", bound=Sequence[Sized])
 
 
 class OnDevice(Protocol):
@@ -64,7 +62,9 @@ class Job:
         finally:
             self.device = worker.device
 
-    def counting(self, batches: Iterable[T], what: str, total: int = 0) -> Iterator[T]:
+    def counting[T: Sequence[Sized]](
+        self, batches: Iterable[T], what: str, total: int = 0
+    ) -> Iterator[T]:
         """Yield the batches, and report progress by the rows of each one's first table.
 
         `what` names those rows. A `total` of 0 means that their number is not known.

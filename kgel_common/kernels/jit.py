@@ -4,26 +4,24 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _HERE = Path(__file__).parent
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a small part of a kernel into each of its callers."""
     return cast(F, numba.njit(function, forceinline=True, error_model="numpy"))
 
 
-def piece(function: F) -> F:
+def piece[F: Callable[..., Any]](function: F) -> F:
     """Compile a large part of a kernel once, for other compiled code to call."""
     return cast(F, numba.njit(function, error_model="numpy"))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls from any number of threads, and cache it on disk."""
     configured_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from kgel_common.arrays import Ints
 
 INDEX_BITS = 32
 """No batch or knowledge base has 2^31 of anything, so two indices fit in one 64-bit key."""
-
-T = TypeVar("T")
 
 
 def take_or(values: np.ndarray, indices: Ints, default: float) -> np.ndarray:
@@ -42,7 +39,7 @@ def is_first(keys: Ints) -> np.ndarray:
     return mask
 
 
-def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
+def numbered[T](values: Iterable[T]) -> tuple[list[T], Ints]:
     """Return the distinct values in order of appearance, and each value's index among them."""
     index_of: dict[T, int] = defaultdict(count().__next__)  # A new value gets the next index.
     indices = np.fromiter(map(index_of.__getitem__, values), np.int64)

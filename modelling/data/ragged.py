@@ -52,7 +52,7 @@ def maxima(values: np.ndarray, owner: Ints, count: int, floor: float = -np.inf) 
 def softmax(scores: np.ndarray, owner: Ints) -> np.ndarray:
     """Return the softmax of the scores within each list. A score of NaN gets no probability."""
     scores = np.nan_to_num(scores, nan=IMPOSSIBLE)
-    count = owner.max(initial=-1) + 1
+    count = int(owner.max(initial=-1)) + 1
     powers = np.exp(scores - maxima(scores, owner, count)[owner])
     return powers / np.bincount(owner, powers)[owner]
 

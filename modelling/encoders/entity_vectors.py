@@ -112,7 +112,7 @@ class _WordSampler:
         # Each bag's words as a ragged array of indices in `_vectors`.
         index_of_row = np.cumsum(counts > 0) - 1
         self._word = index_of_row[bags.word[np.argsort(bags.owner, kind="stable")]]
-        self._offsets = np.unique(offsets_of(bags.owner, bags.owner.max() + 1))
+        self._offsets = np.unique(offsets_of(bags.owner, int(bags.owner.max()) + 1))
 
     def draw(self, start: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Return `hinge`'s positives, pool and negatives, for `count` bags from `start` on."""

@@ -144,7 +144,7 @@ def _cues(proposals: Proposals) -> Columns:
 def _text(proposals: Proposals, guess: FirstGuess) -> Columns:
     """Yield what the same name's other uses in the text say."""
     name = proposals.name_in_text
-    count = name.max(initial=-1) + 1
+    count = int(name.max(initial=-1)) + 1
     yield "uses", _log(np.bincount(name)[name])
     yield "best_use", maxima(guess.scores, name, count)[name] / SCALE
     first_use = -maxima(-proposals.first, name, count, floor=-len(proposals.layout))[name]

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,7 @@ import regex
 from modelling.text.tokeniser import words
 from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
 
-Texts: TypeAlias = pa.Array | pa.ChunkedArray
+type Texts = pa.Array | pa.ChunkedArray
 
 QUALIFIED = r"^(.+?)( \(.*\)|, .*)$"
 """A name with a qualifier. The first group is the name without it."""

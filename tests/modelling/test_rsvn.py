@@ -164,7 +164,7 @@ def test_frozen_layers_stay_and_the_rest_learn():
     network = Network(copy.deepcopy(ENCODER), replace(TINY, frozen_layers=1), 1).train()
     before = copy.deepcopy(network.state_dict())
     optimizer = TaskOptimizer(network)
-    examples = list(map(Example, inputs(), [[True], [False], [True]]))
+    examples = list(map(Example, inputs(), [[True], [False], [True]], strict=True))
     for _ in range(2):
         optimizer.step(examples, progress=0.5)
     after = network.state_dict()

@@ -193,7 +193,7 @@ def _stamp_in(folder: Path) -> dict[str, Any]:
     """Return the stamp of a catalog's folder, or an empty one if it is missing or damaged."""
     try:
         stamp = read_json(folder / STAMP)
-    except (FileNotFoundError, WorkspaceError):
+    except FileNotFoundError, WorkspaceError:
         return {}
     return stamp if isinstance(stamp, dict) else {}
 

@@ -57,7 +57,7 @@ def drop_rows_of(workspace: Workspace, run_ids: Collection[str]) -> None:
 
     is_dropped = pc.field("run_id").isin(pa.array(run_ids, pa.string()))
 
-    def kept_rows(_: Table, rows: "pa.Table") -> "pa.Table":
+    def kept_rows(_: Table, rows: pa.Table) -> pa.Table:
         return rows.filter(~is_dropped)
 
     segments = archived_rows(workspace)

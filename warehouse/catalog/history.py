@@ -127,7 +127,7 @@ class History:
         artifact = Artifact(self.workspace.artifacts / attempt.artifact)
         try:
             files = artifact.files
-        except (FileNotFoundError, WorkspaceError):
+        except FileNotFoundError, WorkspaceError:
             self._has_files[artifact.id] = False
             return
         self._has_files[artifact.id] = all((artifact.path / name).exists() for name in files)

@@ -51,7 +51,7 @@ class Table:
         return [column.name for column in self.columns]
 
     @property
-    def arrow(self) -> "pa.Schema":
+    def arrow(self) -> pa.Schema:
         """Its Arrow schema."""
         import pyarrow as pa
 
@@ -72,7 +72,7 @@ class Table:
         """Return the columns with these names, for another table that has them too."""
         return [self.columns[self.names.index(name)] for name in names]
 
-    def of(self, rows: list[Row]) -> "pa.Table":
+    def of(self, rows: list[Row]) -> pa.Table:
         """Return rows as an Arrow table. A missing field is null, and an unknown one is dropped."""
         import pyarrow as pa
 

@@ -56,7 +56,7 @@ class Artifact:
         """Return the path of a table's Parquet file."""
         return self.path / table.file
 
-    def read(self, table: Table, *columns: str) -> "pa.Table":
+    def read(self, table: Table, *columns: str) -> pa.Table:
         """Read these columns of a table, or else all.
 
         A column that the file lacks is null, since a DAG run may go on after an upgrade with the
@@ -71,7 +71,7 @@ class Artifact:
                 rows = rows.append_column(name, pa.nulls(len(rows), table.arrow.field(name).type))
         return rows
 
-    def pieces(self, table: Table) -> Iterator["pa.Table"]:
+    def pieces(self, table: Table) -> Iterator[pa.Table]:
         """Read a table one row group at a time."""
         import pyarrow.parquet as pq
 
@@ -85,7 +85,7 @@ class Artifact:
                 file_hash(self.path / name, workspace.hashes) == self.files[name]["sha256"]
                 for name in names or self.files
             )
-        except (FileNotFoundError, WorkspaceError):
+        except FileNotFoundError, WorkspaceError:
             return False
 
     def claim(self, workspace: Workspace) -> bool:
@@ -104,7 +104,7 @@ class Draft:
         self.path = path
         self._rows: dict[str, int] = {}
 
-    def write(self, table: Table, data: "pa.Table | Mapping[str, Any]", **columns: Any) -> None:
+    def write(self, table: Table, data: pa.Table | Mapping[str, Any], **columns: Any) -> None:
         """Check a table's key, sort the rows by it, and store them.
 
         `columns` are added to `data`, or replace its own. Each is an array, or one value for all.
@@ -121,12 +121,12 @@ class Draft:
         size = _rows_per_group(rows)
         self.stream(table, (rows.slice(start, size) for start in range(0, len(rows), size)))
 
-    def stream(self, table: Table, parts: Iterable["pa.Table"]) -> None:
+    def stream(self, table: Table, parts: Iterable[pa.Table]) -> None:
         """Store a table part by part, for one too large for memory. Its key is not checked."""
         self.stream_together([table], ([part] for part in parts))
 
     def stream_together(
-        self, tables: Sequence[Table], batches: Iterable[Sequence["pa.Table"]]
+        self, tables: Sequence[Table], batches: Iterable[Sequence[pa.Table]]
     ) -> None:
         """Store several tables part by part. Each batch has a part of each table."""
         with ExitStack() as stack:
@@ -173,7 +173,7 @@ class Draft:
         return files
 
 
-def _writer(file: Path, table: Table) -> "pq.ParquetWriter":
+def _writer(file: Path, table: Table) -> pq.ParquetWriter:
     """Open a Parquet file. Only tables of text are compressed: numbers and vectors gain little."""
     import pyarrow.parquet as pq
 
@@ -182,7 +182,7 @@ def _writer(file: Path, table: Table) -> "pq.ParquetWriter":
     return pq.ParquetWriter(file, table.arrow, compression=codec, use_dictionary=text_columns)
 
 
-def _rows_per_group(rows: "pa.Table") -> int:
+def _rows_per_group(rows: pa.Table) -> int:
     fitting = ROW_GROUP_BYTES * len(rows) // max(rows.nbytes, 1)
     return max(fitting - fitting % ROW_GROUP_STEP, MIN_ROW_GROUP_ROWS)
 
@@ -191,7 +191,7 @@ def _content_id(files: Mapping[str, Mapping[str, Any]]) -> str:
     return digest({name: file["sha256"] for name, file in files.items()})[:ID_LENGTH]
 
 
-def _in_key_order(table: Table, rows: "pa.Table") -> "pa.Table":
+def _in_key_order(table: Table, rows: pa.Table) -> pa.Table:
     """Return the rows sorted by the table's key, or raise if that is null or repeated."""
     import pyarrow.compute as pc
 

@@ -40,7 +40,7 @@ def restrict_to_readers_of(root: Path, files: Iterable[Path]) -> None:
         try:
             folder = file.resolve().parent if file.is_symlink() else real_folder(file.parent)
             allowed = access(file, stat.S_IRGRP, stat.S_IROTH) & folder_access(folder)
-        except (FileNotFoundError, PermissionError):  # Nothing of it is read, or left to go by.
+        except FileNotFoundError, PermissionError:  # Nothing of it is read, or left to go by.
             allowed = _OPEN_TO_ALL
         if mode & ~allowed:
             mode &= allowed

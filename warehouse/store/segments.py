@@ -61,7 +61,7 @@ class Segment:
         """Return whether it has the rows of the append with this number."""
         return self.first <= append <= self.last
 
-    def batches(self, table: Table) -> Iterator["pa.Table"]:
+    def batches(self, table: Table) -> Iterator[pa.Table]:
         """Yield a table's rows, a row group at a time."""
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -113,7 +113,7 @@ class Segments:
         return FileLock(self.root / ".lock")
 
     @contextmanager
-    def kept_open(self) -> Iterator["Segments"]:
+    def kept_open(self) -> Iterator[Segments]:
         """Yield these segments with one DuckDB database, which every call of `locked` reuses."""
         with self.draft() as folder, scratch(folder / "spill") as database:
             yield replace(self, database=database)
@@ -144,10 +144,10 @@ class Segments:
         self._write(Segment(self.root, number, number), rows)
         self._merge()
 
-    def revise(self, segment: Segment, change: Callable[[Table, "pa.Table"], "pa.Table"]) -> None:
+    def revise(self, segment: Segment, change: Callable[[Table, pa.Table], pa.Table]) -> None:
         """Replace a segment by one whose rows have passed through `change`."""
 
-        def changed(table: Table) -> Iterator["pa.Table"]:
+        def changed(table: Table) -> Iterator[pa.Table]:
             return (change(table, batch) for batch in segment.batches(table))
 
         revised = replace(segment, revision=segment.revision + 1)
@@ -210,7 +210,7 @@ class Segments:
         if len(parts) < MAX_SEGMENTS // 2:  # So few would soon have to be merged again.
             return
 
-        def joined(table: Table) -> Iterator["pa.Table"]:
+        def joined(table: Table) -> Iterator[pa.Table]:
             return (batch for part in parts for batch in part.batches(table))
 
         merged = Segment(self.root, parts[0].first, parts[-1].last)
@@ -250,7 +250,7 @@ def _mergeable(segments: list[Segment]) -> list[Segment]:
     return segments[start:]
 
 
-def write_parquet(file: Path, table: Table, batches: Iterable["pa.Table"]) -> None:
+def write_parquet(file: Path, table: Table, batches: Iterable[pa.Table]) -> None:
     """Write batches of a table as they come, gathered into row groups: small ones are slow."""
     import pyarrow as pa
     import pyarrow.parquet as pq

@@ -21,7 +21,7 @@ class Workspace:
     root: Path
 
     @classmethod
-    def open(cls, root: Path, project: str | None = None) -> "Workspace":
+    def open(cls, root: Path, project: str | None = None) -> Workspace:
         """Open an existing workspace. If `project` is given, it must belong to that one."""
         root = root.resolve()
         if not (root / _MARKER).exists():
@@ -40,7 +40,7 @@ class Workspace:
         return cls(root)
 
     @classmethod
-    def claim(cls, root: Path, project: str) -> "Workspace":
+    def claim(cls, root: Path, project: str) -> Workspace:
         """Open the project's workspace, and make it if need be. A folder in use is refused."""
         if not (root / _MARKER).exists():
             _create(root, project)

@@ -50,7 +50,7 @@ class Api:
             raise InputError(f"{self.url} answered HTTP 404; an API's URL ends in api.php")
         try:
             body = dict(json.loads(content))
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise RequestFault("the reply is not the API's JSON") from None
         if error := body.get("error"):
             raise self._as_exception(error)

@@ -11,7 +11,7 @@ import numpy as np
 from kg.backends.cpu import distance, schedule
 from kg.backends.cpu.buffers import Scratch, StepConfig, new_scratch, step_config
 from kg.backends.cpu.step import train_batches
-from kg.backends.interface import T, TrainingState
+from kg.backends.interface import TrainingState
 from kg.graph import RELATION
 from kgel_common.arrays import MAX_LANES, Floats, padded
 
@@ -50,7 +50,7 @@ class CpuBackend:
         """Return the smallest value of each row."""
         return np.asarray(matrix.min(axis=1))
 
-    def map(self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
+    def map[T](self, function: Callable[[int], T], items: Iterable[int]) -> list[T]:
         """Return `function` of each item, computed on all threads."""
         return list(self._pool.map(function, items))
 

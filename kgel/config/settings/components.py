@@ -34,7 +34,7 @@ def parse_component(
     pretrained = {
         field.name: table[field.name]
         for field in fields(settings_class)
-        if field.type == PretrainedModel and field.name in table
+        if field.type is PretrainedModel and field.name in table
     }
     table |= adapter(dict[str, Encoder]).validate_python(pretrained, context=info.context)
     return adapter(settings_class).validate_python(table, context=info.context)

@@ -21,10 +21,10 @@ _FALSE_IN_A_STAGE = {"TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__ma
 class Definition:
     """The statements that bind one name in a module or a class. They count or not as a whole."""
 
-    module: "Module"
+    module: Module
     name: str
     statements: list[ast.stmt]
-    owner: "Definition | None" = None
+    owner: Definition | None = None
     """For a method or a field, its class."""
 
     @property
@@ -36,7 +36,7 @@ class Definition:
         return None
 
     @cached_property
-    def members(self) -> dict[str, "Definition"]:
+    def members(self) -> dict[str, Definition]:
         """For a class, its own methods, fields and constants, in alphabetical order."""
         if self.class_statement is None:
             return {}

@@ -1,14 +1,12 @@
 """Small steps that the parts of the plan share."""
 
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 from kgel.config.settings import Project
 
-T = TypeVar("T")
 
-
-def narrowed(settings: Any, base: type[T]) -> T:
+def narrowed[T](settings: Any, base: type[T]) -> T:
     """Return only the settings that a base class declares, so that no other reaches a key."""
     names = [field.name for field in fields(base)]  # type: ignore[arg-type]
     return base(**{name: getattr(settings, name) for name in names})

@@ -36,7 +36,7 @@ def read_entry(workspace: Workspace, key: str) -> CacheEntry | None:
     """Return a key's entry, or None if it has none that can be read."""
     try:
         fields = dict(read_json(_file(workspace, key)))
-    except (FileNotFoundError, WorkspaceError):
+    except FileNotFoundError, WorkspaceError:
         return None
     return CacheEntry(Artifact(workspace.artifacts / fields["artifact"]), fields)
 

@@ -45,7 +45,7 @@ class Package:
     result: StageResult
 
     @classmethod
-    def of_default(cls, default: Decision) -> "Package":
+    def of_default(cls, default: Decision) -> Package:
         """Return the package that a decision made the default."""
         return cls("default", default.model, default.model_run_id, default.stage, default.result)
 
@@ -213,7 +213,7 @@ class Gate:
         """Return what decides a package's own candidates: its generator and its knowledge base."""
         return self._card(package).candidates, self._knowledge_hashes(package.artifact)
 
-    def _card(self, package: Package) -> "Card":
+    def _card(self, package: Package) -> Card:
         from modelling.model_files import read_card  # Slow to import, and the inbox never asks.
 
         return read_card(self.run.workspace.artifacts / package.artifact)

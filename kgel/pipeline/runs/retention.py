@@ -58,7 +58,7 @@ class RunHistory:
     is_pruned: bool
 
     @classmethod
-    def read(cls, journal: Journal, run: RunRecord) -> "RunHistory":
+    def read(cls, journal: Journal, run: RunRecord) -> RunHistory:
         """Read a run's records."""
         has_process = is_held(journal.lock(run.run_id))  # First, since it may end while we read.
         attempts = journal.attempts(run.run_id)

@@ -69,7 +69,7 @@ class Run:
         *,
         is_experiment: bool = False,
         airflow_ids: Mapping[str, str] = {},
-    ) -> "Run":
+    ) -> Run:
         """Return a run of `stages` that is not yet recorded.
 
         Their other inputs are taken from `from_run`, or else from what is published.
@@ -91,7 +91,7 @@ class Run:
         return cls(workspace, replace(record, sources=sources, inherited=inherited), project)
 
     @classmethod
-    def resume(cls, workspace: Workspace, run_id: str, live_settings: Mapping[str, Any]) -> "Run":
+    def resume(cls, workspace: Workspace, run_id: str, live_settings: Mapping[str, Any]) -> Run:
         """Take up a recorded run. Its secrets are not recorded, and come from `live_settings`."""
         record = Journal(workspace).run(run_id)
         settings = unmasked(record.settings, live_settings)

@@ -62,7 +62,7 @@ class StoreLinker:
     """Links versions in the store with one model."""
 
     store: Segments
-    linker: "Linker"
+    linker: Linker
     default: Decision
     run_id: str
     chosen_at: int

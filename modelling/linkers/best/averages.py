@@ -17,5 +17,5 @@ def centred(values: np.ndarray, group: Ints, is_known: np.ndarray) -> np.ndarray
     A candidate that lacks a description or a vector so counts as average, and merely having one
     is no evidence.
     """
-    group_means = means(values[is_known], group[is_known], group.max(initial=-1) + 1)
+    group_means = means(values[is_known], group[is_known], int(group.max(initial=-1)) + 1)
     return (values - group_means[group]) * is_known

@@ -10,7 +10,7 @@ An array called `x_y` has, for each x, the index of its y: `candidate_mention` i
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,8 +37,6 @@ MAX_BLOCK_MENTIONS = 100
 """The work on a block grows with the square of its mentions, so a longer document is cut up."""
 ADJACENT_MENTIONS = 2
 """So many mentions on each side of one are adjacent to it: about those of its sentence."""
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -279,7 +277,7 @@ class Posterior:
         return self.batch.subgraph.support(self.of_sense)
 
 
-def once_per_batch(function: Callable[[Batch], Result]) -> Callable[[Batch], Result]:
+def once_per_batch[Result](function: Callable[[Batch], Result]) -> Callable[[Batch], Result]:
     """Make a function of a batch keep its result, for several features or rounds to share."""
 
     @wraps(function)
