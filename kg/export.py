@@ -1,7 +1,6 @@
 """Write vectors as other tools lay them out."""
 
 import json
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kg import dgl_file
 from kg.graph import HEAD, RELATION, TAIL
 from kg.vectors import Vectors
 from kgel_common.arrays import Ints
@@ -62,19 +62,14 @@ def write_openke(graph: NamedGraph, folder: Path) -> None:
 
 def write_dgl(graph: NamedGraph, folder: Path) -> None:
     """Write id maps, and a `graph.bin` that has `ndata["vector"]` and `edata["relation"]`."""
-    os.environ.setdefault("DGLBACKEND", "pytorch")
-    try:
-        import dgl
-    except ImportError:
-        raise ModelError('a DGL graph needs the `dgl` extra: pip install ".[dgl]"') from None
-    import torch
-
-    head, relation, tail = torch.tensor(graph.triples).T.contiguous()
-    dgl_graph = dgl.graph((head, tail), num_nodes=len(graph.nodes))
-    dgl_graph.ndata["vector"] = torch.tensor(graph.vectors.entities)
-    dgl_graph.edata["relation"] = relation
-    labels = {"relation_vectors": torch.tensor(graph.vectors.relations)}
-    dgl.save_graphs(str(folder / "graph.bin"), [dgl_graph], labels)
+    dgl_file.write_graph(
+        folder / "graph.bin",
+        ends=(graph.triples[:, HEAD], graph.triples[:, TAIL]),
+        nodes=len(graph.nodes),
+        ndata={"vector": graph.vectors.entities},
+        edata={"relation": graph.triples[:, RELATION].astype(np.int64)},
+        labels={"relation_vectors": graph.vectors.relations},
+    )
     _write_id_maps(graph, folder)
 
 

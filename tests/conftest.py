@@ -8,7 +8,6 @@ from tests.projects import Project
 
 os.environ.setdefault("TRITON_INTERPRET", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-os.environ.setdefault("DGLBACKEND", "pytorch")
 for name in ("KGEL_PROJECT", "KGEL_WORKSPACE", "KGEL_SET", "KGEL_CONTACT"):
     os.environ.pop(name, None)
 

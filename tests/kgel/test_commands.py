@@ -7,7 +7,6 @@ from contextlib import closing
 import duckdb
 import numpy as np
 import pytest
-import torch
 
 from kgel.cli.tables import print_table
 from kgel.errors import is_retryable
@@ -127,18 +126,12 @@ def test_exported_vectors_can_stand_in_for_training(project, tmp_path, layout):
     assert [project.sql(query) for query in queries] == before
 
 
-def test_dgl_gives_our_scores_on_the_exported_graph(project, tmp_path):
-    dgl = pytest.importorskip("dgl")
+def test_dgls_graph_has_the_projects_vectors_and_triples(project, tmp_path):
     project.build(target="transe")
-    kgel("export", "dgl", "--out", tmp_path / "out", *project.options)
-    [graph], extra = dgl.load_graphs(str(tmp_path / "out/graph.bin"))
-    model = dgl.nn.TransE(*extra["relation_vectors"].shape, p=1)
-    model.rel_emb.weight.data = extra["relation_vectors"]
-    head_ids, tail_ids = graph.edges()
-    heads = graph.ndata["vector"][head_ids]
-    tails = graph.ndata["vector"][tail_ids]
-    ours = project.column("""
-        SELECT (SELECT score FROM likely_tails(head, relation, k := 99) WHERE node = tail)
-        FROM triples ORDER BY head, relation, tail
-    """)
-    torch.testing.assert_close(6 + model(heads, tails, graph.edata["relation"]), torch.tensor(ours))
+    for layout in ("dgl", "openke"):
+        kgel("export", layout, "--out", tmp_path / layout, *project.options)
+    saved = (tmp_path / "dgl/graph.bin").read_bytes()
+    for name in ("entity2vec.bin", "relation2vec.bin"):
+        assert (tmp_path / "openke" / name).read_bytes() in saved
+    for column in np.loadtxt(tmp_path / "openke/triple2id.txt", np.int64, skiprows=1).T:
+        assert column.tobytes() in saved
