@@ -45,7 +45,7 @@ def find_package(root: Path, model: str | None) -> Path:
     if default := Journal(workspace).default():
         return intact(workspace, default.artifact).path
     names = ", ".join(package_stages(workspace))
-    hint = f", or name one of {names}" if names else ""
+    hint = f", or name one of {names}" if names else " on a project with a table [models.NAME]"
     raise ProjectError(
         f"{root} has no default model yet: run `kgel build` (with --set, add --publish){hint}"
     )

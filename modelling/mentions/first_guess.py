@@ -24,6 +24,10 @@ UNLIKELY = -2.0
 RULED_OUT = -6.0
 SHORT_WORD = 3
 """Letters. Words of grammar are seldom longer, and an alias so short is often matched by chance."""
+TINY_WORD = 2
+"""Letters. If so few open a sentence, as in `In` or `As`, they are seldom a name."""
+LONG_STEM = 6
+"""Letters. A capitalised word that begins with a name so long is nearly always a form of it."""
 LONG_NAME = 10
 """Letters. So many do not spell an alias by chance, however they are split into words."""
 GRAMMAR_FREQUENCY = 1e-3
@@ -160,7 +164,10 @@ class FirstGuess:
         if self._has_text:
             is_frequent = proposals.words.frequency[proposals.first] > GRAMMAR_FREQUENCY
             return is_short & is_frequent & ~np.isin(proposals.case, (Case.CAPITAL, Case.UPPER))
-        return is_short & (proposals.case == Case.UNKNOWN) & self._agreement("case_differs")
+        has_one_capital = proposals.layout.case[proposals.first] == Case.CAPITAL
+        is_tiny = has_one_capital & (self._length <= TINY_WORD)
+        could_be_word = self._agreement("case_differs") | is_tiny
+        return is_short & (proposals.case == Case.UNKNOWN) & could_be_word
 
     def _is_common_word(self) -> np.ndarray:
         """A word whose case says nothing here, and which is in lower case where it does."""
@@ -190,7 +197,8 @@ class FirstGuess:
     def _has_strange_ending(self) -> np.ndarray:
         """An inflection other than `s` in a text of plain ASCII, as `Indiana` is of `India`.
 
-        The languages that inflect names in other ways have letters of their own.
+        The languages that inflect names in other ways have letters of their own. A short text may
+        lack them, so an ending on a long name is let pass.
         """
         proposals = self._proposals
         layout = proposals.layout
@@ -202,7 +210,15 @@ class FirstGuess:
         is_singular = self._has_change(lambda change: change in SINGULARS)
         is_cut = self._has_change(lambda change: change.endswith(">"))
         is_number = is_plural | (is_singular & (proposals.case == Case.LOWER))
+        is_extended = self._has_change(lambda change: change.startswith(">"))
+        has_long_stem = is_extended & (self._length - self._ending_length() >= LONG_STEM)
+        is_ascii &= ~(has_long_stem & (proposals.case == Case.CAPITAL))
         return self._is_inflected & ~is_number & (is_ascii | is_cut)
+
+    def _ending_length(self) -> np.ndarray:
+        known = self._proposals.known
+        lengths = np.array([len(change.partition(">")[2]) for change in known.changes], np.int64)
+        return self._proposals.of_known(lengths[known.change])
 
     def _has_change(self, test: Callable[[str], bool]) -> np.ndarray:
         known = self._proposals.known

@@ -43,7 +43,7 @@ class BaseForms:
         for cut in range(MAX_BASE_ENDING + 1):
             by_stem = defaultdict(list)
             for word in words:
-                by_stem[word[: len(word) - cut]].append(word)
+                by_stem[_without_last(word, cut)].append(word)
             self._by_stem.append(by_stem)
 
     def of(self, word: str) -> list[BaseForm]:
@@ -63,6 +63,12 @@ class BaseForms:
                         if len(found) >= MAX_BASES:
                             return list(map(BaseForm._make, found.items()))
         return list(map(BaseForm._make, found.items()))
+
+
+def _without_last(word: str, letters: int) -> str:
+    """Return a word without its last letters. The mark of a final `й` is no letter of its own."""
+    has_mark = letters > 0 and unicodedata.combining(word[-1]) > 0
+    return word[: len(word) - letters - has_mark]
 
 
 def _stems(word: str) -> list[str]:

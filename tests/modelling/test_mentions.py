@@ -17,7 +17,7 @@ NAMES = """
 US|U.S.|Jordan|May|São Paulo|Mercury|Paris|Google|India|Maybe|Ham|Hamburg|York|New York|
 New York Times|C|C++|C#|.NET|St. Louis|Disney|Disney+|Huế|Michigan|MI|myocardial infarction|
 Addison disease|anomaly|Berlin|Москва|Российская Федерация|Warszawa|서울|القاهرة|ירושלים|
-北京|パリ|กรุงเทพ|ลำปาง|ວຽງຈັນ|केरल
+In|Tampere|Нижний Новгород|北京|パリ|กรุงเทพ|ลำปาง|ວຽງຈັນ|केरल
 """
 PEOPLE = ["Michael Jordan", "Maeve O'Dowd", "Ann Lloyd-Webber"]
 
@@ -58,6 +58,7 @@ KINDS = {
         "We flew to [SAO PAULO], where mercury is mined.",
         "flights to [sao paulo] and [jordan] for us",
         "It may be that a [U.S.]-based team told us.",
+        "In the end, the alloy had no [In] in it.",
     ],
     "beside a capital": [
         "Yesterday [Google] came. On Monday [Paris] voted, and in [Paris] [Google] grew.",
@@ -90,6 +91,8 @@ KINDS = {
         "הוא גר [בירושלים] היום",
         "Two [anomalies] of [Addison's disease] in [Berlin]'s zoo.",
         "The Parish of Indiana.",
+        "Olen [Tampereen] asemalla.",
+        "Мы были в [Нижнем Новгороде].",
     ],
     "short forms": [
         "[Maeve O'Dowd] won, and [O'Dowd] was glad.",
