@@ -11,9 +11,9 @@ from torch import Tensor
 from kg.backends.gpu.launch import Launch, Tile
 
 STEP_TILE = Tile(rows=8, columns=64, warps=1, unroll=16)
-"""The fastest on an H100 for one batch, which has too few distances to fill it with large tiles."""
+"""One batch has too few distances to fill a large GPU with larger tiles."""
 RANKING_TILE = Tile(rows=8, columns=128, warps=1, unroll=8)
-"""The fastest on an H100 for many distances."""
+"""With one warp, Triton gives each thread several columns, which it loads at once."""
 
 
 def distance_launch(

@@ -9,7 +9,7 @@ from kg.backends.gpu.launch import Tile
 from kg.backends.gpu.sampling import corrupts_tails
 
 GRADIENT_TILE = Tile(rows=8, columns=64, warps=1, unroll=16)
-"""The fastest on an H100."""
+"""Wider tiles would spend more on the columns past a row's end."""
 SIDES = 2
 """The grid's second axis: one program works on a tile of the queries, and one on the negatives."""
 

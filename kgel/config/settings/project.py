@@ -41,7 +41,7 @@ class Project:
     schedule: Schedule = "0 3 * * 1"
     """When the first DAG runs: a cron line in UTC, or "" for only by hand."""
     device: Device = "auto"
-    """`cpu`, `cuda`, or `auto` for CUDA when there is a GPU."""
+    """`cpu`, `cuda`, or `auto` for CUDA when a GPU passes a small trial."""
     corpora: dict[Name, Corpus] = field(default_factory=dict)
     averages: dict[Name, tuple[str, ...]] = field(default_factory=dict)
     """By name, corpora whose scores are averaged and shown as one more dataset."""
