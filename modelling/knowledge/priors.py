@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from modelling.knowledge.store import KnowledgeStore, Spelling
-from modelling.text.normaliser import normalise, symbols
+from modelling.text.normaliser import accents, normalise, symbols
 
 OWN_NAME_PRIOR = 0.01
 """Shared by the entities that go by a name whose aliases list only others, so that they are
@@ -24,14 +24,15 @@ def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str,
 
     They are those of the alias as spelt; or else the mean of the aliases that normalise like it;
     or else equal among the people of that surname. Entities of that very name join them.
-    Names with other symbols, as `C#` has beside `C++`, count only if there are no others.
+    Names with other symbols, as `C#` has beside `C++`, count only if there are no others, and so
+    do aliases with other accents.
     """
     distinct = list(dict.fromkeys(names))
     keys = keys_of(distinct)
     priors = {}
     unknown = {}
     for name, key, spellings in zip(distinct, keys, knowledge.spellings(keys), strict=True):
-        priors[name] = _priors_among(name, spellings)
+        priors[name] = priors_among(name, spellings)
         if not spellings:
             unknown[name] = key
     for name, people in zip(unknown, knowledge.people_named([*unknown.values()]), strict=True):
@@ -39,13 +40,14 @@ def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str,
     return priors
 
 
-def _priors_among(name: str, spellings: list[Spelling]) -> Priors:
+def priors_among(name: str, spellings: list[Spelling]) -> Priors:
+    """Return a name's priors, given the spellings that share its key."""
     if len(spellings) > 1 and len(spelt := {alias for alias, _, _ in spellings}) > 1:
         wanted = symbols(name)
         alike = {alias for alias in spelt if alias == name or symbols(alias) == wanted}
         spellings = [spelling for spelling in spellings if spelling[0] in alike] or spellings
     aliases = {alias for alias, _, prior in spellings if prior is not None}
-    chosen = {name} if name in aliases else aliases
+    chosen = _closest_aliases(name, aliases)
     priors: Priors = defaultdict(float)
     namesakes = []
     for alias, entity, prior in spellings:
@@ -54,6 +56,16 @@ def _priors_among(name: str, spellings: list[Spelling]) -> Priors:
         elif alias in chosen:
             priors[entity] += prior / len(chosen)
     return _shared_evenly(OWN_NAME_PRIOR if priors else 1.0, namesakes) | priors
+
+
+def _closest_aliases(name: str, aliases: set[str]) -> set[str]:
+    """Return the alias as spelt, or else those with its accents: `BERLIN` is not `Berlín`."""
+    if name in aliases:
+        return {name}
+    if len(aliases) < 2:
+        return aliases
+    wanted = accents(name)
+    return {alias for alias in aliases if accents(alias) == wanted} or aliases
 
 
 def _shared_evenly(total: float, entities: list[str]) -> Priors:

@@ -28,6 +28,8 @@ class KnownNames:
         self.start, self.end = self._spans(layout)
         """Offsets in the joined texts."""
         self.spelt = layout.spelt(self.start, self.end)
+        # A form is one key as the texts spell it. Each is judged once, however often it is used.
+        self._forms, self._form = numbered(zip(self._alias.tolist(), self.spelt, strict=True))
 
     def _spans(self, layout: Layout) -> tuple[Ints, Ints]:
         start = layout.tokens.start[self.first]
@@ -41,9 +43,8 @@ class KnownNames:
     @cached_property
     def agreement(self) -> dict[str, np.ndarray]:
         """Each field of `Agreement`."""
-        pairs, pair = numbered(zip(self._alias.tolist(), self.spelt, strict=True))
-        rows = [self._aliases[alias].agreement(spelt) for alias, spelt in pairs]
-        columns = np.array(rows, bool).reshape(-1, len(Agreement._fields))[pair].T
+        rows = [self._aliases[alias].agreement(spelt) for alias, spelt in self._forms]
+        columns = np.array(rows, bool).reshape(-1, len(Agreement._fields))[self._form].T
         return dict(zip(Agreement._fields, columns, strict=True))
 
     def has_alias_in(self, case: Case) -> np.ndarray:
@@ -69,12 +70,12 @@ class KnownNames:
     @cached_property
     def top_share(self) -> np.ndarray:
         """The likeliest entity's share of each match's priors."""
-        return self._by_match([share for _, share in self._likeliest])
+        return np.array([share for _, share in self._likeliest])[self._form]
 
     @cached_property
     def entity_row(self) -> Ints:
         """The row of each match's likeliest entity."""
-        return self._knowledge.find_entities(entity for entity, _ in self._likeliest)[self._alias]
+        return self._knowledge.find_entities(entity for entity, _ in self._likeliest)[self._form]
 
     @cached_property
     def is_person(self) -> np.ndarray:
@@ -91,7 +92,7 @@ class KnownNames:
 
     @cached_property
     def _likeliest(self) -> list[tuple[str, float]]:
-        return [aliases.likeliest() for aliases in self._aliases]
+        return [self._aliases[alias].likeliest(spelt) for alias, spelt in self._forms]
 
     def _by_match(self, by_key: list[bool] | list[int] | list[float]) -> np.ndarray:
         return np.array(by_key)[self._alias]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from modelling.knowledge.priors import OWN_NAME_PRIOR
+from modelling.knowledge.priors import priors_among
 from modelling.knowledge.store import Spelling
 from modelling.text.layout import COMMAS, HYPHENS, Case, case_of
 from modelling.text.normaliser import accents, symbols
@@ -55,13 +55,13 @@ class Aliases:
         names = [name for name in self.names if not (name[0].isalnum() and name[-1].isalnum())]
         return sorted(names, key=len, reverse=True)
 
-    def likeliest(self) -> tuple[str, float]:
-        """Return the entity that has the most of the priors, and its share of them."""
-        priors: dict[str, float] = {}
-        for _, entity, prior in self.spellings:
-            priors[entity] = priors.get(entity, 0) + (prior or OWN_NAME_PRIOR)
+    def likeliest(self, spelt: str) -> tuple[str, float]:
+        """Return the entity that has the most of a span's priors, and its share of them."""
+        if len(self.spellings) == 1:
+            return self.spellings[0][1], 1.0
+        priors = priors_among(spelt, self.spellings)
         entity = max(priors, key=priors.__getitem__)
-        return entity, priors[entity] / sum(priors.values())
+        return entity, priors[entity] / (sum(priors.values()) or 1)
 
     def widened(self, text: str, start: int, end: int) -> tuple[int, int]:
         """Return a span of words with the signs that an alias has round them, as `.NET` has."""

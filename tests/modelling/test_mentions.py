@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modelling.mentions.config import AliasDetectorConfig
+from modelling.mentions.lexicon import Lexicon
+from modelling.mentions.proposals import Proposals
 from modelling.mentions.selection import best_disjoint
 from modelling.training.detector.procedure import train_detector
 from tests.modelling.toy import store_of
@@ -106,6 +108,19 @@ KINDS = {
 @pytest.mark.parametrize("text", [text for texts in KINDS.values() for text in texts])
 def test_mentions_are_found_with_only_a_vocabulary(text):
     assert marked(text) == text
+
+
+def test_a_match_is_judged_by_the_entity_of_the_alias_that_is_spelt_like_it():
+    # Berlín has one meaning, so over both aliases the village has the most of the priors.
+    rows = [("Berlin", "city", 0.7), ("Berlin", "state", 0.3), ("Berlín", "village", 1.0)]
+    entities = ["city", "state", "village"]
+    knowledge = store_of(
+        entities=t.ENTITIES.of([{"entity": entity, "name": entity} for entity in entities]),
+        aliases=t.ALIASES.of([dict(zip(t.ALIASES.names[:3], row, strict=True)) for row in rows]),
+    )
+    proposals = Proposals(["Berlin, BERLIN or Berlín"], knowledge, Lexicon.of(knowledge))
+    expected = knowledge.find_entities(["city", "city", "village"])
+    assert proposals.entity_row.tolist() == expected.tolist()
 
 
 def test_unlabelled_text_shows_which_words_are_common_and_which_are_rare():

@@ -20,6 +20,8 @@ ALIASES = [
     ("C++", "C++", 1.0),
     ("北京", "Beijing", 1.0),
     ("May", "May", 1.0),
+    ("Berlin", "Berlin", 1.0),
+    ("Berlín", "Berlín_(El_Salvador)", 1.0),
 ]
 OTHERS = [
     "São_Paulo",
@@ -58,6 +60,8 @@ def candidates(documents):
         ("US", {"United_States": 1.0, "Us_(film)": 0.01}),
         ("u s", {"United_States": 2 / 3, "Us_(film)": 1 / 3}),
         ("SAO  PAULO", {"São_Paulo": 1.0}),
+        ("BERLIN", {"Berlin": 1.0, "Berlín_(El_Salvador)": 0.01 / 2}),
+        ("berlín", {"Berlín_(El_Salvador)": 1.0, "Berlin": 0.01 / 2}),
         ("mercury", {"Mercury_(planet)": 1.0}),
         ("Mercury (planet)", {"Mercury_(planet)": 1.0}),
         ("Turing", {"Alan_Turing": 1.0}),
