@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 
 from etl.errors import InputError
 from etl.io.files import Source, filled_lines, first_filled_line, is_filled, lines, plain_name
+from etl.io.nesting import is_deeper
 from etl.io.read_log import BadLine, ReadLog
 
 FIRST_OBJECT_LINES = 20
 """The lines of an array that are searched for a key. Indented, each key has a line of its own."""
+MAX_DEPTH = 900
+"""Python parses far deeper JSON than it can then print or copy. Real data has under 20 levels."""
 _JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
 _OPENS_JSON = re.compile(r"(?:\[\s*)?\{|\[$").match
 _NOT_SPACE = re.compile(r"\S").search
@@ -85,6 +88,8 @@ def parse_object(line: str) -> dict[str, Any]:
         raise ValueError(f"{_syntax_fault(error)}{hint}") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
+    if _is_too_deep(value, line, 0, len(line)):
+        raise ValueError(_TOO_DEEP)
     return _as_object(value, check_encoding=_escapes_surrogates(line))
 
 
@@ -126,9 +131,13 @@ def _as_object(value: Any, check_encoding: bool) -> dict[str, Any]:
             json.dumps(value, ensure_ascii=False).encode()
     except UnicodeEncodeError:
         raise ValueError("a string holds half of a surrogate pair") from None
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
     return value
+
+
+def _is_too_deep(value: Any, text: str, start: int, end: int) -> bool:
+    """Return whether a value is past MAX_DEPTH. Few have enough brackets in their text to be."""
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    return brackets > MAX_DEPTH and is_deeper(value, MAX_DEPTH)
 
 
 def array_items(text: str, name: str) -> Iterator[tuple[int, Any]]:
@@ -151,6 +160,8 @@ def array_items(text: str, name: str) -> Iterator[tuple[int, Any]]:
             line += text.count("\n", counted_to, start)
             counted_to = start
             item, offset = decoder.raw_decode(text, start)
+            if _is_too_deep(item, text, start, offset):
+                raise RecursionError
             yield line, item
         end = _after_space(text, _after_mark(text, offset, "]"))
         if end < len(text):

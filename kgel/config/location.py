@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from etl.io.nesting import is_deeper
 from kgel.errors import ProjectError
 
 DEFAULT_FILE = "kgel.toml"
@@ -74,7 +75,7 @@ class Location:
             raise ProjectError(f"{self.file} is not UTF-8; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise ProjectError(f"{self.file}: {error}") from None
-        if _is_deeper(document, MAX_DEPTH):
+        if is_deeper(document, MAX_DEPTH):
             raise ProjectError(f"{self.file}: tables or lists are nested over {MAX_DEPTH} deep")
         return with_overrides(document, self.overrides)
 
@@ -133,14 +134,6 @@ def parse_override(override: str) -> tuple[list[str], Any]:
         return split_key(key), tomllib.loads(f"value = {text}")["value"]
     except ValueError, RecursionError:
         return split_key(key), text.strip()
-
-
-def _is_deeper(value: Any, depth: int) -> bool:
-    """Return whether tables or lists nest more than `depth` deep in a value."""
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return depth == 0 or any(_is_deeper(item, depth - 1) for item in items)
 
 
 def split_key(key: str) -> list[str]:

@@ -91,7 +91,7 @@ PAST = {
         "a prior from 0 to 1",
     ),
     "depth of JSON": ("requests", lambda: '{"a":' + nested(MB), "line 1: .* nested too deeply"),
-    "depth of Wikidata": ("Wikidata's JSON", lambda: f'[\n{{"a":{nested(MB)}}}', "line 2 .* depth"),
+    "depth of Wikidata": ("Wikidata's JSON", lambda: f'[\n{{"a":{nested(MB)}}}', "line 2 .* Stack"),
     "depth of XML": ("XML", lambda: nested(300, "<a>", "</a>"), "past a limit"),
     "depth of WNED": ("WNED", lambda: nested(300, "<a>", "</a>"), "line 1: .* depth"),
     "entities in XML": ("WNED", lambda: LAUGHS + WNED.replace('"a"', '"&e10;"'), "amplification"),
