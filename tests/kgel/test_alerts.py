@@ -18,6 +18,8 @@ from tests.inbox import files_holding
 from tests.projects import Project, refusal
 
 APPEND = "import sys; open('alerts.jsonl', 'a').write(sys.stdin.read() + chr(10))"
+NO_LABELS = "corpora.train.role=test"
+"""Training labels would outweigh the wrong counts that are to get a knowledge base refused."""
 IDS = {"dag_id": "kgel_graph", "dag_run_id": "scheduled"}
 
 
@@ -80,6 +82,7 @@ def test_a_failed_stage_is_one_alert_whose_text_is_only_data(project, webhook, a
 
 
 def test_a_failed_check_a_refusal_and_a_missing_source_are_one_alert_each(project, alerts):
+    project.changes += (NO_LABELS,)
     project.build()
     aliases = project.folder / "aliases.csv"
     good = aliases.read_text()
@@ -99,6 +102,7 @@ def test_a_failed_check_a_refusal_and_a_missing_source_are_one_alert_each(projec
 
 
 def test_an_alert_that_fails_is_logged_and_fails_nothing(project, webhook, caplog):
+    project.changes += (NO_LABELS,)
     project.build()
     project.append("aliases.csv", "Jordan,Venus,9999\nJava,Venus,9999\nEngland,Venus,9999\n")
     project.build(f"alerts.webhook={webhook.url}/broken", "alerts.command=no-such-program now")
