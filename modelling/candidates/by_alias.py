@@ -6,7 +6,7 @@ from itertools import chain
 
 from modelling.candidates.blending import blended, ranked
 from modelling.candidates.interface import BY_ALIAS, Candidate, CandidateGenerator, MarkedText
-from modelling.knowledge.priors import keys_of, look_up_priors
+from modelling.knowledge.priors import in_usual_case, keys_of, look_up_priors
 from modelling.text.abbreviations import definitions
 from modelling.text.short_forms import short_forms, usual_shortenings
 from modelling.text.tokeniser import TOKEN
@@ -29,9 +29,9 @@ class AliasGenerator(CandidateGenerator):
 
     def generate(self, texts: Sequence[MarkedText]) -> list[list[Candidate]]:
         """Return each mention's entities by falling prior."""
-        names_by_text = [text.names for text in texts]
-        distinct = list(dict.fromkeys(chain.from_iterable(names_by_text)))
         long_forms = [_long_forms(text.text) for text in texts]
+        names_by_text = list(map(self._names_in, texts, long_forms))
+        distinct = list(dict.fromkeys(chain.from_iterable(names_by_text)))
         spelt_out = [
             _spelt_out(names, long_form_of)
             for names, long_form_of in zip(names_by_text, long_forms, strict=True)
@@ -75,6 +75,16 @@ class AliasGenerator(CandidateGenerator):
             for name in lists
             if key_of[name] in meanings
         }
+
+    def _names_in(self, text: MarkedText, long_form_of: dict[str, str]) -> list[str]:
+        """Return a text's mentions. If it is all in one case, they are put in their usual one."""
+        names = text.names
+        if not (text.text.islower() or text.text.isupper()):
+            return names
+        usual = in_usual_case(names, self.knowledge)
+        return [
+            name if name in long_form_of else form for name, form in zip(names, usual, strict=True)
+        ]
 
     def _short_forms(self, likeliest: dict[str, Candidate]) -> dict[str, set[str]]:
         rows = self.knowledge.find_entities(candidate.entity for candidate in likeliest.values())

@@ -193,6 +193,10 @@ class ArrowStore(KnowledgeStore):
         """Return the sum of each key's weights. A model from before they were kept has zeros."""
         return self._name_index.weights(keys)
 
+    def alias_weights(self, keys: Sequence[str]) -> list[dict[str, float]]:
+        """Return the same sums for each name of each key."""
+        return self._name_index.weights_by_name(keys)
+
     def nearest_names(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
         """Return the nearest names, from an index that is read or built when first needed."""
         return self._name_index.nearest(names, count)

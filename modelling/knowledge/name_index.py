@@ -2,6 +2,7 @@
 
 import sys
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache, partial
@@ -83,6 +84,17 @@ class NameIndex:
         """Return the total weight of each key's aliases."""
         weights = self._weights
         return [float(weights[rows.start : rows.stop].sum()) for rows in self._ranges(keys)]
+
+    def weights_by_name(self, keys: Sequence[str]) -> list[dict[str, float]]:
+        """Return the total weight of each name that has each key."""
+        ranges = self._ranges(keys)
+        totals = []
+        for rows, spellings in zip(ranges, self._names_in(ranges), strict=True):
+            of_name: dict[str, float] = defaultdict(float)
+            for row, (name, _, _) in zip(rows, spellings, strict=True):
+                of_name[name] += float(self._weights[row])
+            totals.append(dict(of_name))
+        return totals
 
     def nearest(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
         """Return the names that are most like each of these. A view may lack some of them."""

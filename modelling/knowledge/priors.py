@@ -40,6 +40,16 @@ def look_up_priors(names: Iterable[str], knowledge: KnowledgeStore) -> dict[str,
     return priors
 
 
+def in_usual_case(names: Sequence[str], knowledge: KnowledgeStore) -> list[str]:
+    """Return each name in the case that its aliases mostly have, which is called truecasing."""
+    usual = []
+    for name, weights in zip(names, knowledge.alias_weights(keys_of(names)), strict=True):
+        forms = {name: 0.0}  # It is first, so that it wins a tie.
+        forms |= {alias: weights[alias] for alias in weights if alias.lower() == name.lower()}
+        usual.append(max(forms, key=forms.__getitem__))
+    return usual
+
+
 def priors_among(name: str, spellings: list[Spelling]) -> Priors:
     """Return a name's priors, given the spellings that share its key."""
     if len(spellings) > 1 and len(spelt := {alias for alias, _, _ in spellings}) > 1:

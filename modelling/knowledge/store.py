@@ -149,6 +149,10 @@ class KnowledgeStore(ABC):
         """Return, for each key, how many labelled uses its aliases are worth in all."""
 
     @abstractmethod
+    def alias_weights(self, keys: Sequence[str]) -> list[dict[str, float]]:
+        """Return, for each key, how many labelled uses each of its names is worth."""
+
+    @abstractmethod
     def nearest_names(self, names: Sequence[str], count: int) -> tuple[Ints, list[str], np.ndarray]:
         """Return up to `count` known names that are spelt most like each of `names`, best first.
 

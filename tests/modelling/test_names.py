@@ -72,6 +72,31 @@ def test_an_alias_as_spelt_or_else_one_like_it(name, priors):
     assert look_up_priors([name], KNOWN)[name] == pytest.approx(priors)
 
 
+@pytest.mark.parametrize(
+    ("text", "entity"),
+    [
+        ("turkey won", "country"),
+        ("TURKEY WON", "country"),
+        ("turkey is what Ann ate", "bird"),
+        ("bath time", "tub"),
+        ("BATH TIME", "tub"),
+    ],
+)
+def test_in_a_text_of_one_case_a_name_has_its_usual_case(text, entity):
+    rows = [
+        ("Turkey", "country", 9),
+        ("turkey", "bird", 2),
+        ("Bath", "city", 2),
+        ("bath", "tub", 9),
+    ]
+    aliases = [{"alias": name, "entity": e, "prior": 1.0, "weight": uses} for name, e, uses in rows]
+    entities = t.ENTITIES.of([{"entity": row["entity"]} for row in aliases])
+    knowledge = store_of(entities=entities, aliases=t.ALIASES.of(aliases))
+    marked = MarkedText(text, [(0, text.index(" "))])
+    [found] = AliasGeneratorConfig().create(knowledge).generate([marked])
+    assert found[0].entity == entity
+
+
 def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
     documents = [
         ["Jordan", "Michael Jordan", "WHO", "World Health Organization"],
