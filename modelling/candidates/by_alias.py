@@ -29,7 +29,7 @@ class AliasGenerator(CandidateGenerator):
 
     def generate(self, texts: Sequence[MarkedText]) -> list[list[Candidate]]:
         """Return each mention's entities by falling prior."""
-        long_forms = [_long_forms(text.text) for text in texts]
+        long_forms = [long_forms_in(text.text) for text in texts]
         names_by_text = list(map(self._names_in, texts, long_forms))
         distinct = list(dict.fromkeys(chain.from_iterable(names_by_text)))
         spelt_out = [
@@ -111,7 +111,7 @@ def meanings_of_forms(lists: Lists, forms_of: dict[str, set[str]], found_by: str
     return {form: list(by_entity.values()) for form, by_entity in meanings.items()}
 
 
-def _long_forms(text: str) -> dict[str, str]:
+def long_forms_in(text: str) -> dict[str, str]:
     """Return what each abbreviation that a text defines stands for. The first definition holds."""
     found = reversed(definitions(text))
     return {text[slice(*short)]: text[slice(*long)] for short, long in found}

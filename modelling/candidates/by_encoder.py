@@ -6,6 +6,7 @@ import numpy as np
 
 from kgel_common.arrays import Floats, Ints
 from modelling.candidates.by_likeness import MIN_LIKENESS, LikenessGenerator, Match
+from modelling.candidates.likeness import likenesses
 from modelling.data.columns import to_matrix
 from modelling.data.vectors import dots
 from modelling.encoders.name_encoder import NameEncoder
@@ -13,12 +14,14 @@ from modelling.knowledge.store import KnowledgeStore
 
 NEAREST_ALIASES = 40
 """So many aliases are taken for a name. One entity often has a dozen of them."""
+COSINE_SHARE = 0.5
+"""Of a likeness. The rest is by the names' words, since an encoder overlooks one that is rare."""
 COSINES_AT_ONCE = 1 << 23
 """Bounds the memory of a search, to about 100 MB."""
 
 
 class EncoderGenerator(LikenessGenerator):
-    """Also finds aliases by a name encoder, whose cosine is the likeness of all that are found."""
+    """Also finds aliases by a name encoder, whose cosine is part of every likeness."""
 
     def __init__(self, config: Any, knowledge: KnowledgeStore) -> None:
         super().__init__(config, knowledge)
@@ -39,12 +42,16 @@ class EncoderGenerator(LikenessGenerator):
         spelt_row = np.array([self._row_of[match.alias] for match in by_spelling], np.int64)
         query, row = nearest(vectors, self._vectors, NEAREST_ALIASES)
 
-        query, row = np.unique([np.append(query, spelt_query), np.append(row, spelt_row)], axis=1)
+        found = [np.append(spelt_query, query), np.append(spelt_row, row)]
+        (query, row), pair = np.unique(found, axis=1, return_inverse=True)
         cosines = dots(vectors, query, self._vectors, row).clip(max=1)
-        return [
-            Match(names[query[pair]], self._aliases[row[pair]], cosines[pair].item())
-            for pair in np.flatnonzero(cosines >= MIN_LIKENESS)
-        ]
+        mentions = [names[number] for number in query.tolist()]
+        aliases = [self._aliases[number] for number in row.tolist()]
+        by_words = likenesses(mentions, aliases, cosines, self.knowledge)
+        np.maximum.at(by_words, pair[: len(by_spelling)], [match.likeness for match in by_spelling])
+        likeness = COSINE_SHARE * cosines + (1 - COSINE_SHARE) * by_words
+        matches = map(Match, mentions, aliases, likeness.tolist())
+        return [match for match in matches if match.likeness >= MIN_LIKENESS]
 
 
 def nearest(queries: Floats, vectors: Floats, count: int) -> tuple[Ints, Ints]:

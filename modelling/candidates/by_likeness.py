@@ -18,6 +18,7 @@ from modelling.candidates.likeness import likenesses, stems_of
 from modelling.candidates.longer_names import LONGER_SHARE, of_longer_names
 from modelling.data.ragged import maxima
 from modelling.knowledge.priors import keys_of, look_up_priors
+from modelling.text.inflection import shorter_spellings
 from modelling.text.normaliser import normalise
 from modelling.text.short_forms import any_part, short_forms
 from modelling.text.tokeniser import words
@@ -136,7 +137,7 @@ class LikenessGenerator(AliasGenerator):
         aliases = [*aliases, *stems]
         cosines = np.append(cosines, np.zeros(len(stems)))
         mentions = [names[number] for number in query.tolist()]
-        likeness = likenesses(mentions, aliases, cosines)
+        likeness = likenesses(mentions, aliases, cosines, self.knowledge)
         floor = np.maximum(maxima(likeness, query, len(names)) - MAX_SHORTFALL, MIN_LIKENESS)
         kept = np.flatnonzero(likeness >= floor[query]).tolist()
         return [Match(mentions[pair], aliases[pair], likeness[pair].item()) for pair in kept]
@@ -148,12 +149,17 @@ class LikenessGenerator(AliasGenerator):
             keys = [] if spellings else normalise(words(name))
             forms = [
                 " ".join([*keys[:place], synonym, *keys[place + 1 :]])
-                for place, synonyms in enumerate(self.knowledge.word_synonyms(keys))
-                for synonym in synonyms
+                for place, key in enumerate(keys)
+                for synonym in self._synonyms_of(key)
             ]
             for form in forms[:MAX_REWORDINGS]:
                 reworded[form].append(name)
         return reworded
+
+    def _synonyms_of(self, word: str) -> list[str]:
+        """Return a word's synonyms, and those of its shorter spellings."""
+        synonyms = self.knowledge.word_synonyms([word, *shorter_spellings(word)])
+        return [other for other in dict.fromkeys(chain.from_iterable(synonyms)) if other != word]
 
     def _uninflected(self, names: list[str]) -> tuple[np.ndarray, list[str]]:
         """Return the aliases that lack only a name's ending or prefix, and each one's name.
@@ -179,12 +185,12 @@ class LikenessGenerator(AliasGenerator):
         appeal = dict(zip(entities, (popularity**POPULARITY_POWER).tolist(), strict=True))
 
         best: dict[str, dict[str, tuple[float, Match]]] = defaultdict(dict)
-        for match in matches:
+        for match in sorted(matches, key=lambda match: -match.likeness):
             discount = exp(STEEPNESS * (match.likeness - 1))
             of_name = best[match.name]
             for entity, prior in priors[match.alias].items():
-                if entity not in of_name or prior * discount > of_name[entity][0]:
-                    of_name[entity] = prior * discount, match
+                odds, nearest = of_name.get(entity, (0.0, match))
+                of_name[entity] = odds + prior * discount, nearest
         return {name: _likeliest(of_name, appeal) for name, of_name in best.items()}
 
     def _spelt_in_full(self, contraction: str) -> list[Candidate]:

@@ -12,13 +12,14 @@ from rapidfuzz.process import cpdist
 from kgel_common.arrays import Ints
 from modelling.data.indices import INDEX_BITS, pair_keys
 from modelling.data.ragged import expand, maxima, offsets_of
+from modelling.knowledge.store import KnowledgeStore
 from modelling.text.inflection import MAX_BASE_ENDING, MAX_ENDING, MAX_PREFIX, MIN_STEM
 from modelling.text.normaliser import normalise
 from modelling.text.tokeniser import words_of_column
 
-COSINE_WEIGHT = 0.65
-ALIAS_COVER_WEIGHT = 0.3
-MENTION_COVER_WEIGHT = 0.05
+COSINE_WEIGHT = 0.35
+ALIAS_COVER_WEIGHT = 0.45
+MENTION_COVER_WEIGHT = 0.2
 """The three parts of a likeness. A mention more often adds words to its alias than drops some."""
 CONFLICT_WEIGHT = 0.3
 """What is lost where each name has words that the other lacks: `heart failure`, `renal failure`."""
@@ -40,14 +41,19 @@ class _Words(NamedTuple):
     word: Ints
 
 
-def likenesses(mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndarray) -> np.ndarray:
+def likenesses(
+    mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndarray, knowledge: KnowledgeStore
+) -> np.ndarray:
     """Return the likeness of each mention to its alias, given the cosine of their 3-grams.
 
-    It adds to the cosine how much of each name's words the other has, in any order or form.
+    It adds to the cosine how much of each name's words the other has, in any order or form. A
+    word counts for little if many entities have it or names do without it, as with `disease`.
     """
     count = len(mentions)
     name, word, spellings = words_of_column(pa.chunked_array([[*mentions, *aliases]], pa.string()))
-    keys = np.array([composed(key) for key in normalise(spellings)], object)
+    normalised = normalise(spellings)
+    weights = knowledge.word_weights(normalised)
+    keys = np.array([composed(key) for key in normalised], object)
     lengths = np.fromiter(map(len, keys), np.int64, len(keys))
     of_mention = _Words(name[name < count], word[name < count])
     of_alias = _Words(name[name >= count] - count, word[name >= count])
@@ -60,10 +66,10 @@ def likenesses(mentions: Sequence[str], aliases: Sequence[str], cosines: np.ndar
     alike = _word_likenesses(keys, lengths, *np.divmod(distinct, 1 << INDEX_BITS))[meeting]
 
     mention_cover, mention_misses = _cover(
-        of_mention, maxima(alike, left, len(of_mention.word), 0.0), lengths, count
+        of_mention, maxima(alike, left, len(of_mention.word), 0.0), weights, count
     )
     alias_cover, alias_misses = _cover(
-        of_alias, maxima(alike, right, len(of_alias.word), 0.0), lengths, count
+        of_alias, maxima(alike, right, len(of_alias.word), 0.0), weights, count
     )
     likeness = COSINE_WEIGHT * cosines
     likeness += ALIAS_COVER_WEIGHT * alias_cover + MENTION_COVER_WEIGHT * mention_cover
@@ -86,16 +92,16 @@ def stems_of(key: str) -> list[str]:
 
 
 def _cover(
-    words: _Words, best: np.ndarray, lengths: Ints, count: int
+    words: _Words, best: np.ndarray, weights: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the share of each name's letters that its pair's other name has, and the words missed.
+    """Return the share of each name's words that its pair's other name has, and the words missed.
 
     `best` is each word's highest likeness to a word of the other name.
     """
-    letters = np.bincount(words.pair, lengths[words.word], count)
-    covered = np.bincount(words.pair, best * lengths[words.word], count)
-    misses = np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (letters == 0)
-    return covered / np.maximum(letters, 1), misses
+    total = np.bincount(words.pair, weights[words.word], count)
+    covered = np.bincount(words.pair, best * weights[words.word], count)
+    misses = np.bincount(words.pair, best < INFLECTED_WORD_LIKENESS, count) + (total == 0)
+    return covered / np.where(total > 0, total, 1), misses
 
 
 def _word_likenesses(keys: np.ndarray, lengths: Ints, used: Ints, listed: Ints) -> np.ndarray:

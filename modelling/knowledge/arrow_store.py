@@ -24,6 +24,7 @@ from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
 from modelling.knowledge.name_index import NameIndex
 from modelling.knowledge.nearest_names import INDEX_TABLES, NearestNames
+from modelling.knowledge.nearest_names_grams import idf
 from modelling.knowledge.store import (
     SCAN_ROWS,
     EncoderTables,
@@ -49,6 +50,8 @@ TABLE_OF_NEED: dict[Need, str] = {
 """The table whose presence shows that a store has each part."""
 _PROPERTY_OF_NEED = {"names": "_name_index", "triples": "_edge_index"}
 """The property that loads a part, where it does not have the part's own name."""
+_RAREST_WORD = (1, 0.0)
+"""The `entities` and `optional` of a word that the table `name_words` lacks."""
 
 
 class ArrowStore(KnowledgeStore):
@@ -209,6 +212,15 @@ class ArrowStore(KnowledgeStore):
         """Return each word's rows of the table `word_synonyms`."""
         return [self._synonyms_by_word.get(word, []) for word in words]
 
+    def word_weights(self, words: Sequence[str]) -> np.ndarray:
+        """Return each word's IDF, less the share in which the table `name_words` has it optional.
+
+        The IDF is squared, as it is in a cosine of TF-IDF.
+        """
+        rows = [self._name_words.get(word, _RAREST_WORD) for word in words]
+        entities, optional = np.reshape(rows, (-1, 2)).T
+        return idf(entities, self.entity_count) ** 2 * (1 - optional)
+
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return the key at or after each, by binary search."""
         return self._name_index.next_keys(keys)
@@ -257,6 +269,12 @@ class ArrowStore(KnowledgeStore):
         for word, synonym in zip(table["word"], table["synonym"], strict=True):
             by_word[word].append(synonym)
         return by_word
+
+    @cached_property
+    def _name_words(self) -> dict[str, tuple[int, float]]:
+        table = self._read_or_empty("name_words", "word", "entities", "optional").to_pydict()
+        rows = zip(table["entities"], table["optional"], strict=True)
+        return dict(zip(table["word"], rows, strict=True))
 
     @cached_property
     def _people_by_surname(self) -> dict[str, list[str]]:

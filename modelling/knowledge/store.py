@@ -164,6 +164,10 @@ class KnowledgeStore(ABC):
         """Return, for each normalised word, those that take its place in an entity's names."""
 
     @abstractmethod
+    def word_weights(self, words: Sequence[str]) -> np.ndarray:
+        """Return how much each normalised word does to tell names apart, which is above 0."""
+
+    @abstractmethod
     def next_keys(self, keys: Sequence[str]) -> list[str]:
         """Return, for each key, the first key of any name that does not sort before it, or "".
 

@@ -15,6 +15,7 @@ from modelling.data.mlp import sigmoid
 from modelling.data.ragged import maxima
 from modelling.mentions.cues import Cue, smoothed
 from modelling.mentions.proposals import Proposals
+from modelling.text.inflection import RESPELT
 from modelling.text.layout import Case, Gap
 
 LIKELY = 2.0
@@ -213,7 +214,10 @@ class FirstGuess:
         is_extended = self._has_change(lambda change: change.startswith(">"))
         has_long_stem = is_extended & (self._length - self._ending_length() >= LONG_STEM)
         is_ascii &= ~(has_long_stem & (proposals.case == Case.CAPITAL))
-        return self._is_inflected & ~is_number & (is_ascii | is_cut)
+        # `tumour` is a `tumor`, but a proper name with one more vowel is usually another name.
+        is_respelt = self._has_change(lambda change: change == RESPELT)
+        is_strange = self._is_inflected & ~is_number & (is_ascii | is_cut)
+        return np.where(is_respelt, not self._has_common_nouns, is_strange)
 
     def _ending_length(self) -> np.ndarray:
         known = self._proposals.known

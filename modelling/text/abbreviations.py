@@ -64,7 +64,10 @@ def _definition_at(text: str, bracket: re.Match[str]) -> Definition | None:
 
 
 def _long_form(text: str, short: Span, within: Span) -> Span | None:
-    """Return the shortest run of words at the end of `within` that `short` can stand for."""
+    """Return the run of words at the end of `within` that `short` stands for.
+
+    It is the one with just those initials, or else the shortest that has the letters.
+    """
     letters = _letters_of_short_form(text[slice(*short)])
     if not letters:
         return None
@@ -73,11 +76,14 @@ def _long_form(text: str, short: Span, within: Span) -> Span | None:
     keys = normalise(word[0] for word in words)
     if letters in keys:  # It only repeats a word.
         return None
+    initials = [key[:1] for key in keys[-len(letters) :]]
+    if initials == list(letters):  # Fewer words may hold the letters too, by chance.
+        return words[-len(letters)].start(), words[-1].end()
     for first in reversed(range(len(words))):
         long = "".join(keys[first:])
         if keys[first][:1] == letters[0] and len(long) > len(letters) and _is_in(letters, long):
             return words[first].start(), words[-1].end()
-    if sorted(key[:1] for key in keys[-len(letters) :]) == sorted(letters):
+    if sorted(initials) == sorted(letters):
         return words[-len(letters)].start(), words[-1].end()
     return None
 

@@ -6,6 +6,7 @@ Hebrew also join prepositions to the front of a word. Whether a pair really is o
 caller, which can learn that for each pair of endings.
 """
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,6 +24,11 @@ MIN_ROOT = 3
 """Letters after such a prefix. Those scripts leave vowels out, so their words are short."""
 MAX_BASES = 3
 """Base forms that are tried for one word, which bounds the search for names of several words."""
+MIN_RESPELT = 6
+"""Letters. A shorter word that loses one is too often another word, as `pain` is `pin`."""
+RESPELT = "~"
+"""The change of a word that is one of another's `shorter_spellings`."""
+_PAIRED_VOWEL = re.compile(r"[aeiou](?=[aeiou])|(?<=[aeiou])[aeiou](?=.)")
 
 
 class BaseForm(NamedTuple):
@@ -55,6 +61,9 @@ class BaseForms:
             for size in range(1, MAX_PREFIX + 1):
                 if word[size:] in self._by_stem[0]:
                     found[word[size:]] = f"{word[:size]}<"
+        if word not in self._by_stem[0]:
+            known = (shorter for shorter in shorter_spellings(word) if shorter in self._by_stem[0])
+            found |= dict.fromkeys(known, RESPELT)
         for stem in _stems(word):
             for by_stem in self._by_stem:
                 for base in by_stem.get(stem, ()):
@@ -69,6 +78,13 @@ def _without_last(word: str, letters: int) -> str:
     """Return a word without its last letters. The mark of a final `й` is no letter of its own."""
     has_mark = letters > 0 and unicodedata.combining(word[-1]) > 0
     return word[: len(word) - letters - has_mark]
+
+
+def shorter_spellings(word: str) -> list[str]:
+    """Return a long word without either vowel of a pair: `tumor` is one of `tumour`."""
+    if len(word) < MIN_RESPELT:
+        return []
+    return [word[: vowel.start()] + word[vowel.end() :] for vowel in _PAIRED_VOWEL.finditer(word)]
 
 
 def _stems(word: str) -> list[str]:

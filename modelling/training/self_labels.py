@@ -9,10 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from modelling.candidates.by_alias import long_forms_in
+from modelling.candidates.interface import MarkedText
 from modelling.knowledge.priors import Priors, look_up_priors
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.by_alias import AliasDetector
 from modelling.mentions.config import AliasDetectorConfig
+from modelling.mentions.interface import Span
 
 UNAMBIGUOUS_SHARE = 0.98
 """An alias has one meaning if that has this share of its prior. Namesakes may hold the rest."""
@@ -47,13 +50,19 @@ def _unambiguous_mentions(
     detector = AliasDetector(AliasDetectorConfig(), knowledge)
     for first in range(0, len(texts), TEXTS_AT_ONCE):
         batch = texts[first : first + TEXTS_AT_ONCE]
-        detected = list(zip(batch, detector.detect(batch), strict=True))
-        names = (text[start:end] for text, spans in detected for start, end in spans)
-        priors = look_up_priors(names, knowledge)
+        named = list(map(_names_by_span, batch, detector.detect(batch)))
+        priors = look_up_priors((name for names in named for name in names.values()), knowledge)
         meaning_of = {name: _only_meaning(of_name) for name, of_name in priors.items()}
-        for text, spans in detected:
-            meanings = ((start, end, meaning_of[text[start:end]]) for start, end in spans)
+        for text, names in zip(batch, named, strict=True):
+            meanings = ((start, end, meaning_of[name]) for (start, end), name in names.items())
             yield text, [(start, end, entity) for start, end, entity in meanings if entity]
+
+
+def _names_by_span(text: str, spans: list[Span]) -> dict[Span, str]:
+    """Return each span's name. That of an abbreviation which the text defines is its long form."""
+    long_form_of = long_forms_in(text)
+    spelt = MarkedText(text, spans).names
+    return {span: long_form_of.get(name, name) for span, name in zip(spans, spelt, strict=True)}
 
 
 def _only_meaning(priors: Priors) -> str | None:

@@ -87,3 +87,38 @@ def test_words_that_stand_for_each_other_in_several_entities_names_are_synonyms(
     request = {"text": "kidney pain", "mentions": [{"start": 0, "end": 11}]}
     [reply] = Linker.load(project.root).link([request])
     assert reply["mentions"][0]["entity"] == "pain"
+
+
+def meanings(folder, names_by_entity, *mentions):
+    """Return what some mentions are linked to, in a vocabulary that has these names."""
+    rows = (f"{entity},{names[0]},{'|'.join(names[1:])}" for entity, names in names_by_entity.items())
+    entities = "\n".join(["id,name,aliases", "other,other,", *rows])
+    project = built(folder, [("other", "other")], entities=entities)
+    project.build()
+    requests = [{"text": name, "mentions": [{"start": 0, "end": len(name)}]} for name in mentions]
+    return [reply["mentions"][0]["entity"] for reply in Linker.load(project.root).link(requests)]
+
+
+def test_numerals_can_be_synonyms_but_not_words_that_mostly_tell_entities_apart(tmp_path):
+    names = {kind: [f"{kind} 2", f"{kind} II"] for kind in ("gout", "acne", "palsy")}
+    names |= {"one": ["ataxia I"], "two": ["ataxia II"]}
+    names |= {kind: [f"early {kind}", f"late {kind}"] for kind in ("flu", "pox", "rash")}
+    for kind in ("cough", "fever", "colic"):
+        names |= {f"early-{kind}": [f"early {kind}"], f"late-{kind}": [f"late {kind}"]}
+    names |= {"late-mumps": ["late mumps"], "mumps": ["mumps"]}
+    assert meanings(tmp_path, names, "ataxia 2", "early mumps") == ["two", "mumps"]
+
+
+def test_a_word_that_names_often_do_without_counts_for_little(tmp_path):
+    names = {"right": ["anaemia disorder"], "wrong": ["anaemia major"]}
+    for kind in ("gout", "acne", "palsy", "colic"):
+        names |= {kind: [kind, f"{kind} disorder"], f"major-{kind}": [f"{kind} major"]}
+    assert meanings(tmp_path, names, "anaemia") == ["right"]
+
+
+@pytest.mark.parametrize(("synonym", "added"), [("Brain Abscess", ["Myeloid Leukemia"]), ("", [])])
+def test_names_are_uninverted_only_in_a_vocabulary_that_shows_the_custom(tmp_path, synonym, added):
+    entities = f'id,name,aliases\nml,"Leukemia, Myeloid",\nba,"Abscess, Brain",{synonym}\n'
+    project = built(tmp_path, [("Abscess, Brain", "ba")], entities=entities)
+    aliases = project.sql("SELECT alias FROM aliases WHERE entity = 'ml' ORDER BY alias")
+    assert [alias for (alias,) in aliases] == ["Leukemia, Myeloid", *added]

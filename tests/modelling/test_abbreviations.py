@@ -18,6 +18,7 @@ def defined(text):
         ("Of hepatocellular carcinoma ( HCC; 12 cases)", "HCC", "hepatocellular carcinoma"),
         ("😀 in ataxia-\ntelangiectasia [A-T]", "A-T", "ataxia-\ntelangiectasia"),
         ("The WHO (World Health Organization) met.", "WHO", "World Health Organization"),
+        ("An attenuated adenoma (AA)", "AA", "attenuated adenoma"),
         ("In myotonic dystrophy (DM)", "DM", "myotonic dystrophy"),
         ("Это Высшая школа экономики (ВШЭ).", "ВШЭ", "Высшая школа экономики"),
         ("a École Normale Supérieure (ENS)", "ENS", "École Normale Supérieure"),

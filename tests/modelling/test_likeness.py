@@ -95,6 +95,18 @@ def test_a_word_may_be_a_synonym_of_the_aliass():
     assert entities("[kidney failure]") == ["renal failure"]
 
 
+def test_a_word_has_the_synonyms_of_its_shorter_spelling():
+    synonyms = interim.WORD_SYNONYMS.of([{"word": "tumor", "synonym": "neoplasm"}])
+    known = knowing(["bone neoplasm", "bone cyst"], word_synonyms=synonyms)
+    assert entities("[bone tumour]", known) == ["bone neoplasm"]
+
+
+def test_a_rare_word_counts_for_more_than_a_common_one():
+    common = interim.NAME_WORDS.of([{"word": "syndrome", "entities": 50, "optional": 0.0}])
+    names = ["syndrome", "Rett", *(f"Other{number}" for number in range(50))]
+    assert entities("[Rett syndrome]", knowing(names, name_words=common)) == ["Rett"]
+
+
 def test_confidence_falls_with_likeness():
     found, predictions = linked("[renal failure], [renal failures], [acute renal failures]")
     exact, inflected, longer = predictions.confidence

@@ -137,6 +137,14 @@ def test_unlabelled_text_shows_that_a_vocabularys_names_are_common_nouns():
     assert marked(text, detector) == text != marked(text, detector_from(tables, []))
 
 
+def test_a_common_noun_may_have_two_vowels_for_one_but_not_a_proper_name():
+    tables = tables_of(["Tumor", "Celiac Disease"])
+    detector = detector_from(tables, [f"Child {n} has celiac disease." for n in range(5)])
+    text = "She has [coeliac disease] and a [tumour]."
+    assert marked(text, detector) == text
+    assert marked("We met Tumour.", detector_from(tables, [])) == "We met Tumour."
+
+
 SPANS = st.tuples(st.integers(0, 8), st.integers(1, 4), st.integers(-2, 5))
 
 

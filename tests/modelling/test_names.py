@@ -106,6 +106,15 @@ def test_a_short_form_takes_the_meaning_of_its_long_form_in_the_same_document():
     assert tops == [*["Michael_Jordan"] * 2, *["World_Health_Organization"] * 2, "Jordan", None]
 
 
+def test_a_defined_abbreviation_is_labelled_as_its_long_form_and_not_as_its_alias():
+    text = "The World Health Organization (WHO) and Urban Studies (US) met. Then US left WHO."
+    [(rewritten, labels)] = self_labelled([text], KNOWN)
+    names = ["World Health Organization", "WHO", "WHO"]
+    assert [(rewritten[start:end], entity) for start, end, entity in labels] == [
+        (name, "World_Health_Organization") for name in names
+    ]
+
+
 def test_an_unambiguous_alias_is_disguised_as_an_ambiguous_one_and_keeps_its_label():
     texts = ["The Jordan River is far from Jordan and São Paulo."] * 20
     results = {

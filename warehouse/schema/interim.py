@@ -104,6 +104,14 @@ WORD_SYNONYMS = table(
     Column("synonym", "VARCHAR", "A word that other names have in its place."),
     key="word synonym",
 )
+NAME_WORDS = table(
+    "name_words",
+    "The words that the names of several entities have.",
+    Column("word", "VARCHAR", "A normalised word."),
+    Column("entities", "BIGINT", "How many entities have it in an alias."),
+    Column("optional", "DOUBLE", "How likely a name is to mean the same without it."),
+    key="word",
+)
 INDEX_NAMES = table(
     "index_names",
     "The names in the index of 3-grams, which only a large knowledge base saves.",
@@ -284,6 +292,7 @@ KNOWLEDGE_BASE = (
     ALIASES,
     POPULARITY,
     WORD_SYNONYMS,
+    NAME_WORDS,
     USAGE,
     TRIPLES,
     *DETECTOR,

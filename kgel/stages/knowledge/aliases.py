@@ -1,6 +1,7 @@
 """Build the alias table from a given one, the entities' names and the training corpora's labels.
 
-aliases.sql weighs the three against each other.
+aliases.sql weighs the three against each other. aliases_words.sql learns from the result which
+words are synonyms, and which may be left out.
 """
 
 from pathlib import Path
@@ -52,8 +53,9 @@ def build(
         aliases = db.sql("FROM aliases").to_arrow_table()
         job.out.write(t.ALIASES, aliases)
         db.register("words", _words_of(aliases))
-        synonyms = db.sql(Path(__file__).with_name("aliases_synonyms.sql").read_text())
-        job.out.write(interim.WORD_SYNONYMS, synonyms.to_arrow_table())
+        db.execute(Path(__file__).with_name("aliases_words.sql").read_text())
+        job.out.write(interim.WORD_SYNONYMS, db.sql("FROM word_synonyms").to_arrow_table())
+        job.out.write(interim.NAME_WORDS, db.sql("FROM name_words").to_arrow_table())
         job.out.write(interim.POPULARITY, db.sql("FROM popular").to_arrow_table())
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()

@@ -18,8 +18,27 @@ WITH least_popular AS (
 SELECT entity, greatest(popularity, floor) AS appeal
 FROM entities LEFT JOIN popular USING (entity), least_popular;
 
+CREATE TEMP TABLE synonyms AS
+SELECT unnest(aliases) AS alias, entity FROM resolved_records
+UNION
+SELECT unnest(aliases), entity FROM entities JOIN described ON entities.qid = current_qid;
+
+-- An index has "Leukemia, Myeloid" for what a text calls "Myeloid Leukemia". If a vocabulary lists
+-- a fifth of its names with commas in both orders, that is its custom, and the rest get theirs too.
+CREATE TEMP TABLE uninverted AS
+WITH listed AS (
+    FROM synonyms UNION SELECT name, entity FROM entities WHERE name IS NOT NULL
+),
+turned AS (
+    SELECT DISTINCT array_to_string(list_reverse(string_split(alias, ', ')), ' ') AS alias, entity
+    FROM listed WHERE contains(alias, ', ')
+),
+judged AS (SELECT *, lower(alias) IN (SELECT lower(alias) FROM listed) AS is_listed FROM turned)
+SELECT alias, entity FROM judged
+WHERE NOT is_listed AND (SELECT avg(is_listed::INTEGER) FROM judged) >= 0.2;
+
 -- The aliases that the knowledge base has with no table and no labels: its names and its synonyms.
--- Each weighs half a label, and a title without its qualifier half again.
+-- Each weighs half a label. An uninverted name and a title without its qualifier weigh half again.
 CREATE TEMP TABLE own AS
 WITH titles AS (
     SELECT entity, replace(entity, '_', ' ') AS name FROM entities WHERE name IS NULL
@@ -36,15 +55,12 @@ names AS (
     UNION ALL
     SELECT unqualified(name) AS short, entity, 0.25 FROM titles WHERE short <> name
 ),
-synonyms AS (
-    SELECT unnest(aliases) AS alias, entity FROM resolved_records
-    UNION
-    SELECT unnest(aliases), entity FROM entities JOIN described ON entities.qid = current_qid
-),
 merged AS (
     SELECT alias, entity, sum(weight) AS weight
     FROM (
         SELECT alias, entity, 0.5 AS weight FROM synonyms
+        UNION ALL
+        SELECT alias, entity, 0.25 FROM uninverted
         UNION ALL
         -- Beside a table, a name needs a row only to be weighed against others.
         FROM names WHERE NOT EXISTS (FROM given) OR alias IN (
