@@ -17,6 +17,9 @@ from modelling.mentions.relatedness import relatedness
 
 MIN_RIVAL = 0.2
 """A span that is less likely than this is seldom chosen, and displaces no other."""
+UNTRIED_NAME_BONUS = 0.75
+"""Log odds for a common noun that is a likely alias, and that no labelled text has. The network
+doubts one in a context unlike its corpus's. On validation data, this leaves the F1 as it is."""
 _NUMBERS = ("lower_case_share", "threshold", "is_from_wiki")
 
 
@@ -52,7 +55,11 @@ class Scorer:
             return sigmoid(guess.scores)
         columns = self.inputs(proposals, guess)
         inputs = np.array([columns[name] for name in self.network.inputs], np.float32).T
-        probability = sigmoid(guess.scores + self.network.mlp.output(inputs)[:, 0])
+        scores = guess.scores + self.network.mlp.output(inputs)[:, 0]
+        if self.has_common_nouns:
+            is_untried = (guess.scores > 0) & (columns["cue.name_found"] == 0)
+            scores += UNTRIED_NAME_BONUS * is_untried
+        probability = sigmoid(scores)
         return _by_first_use(proposals, probability) if self.is_from_wiki else probability
 
     def to_table(self) -> pa.Table:

@@ -91,7 +91,9 @@ def test_words_that_stand_for_each_other_in_several_entities_names_are_synonyms(
 
 def meanings(folder, names_by_entity, *mentions):
     """Return what some mentions are linked to, in a vocabulary that has these names."""
-    rows = (f"{entity},{names[0]},{'|'.join(names[1:])}" for entity, names in names_by_entity.items())
+    rows = (
+        f"{entity},{names[0]},{'|'.join(names[1:])}" for entity, names in names_by_entity.items()
+    )
     entities = "\n".join(["id,name,aliases", "other,other,", *rows])
     project = built(folder, [("other", "other")], entities=entities)
     project.build()
