@@ -61,9 +61,9 @@ class BaseForms:
             for size in range(1, MAX_PREFIX + 1):
                 if word[size:] in self._by_stem[0]:
                     found[word[size:]] = f"{word[:size]}<"
-        if word not in self._by_stem[0]:
-            known = (shorter for shorter in shorter_spellings(word) if shorter in self._by_stem[0])
-            found |= dict.fromkeys(known, RESPELT)
+        for shorter in shorter_spellings(word):
+            if shorter in self._by_stem[0]:
+                found[shorter] = RESPELT
         for stem in _stems(word):
             for by_stem in self._by_stem:
                 for base in by_stem.get(stem, ()):

@@ -138,7 +138,7 @@ def test_unlabelled_text_shows_that_a_vocabularys_names_are_common_nouns():
 
 
 def test_a_common_noun_may_have_two_vowels_for_one_but_not_a_proper_name():
-    tables = tables_of(["Tumor", "Celiac Disease"])
+    tables = tables_of(["Tumor", "Celiac Disease", "Brown Tumour"])
     detector = detector_from(tables, [f"Child {n} has celiac disease." for n in range(5)])
     text = "She has [coeliac disease] and a [tumour]."
     assert marked(text, detector) == text
