@@ -27,6 +27,8 @@ _END_OF_ITEM = re.compile(r"[,;]\s|[\uff0c\uff1b]")
 """What follows is a remark, as in `(MI; 12 cases)`."""
 _LAST_CLAUSE = re.compile(r"(?s).*(?:[()\[\];:!?\u3002\uff08\uff09]|\w\w\.\s|\n\s*\n)")
 """Matches up to the last sign that no long form reaches over."""
+_DOTTED = re.compile(r"(?:\w\.)+")
+"""Each letter of a short form such as `U.S.` begins a word."""
 _LAST_PIECE = re.compile(r"(?<!\S)\S+(?=\s*$)")
 
 
@@ -79,9 +81,11 @@ def _long_form(text: str, short: Span, within: Span) -> Span | None:
     initials = [key[:1] for key in keys[-len(letters) :]]
     if initials == list(letters):  # Fewer words may hold the letters too, by chance.
         return words[-len(letters)].start(), words[-1].end()
+    is_dotted = _DOTTED.fullmatch(text, *short)
     for first in reversed(range(len(words))):
         long = "".join(keys[first:])
-        if keys[first][:1] == letters[0] and len(long) > len(letters) and _is_in(letters, long):
+        held = "".join(key[:1] for key in keys[first:]) if is_dotted else long
+        if keys[first][:1] == letters[0] and len(long) > len(letters) and _is_in(letters, held):
             return words[first].start(), words[-1].end()
     if sorted(initials) == sorted(letters):
         return words[-len(letters)].start(), words[-1].end()

@@ -19,6 +19,7 @@ def defined(text):
         ("😀 in ataxia-\ntelangiectasia [A-T]", "A-T", "ataxia-\ntelangiectasia"),
         ("The WHO (World Health Organization) met.", "WHO", "World Health Organization"),
         ("An attenuated adenoma (AA)", "AA", "attenuated adenoma"),
+        ("the United States of America (U.S.A.)", "U.S.A.", "United States of America"),
         ("In myotonic dystrophy (DM)", "DM", "myotonic dystrophy"),
         ("Это Высшая школа экономики (ВШЭ).", "ВШЭ", "Высшая школа экономики"),
         ("a École Normale Supérieure (ENS)", "ENS", "École Normale Supérieure"),
@@ -38,6 +39,7 @@ def test_a_definition_is_found(text, short, long):
         "It was mild. Infarction (MI) came later.",
         "Some men in iron (see it)",
         "the BRCA1 gene (BRCA1)",
+        "It was won by Ann Unser (U.S.)",
     ],
 )
 def test_other_brackets_define_nothing(text):
