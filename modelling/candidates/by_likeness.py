@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from itertools import chain
-from math import exp
+from math import exp, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from modelling.candidates.by_alias import AliasGenerator, Lists, meanings_of_for
 from modelling.candidates.contractions import is_contraction, may_stand_for
 from modelling.candidates.interface import Candidate
 from modelling.candidates.likeness import likenesses, stems_of
-from modelling.candidates.longer_names import LONGER_SHARE, of_longer_names
+from modelling.candidates.longer_names import LONGER_SHARE, has_thin_aliases, of_longer_names
 from modelling.data.ragged import maxima
 from modelling.knowledge.priors import keys_of, look_up_priors
 from modelling.text.inflection import shorter_spellings
@@ -84,7 +84,8 @@ class LikenessGenerator(AliasGenerator):
             likes = [candidate for candidate in likes if candidate.entity not in own]
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
-        little_known = [name for name, own in lists.items() if _uses(own) < WELL_KNOWN_USES]
+        enough_uses = inf if has_thin_aliases(self.knowledge) else WELL_KNOWN_USES
+        little_known = [name for name, own in lists.items() if _uses(own) < enough_uses]
         for name, longer in of_longer_names(little_known, self.knowledge).items():
             found = {candidate.entity for candidate in lists[name]}
             longer = [candidate for candidate in longer if candidate.entity not in found]

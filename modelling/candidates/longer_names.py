@@ -16,14 +16,30 @@ NAMES_READ = 100
 """Bounds the search. A name that begins more is a common word or a first name."""
 MAX_LONGER_CANDIDATES = 15
 """Each costs the ranker time."""
+THIN_NAMES_READ = 500
+"""With thin aliases so many are read, and all are offered, since no popularity ranks them."""
+FEW_USES_PER_ENTITY = 3
+"""A wiki's links come to a dozen for each entity, and a corpus's labels to about one."""
+
+
+def has_thin_aliases(knowledge: KnowledgeStore) -> bool:
+    """Return whether even a much-used name may have meanings that its aliases lack.
+
+    A wiki's links or a table's counts show them all. A corpus shows only those of its own topics.
+    """
+    few_uses = FEW_USES_PER_ENTITY * knowledge.entity_count
+    return not knowledge.has_popularity and knowledge.total_alias_weight() < few_uses
 
 
 def of_longer_names(names: Sequence[str], knowledge: KnowledgeStore) -> dict[str, list[Candidate]]:
     """Return, for each name with a capital, the entities whose own names have further words."""
     proper = [name for name in names if name[:1].isupper()]
+    is_thin = has_thin_aliases(knowledge)
+    names_read = THIN_NAMES_READ if is_thin else NAMES_READ
+    most = THIN_NAMES_READ if is_thin else MAX_LONGER_CANDIDATES
     found = {}
     for name, longer in zip(
-        proper, knowledge.longer_names(keys_of(proper), NAMES_READ), strict=True
+        proper, knowledge.longer_names(keys_of(proper), names_read), strict=True
     ):
         opening = f"{name.lower()} "
         name_of = {
@@ -37,5 +53,5 @@ def of_longer_names(names: Sequence[str], knowledge: KnowledgeStore) -> dict[str
                 Candidate(entity, prior, BY_LONGER_NAME, LONGER_LIKENESS, alias)
                 for (entity, alias), prior in zip(name_of.items(), popularity, strict=True)
             )
-            found[name] = ranked(candidates)[:MAX_LONGER_CANDIDATES]
+            found[name] = ranked(candidates)[:most]
     return found

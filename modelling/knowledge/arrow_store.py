@@ -196,6 +196,10 @@ class ArrowStore(KnowledgeStore):
         """Return the sum of each key's weights. A model from before they were kept has zeros."""
         return self._name_index.weights(keys)
 
+    def total_alias_weight(self) -> float:
+        """Return the sum of all the weights."""
+        return self._name_index.total_weight()
+
     def alias_weights(self, keys: Sequence[str]) -> list[dict[str, float]]:
         """Return the same sums for each name of each key."""
         return self._name_index.weights_by_name(keys)

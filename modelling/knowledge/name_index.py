@@ -85,6 +85,10 @@ class NameIndex:
         weights = self._weights
         return [float(weights[rows.start : rows.stop].sum()) for rows in self._ranges(keys)]
 
+    def total_weight(self) -> float:
+        """Return the total weight of all the aliases."""
+        return float(self._weights.sum())
+
     def weights_by_name(self, keys: Sequence[str]) -> list[dict[str, float]]:
         """Return the total weight of each name that has each key."""
         ranges = self._ranges(keys)

@@ -149,6 +149,10 @@ class KnowledgeStore(ABC):
         """Return, for each key, how many labelled uses its aliases are worth in all."""
 
     @abstractmethod
+    def total_alias_weight(self) -> float:
+        """Return how many labelled uses all the aliases together are worth."""
+
+    @abstractmethod
     def alias_weights(self, keys: Sequence[str]) -> list[dict[str, float]]:
         """Return, for each key, how many labelled uses each of its names is worth."""
 

@@ -107,6 +107,16 @@ def test_a_rare_word_counts_for_more_than_a_common_one():
     assert entities("[Rett syndrome]", knowing(names, name_words=common)) == ["Rett"]
 
 
+@pytest.mark.parametrize(("uses", "is_offered"), [(10.0, True), (1000.0, False)])
+def test_a_much_used_name_gets_its_longer_names_only_if_most_entities_are_little_used(
+    uses, is_offered
+):
+    teams = [f"Wales under-{age} team" for age in range(15, 35)]
+    knowledge = knowing(["Wales", *teams], [("Wales", "Wales", 1.0, uses)])
+    found, _ = linked("[Wales] won", knowledge)
+    assert sorted(found.candidates["entity"].to_pylist()) == ["Wales", *teams * is_offered]
+
+
 def test_confidence_falls_with_likeness():
     found, predictions = linked("[renal failure], [renal failures], [acute renal failures]")
     exact, inflected, longer = predictions.confidence
