@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from kgel import Linker
 from tests import mulrel_layout
 from tests.projects import ROOT, Project, kgel, refusal
 
@@ -31,6 +32,12 @@ def headline(pattern):
     """Return the figure that stands in the README where `pattern` has its `#`."""
     text = " ".join((ROOT / "README.md").read_text().split())
     return float(re.search(re.escape(pattern).replace(r"\#", r"([\d.]+)"), text)[1])
+
+
+def links(project, text):
+    """Return each mention that the default model finds in a text, with its entity."""
+    [reply] = Linker.load(project.root).link(text)
+    return {mention["mention"]: mention["entity"] for mention in reply["mentions"]}
 
 
 @pytest.fixture
@@ -82,6 +89,38 @@ def test_best_has_the_readmes_scores(data, tmp_path):
     assert prior["out-of-domain"] == headline("the prior's #.")
     assert best["out-of-domain"] >= headline("it scores # against") - SEED_NOISE
     assert least_gain(project, "best", "prior", "aida-b") > 10
+    from_plain_text = percent(project, "best", "end_to_end_f1")["aida-b"]
+    assert from_plain_text >= headline("AIDA-B, links | #") - SEED_NOISE
+
+
+@pytest.mark.slow
+def test_places_have_the_readmes_scores_and_their_usual_meanings(data, tmp_path):
+    project = Project(ROOT / "examples/places.toml", tmp_path / "workspace")
+    project.build(target="best")
+    accuracy = percent(project, "best")
+    assert accuracy["test"] >= headline("it scores # on LGL") - SEED_NOISE
+    assert accuracy["trnews"] >= headline("and # on TR-News") - SEED_NOISE
+    assert min(percent(project, "best", "end_to_end_recall").values()) >= 75
+
+    paris, dublin, berlin, paris_in_texas = "2988507", "2964574", "2950159", "4717560"
+    assert links(project, "I flew from Paris to Dublin.") == {"Paris": paris, "Dublin": dublin}
+    assert links(project, "Berlin is cold in January.") == {"Berlin": berlin}
+    assert links(project, "She grew up in Paris, Texas.")["Paris"] == paris_in_texas
+    assert links(project, "We had turkey for dinner and broke the best china.") == {}
+
+
+@pytest.mark.slow
+def test_a_wiki_has_the_readmes_score_and_links_no_word_of_grammar(data, tmp_path):
+    project = Project(ROOT / "examples/wiki-pt.toml", tmp_path / "workspace")
+    project.build(target="best")
+    score = percent(project, "best", "document_f1")["wiki-test"]
+    assert score >= headline("each page's entities | #") - SEED_NOISE
+    assert project.one("SELECT avg((length(mention) = 1)::INTEGER) FROM plain_text_links") < 0.005
+
+    found = links(project, "A seleção de Portugal chegou a Lisboa e viajou para o Brasil")
+    assert found == {"Portugal": "Portugal", "Lisboa": "Lisboa", "Brasil": "Brasil"}
+    in_lower_case = links(project, "alguém sabe se o flamengo joga hoje?")
+    assert in_lower_case == {"flamengo": "Clube_de_Regatas_do_Flamengo"}
 
 
 @pytest.mark.slow
