@@ -43,11 +43,24 @@ TOKEN = regex.compile(rf"({_SPACED_WORD}(?:[-._]{_SPACED_WORD})*+|{_CLUSTER}|'s\
 SENTENCE_ENDS = frozenset("\n.!?\u3002\uff01\uff1f\u061f\u06d4\u0964\u0965\u0589\u1362\u104b\u17d4")
 """Those of Latin, Chinese, Arabic, Indic, Armenian, Ethiopic, Burmese and Khmer text."""
 
-_FOR_ASCII = {
-    WORD: re.compile("([A-Za-z0-9]+)"),
-    TOKEN: re.compile(r"([A-Za-z0-9]++(?:[-._][A-Za-z0-9]++)*+|'s\b|\S|\n)", re.ASCII),
+_LATIN = "".join(map(chr, [*range(0xAD), *range(0xAE, 0x250), *range(0x2010, 0x2028), 0x20AC]))
+"""Latin letters and the usual signs. None is a mark or invisible, as the soft hyphen at AD is."""
+_BEYOND_LATIN = re.compile(f"[^{re.escape(_LATIN)}]")
+
+
+def _within_latin(character_class: str) -> str:
+    """Return a class of Unicode's as a list of its Latin characters, which `re` can read."""
+    return f"[{re.escape(''.join(regex.findall(character_class, _LATIN)))}]"
+
+
+_LATIN_WORD = _within_latin(r"[\p{L}\p{N}]") + "++"
+_LATIN_POSSESSIVE = "'s(?!" + _within_latin(r"\w") + ")"
+_LATIN_SIGN = _within_latin(r"[\S\n]")
+_FOR_LATIN = {
+    WORD: re.compile(f"({_LATIN_WORD})"),
+    TOKEN: re.compile(f"({_LATIN_WORD}(?:[-._]{_LATIN_WORD})*+|{_LATIN_POSSESSIVE}|{_LATIN_SIGN})"),
 }
-"""What each pattern comes to in ASCII, which most texts are. These are several times as fast."""
+"""What each pattern comes to in a text of only those characters. These are much faster."""
 _UNSPACED_CHARACTER = regex.compile(UNSPACED, regex.V1)
 _BYTES = np.arange(256, dtype=np.uint8)
 _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.uint8(ord(" ")))
@@ -102,7 +115,8 @@ def words_of_column(texts: pa.ChunkedArray) -> tuple[Ints, Ints, list[str]]:
 
 def _fastest(pattern: regex.Pattern[str], text: str) -> regex.Pattern[str] | re.Pattern[str]:
     """Return `pattern`, or a faster one that splits this text alike."""
-    return _FOR_ASCII[pattern] if text.isascii() else pattern
+    is_latin = text.isascii() or not _BEYOND_LATIN.search(text)
+    return _FOR_LATIN[pattern] if is_latin else pattern
 
 
 @dataclass(frozen=True)
@@ -136,7 +150,13 @@ class Tokens:
     def _split(cls, texts: Sequence[str], pattern: regex.Pattern[str]) -> "Tokens":
         joined = "\n".join(texts)
         # The pieces are gaps and tokens in turn, so their lengths give the offsets.
-        pieces = _fastest(pattern, joined).split(joined)
+        # Each text is split alone, so that one in another script does not slow the others.
+        pieces = [""]
+        for number, text in enumerate(texts):
+            joining = "\n" if number else ""
+            first_gap, *rest = _fastest(pattern, text).split(joining + text)
+            pieces[-1] += first_gap
+            pieces += rest
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         distinct, word = numbered(pieces[1::2])
         text_start = np.cumsum([0, *(len(text) + 1 for text in texts)])

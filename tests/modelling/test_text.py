@@ -9,7 +9,8 @@ from modelling.text import short_forms as forms
 from modelling.text.normaliser import normalise, normalise_column, symbols
 from modelling.text.tokeniser import TOKEN, WORD, Tokens, content_words, words, words_of_column
 
-TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301\xadเกา") | st.text("as'0 _-.\n\x1c"))
+LATIN = st.text("as'0 _-.\n\x1c\x85\xa0é½ª\u2019€") | st.text(st.characters(max_codepoint=0x2FF))
+TEXTS = st.lists(st.text() | st.text("aZ0 _-.é東\u0301\xadเกา") | LATIN)
 
 
 def test_accented_and_unspaced_text():
