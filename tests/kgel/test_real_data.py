@@ -100,7 +100,9 @@ def test_places_have_the_readmes_scores_and_their_usual_meanings(data, tmp_path)
     accuracy = percent(project, "best")
     assert accuracy["test"] >= headline("it scores # on LGL") - SEED_NOISE
     assert accuracy["trnews"] >= headline("and # on TR-News") - SEED_NOISE
-    assert min(percent(project, "best", "end_to_end_recall").values()) >= 75
+    recall = percent(project, "best", "end_to_end_recall")
+    assert recall["test"] >= 75
+    assert recall["trnews"] >= 79
 
     paris, dublin, berlin, paris_in_texas = "2988507", "2964574", "2950159", "4717560"
     assert links(project, "I flew from Paris to Dublin.") == {"Paris": paris, "Dublin": dublin}
