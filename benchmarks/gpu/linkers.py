@@ -22,6 +22,8 @@ SEED = 1
 EPOCHS = 2
 """The last is timed, since the first compiles and loads kernels."""
 CRF_DOCUMENTS = 80
+MIN_CRF_DOCUMENTS = 6
+"""After fewer steps, the pair scores count for so little that a fault in them would not show."""
 CRF_MENTIONS = 20
 """In each document, as in AIDA."""
 RSVN_DOCUMENTS = 50
@@ -60,7 +62,7 @@ def rsvn(size: float) -> Iterator[Row]:
 
 def _crf(name: str, config: CrfConfig, size: float) -> Iterator[Row]:
     world = World(size)
-    corpus = world.corpus(scaled(CRF_DOCUMENTS, size, least=2), CRF_MENTIONS)
+    corpus = world.corpus(scaled(CRF_DOCUMENTS, size, least=MIN_CRF_DOCUMENTS), CRF_MENTIONS)
     return _train_and_predict(name, config, world.store, corpus, FLOAT32_TOLERANCE)
 
 

@@ -35,6 +35,11 @@ def pretend_cuda():
     with ExitStack() as stack:
         stack.enter_context(patch.object(devices, "_has_cuda", lambda: True))
         stack.enter_context(patch.multiple(torch.cuda, **_cuda_module(device)))
+        # Optimisers would ask the real driver whether a CUDA graph is being recorded.
+        stack.enter_context(patch.object(torch.accelerator, "current_accelerator", _no_accelerator))
+        # An LSTM would go to cuDNN, or to oneDNN, which lacks bfloat16 on some processors.
+        stack.enter_context(patch.object(torch.backends.cudnn, "is_acceptable", lambda _: False))
+        stack.enter_context(torch.backends.mkldnn.flags(enabled=False, allow_tf32=None))
         stack.enter_context(patch.object(torch, "Generator", Generator))
         stack.enter_context(_autocast_on_the_cpu())
         if find_spec("triton"):
@@ -42,6 +47,10 @@ def pretend_cuda():
         stack.enter_context(Functions(device))
         stack.enter_context(Operators(device))
         yield device
+
+
+def _no_accelerator(check_available=False):
+    return None
 
 
 def _cuda_module(gpu):
