@@ -4,20 +4,15 @@ import re
 
 import pytest
 
-from kgel import Linker
 from tests import mulrel_layout
 from tests.projects import ROOT, Project, kgel, refusal
+from tests.results import links, percent
 
 MENTIONS = {"aida-a": 4791, "aida-b": 4485, "msnbc": 656, "aquaint": 727, "ace2004": 257}
 PRIOR = {"aida-a": 81.4, "aida-b": 80.2, "msnbc": 89.3, "aquaint": 83.1, "ace2004": 84.4}
 RECALL = {"aida-a": 100, "aida-b": 100, "msnbc": 98.6, "aquaint": 95.3, "ace2004": 90.7}
 SEED_NOISE = 0.6
 """Points by which one seed may fall below a headline figure, which is the mean of three."""
-
-
-def percent(project, model, metric="accuracy"):
-    query = f"SELECT dataset, value FROM metrics WHERE model = '{model}' AND metric = '{metric}'"
-    return {dataset: round(100 * value, 1) for dataset, value in project.sql(query)}
 
 
 def least_gain(project, model, baseline, dataset, metric="accuracy"):
@@ -32,12 +27,6 @@ def headline(pattern):
     """Return the figure that stands in the README where `pattern` has its `#`."""
     text = " ".join((ROOT / "README.md").read_text().split())
     return float(re.search(re.escape(pattern).replace(r"\#", r"([\d.]+)"), text)[1])
-
-
-def links(project, text):
-    """Return each mention that the default model finds in a text, with its entity."""
-    [reply] = Linker.load(project.root).link(text)
-    return {mention["mention"]: mention["entity"] for mention in reply["mentions"]}
 
 
 @pytest.fixture
