@@ -14,8 +14,9 @@ from modelling.knowledge.store import KnowledgeStore
 
 NEAREST_ALIASES = 40
 """So many aliases are taken for a name. One entity often has a dozen of them."""
-COSINE_SHARE = 0.5
-"""Of a likeness. The rest is by the names' words, since an encoder overlooks one that is rare."""
+COSINE_SHARE = 0.6
+"""Of a likeness. The rest is by the names' words, since an encoder overlooks one that is rare.
+With less, a name with a synonym for one of two words would be too unlike to link in plain text."""
 COSINES_AT_ONCE = 1 << 23
 """Bounds the memory of a search, to about 100 MB."""
 
