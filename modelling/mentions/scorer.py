@@ -20,6 +20,8 @@ MIN_RIVAL = 0.2
 UNTRIED_NAME_BONUS = 0.75
 """Log odds for a common noun that is a likely alias, and that no labelled text has. The network
 doubts one in a context unlike its corpus's. On validation data, this leaves the F1 as it is."""
+MAX_LOWER_SHARE = 0.1
+"""A word that is in lower case more seldom than this is a proper name."""
 _NUMBERS = ("lower_case_share", "threshold", "is_from_wiki")
 
 
@@ -60,7 +62,11 @@ class Scorer:
             is_untried = (guess.scores > 0) & (columns["cue.name_found"] == 0)
             scores += UNTRIED_NAME_BONUS * is_untried
         probability = sigmoid(scores)
-        return _by_first_use(proposals, probability) if self.is_from_wiki else probability
+        if not self.is_from_wiki:
+            return probability
+        # Editors seldom link a sentence's subject, but users want it linked like any other name.
+        floor = _opens_with_proper_name(proposals, guess) * sigmoid(guess.scores)
+        return _by_first_use(proposals, np.maximum(probability, floor))
 
     def to_table(self) -> pa.Table:
         """Return the scorer as a table of each array's name and values."""
@@ -82,6 +88,12 @@ class Scorer:
             threshold=weights["threshold"].item(),
             is_from_wiki=bool(weights["is_from_wiki"].item()),
         )
+
+
+def _opens_with_proper_name(proposals: Proposals, guess: FirstGuess) -> np.ndarray:
+    """Return whether each proposal is an undoubted proper name at the start of a sentence."""
+    is_proper = proposals.words.lower_share < MAX_LOWER_SHARE
+    return (proposals.layout.opens_sentence & is_proper)[proposals.first] & (guess.by_looks > 0)
 
 
 def _by_first_use(proposals: Proposals, probability: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ def workspace(tmp_path):
 
 def publish(workspace, titles):
     draft = Draft(workspace.work / "draft")
-    draft.write(interim.TITLES, {"title": titles}, known=True, has_alias=False)
+    draft.write(interim.TITLES, {"title": titles}, known=True, has_alias=False, is_id=False)
     return draft.publish(workspace)
 
 
