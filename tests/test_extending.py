@@ -41,6 +41,7 @@ def link(project, code, request):
     return json.loads(printed)["mentions"]
 
 
+@pytest.mark.slow
 def test_the_plan_gives_a_new_linker_words_entity_vectors_and_transe(code, tmp_path):
     project = Project.sample(tmp_path / "sample", ("prior",))
     project.append("kgel.toml", "[models.likeness]\ntranse.dim = 8\n")
@@ -55,6 +56,7 @@ def test_the_plan_gives_a_new_linker_words_entity_vectors_and_transe(code, tmp_p
     assert mention["entity"] == "Edinburgh"
 
 
+@pytest.mark.slow
 def test_a_new_generator_is_chosen_in_the_project_and_goes_with_the_model(code, tmp_path):
     project = Project.sample(tmp_path / "sample", ("prior",))
     reverse = {"text": "nodnoL", "mentions": [{"start": 0, "end": 6}]}

@@ -59,6 +59,7 @@ def check_the_demo(python, folder):
     assert json.loads(found) == [{"runs": 3, "files": 13, "installed": True}]
 
 
+@pytest.mark.slow
 def test_the_demo_from_a_wheel_beats_the_prior_and_its_query_runs(source, tmp_path):
     python = without_kgel(tmp_path / "environment")
     pip(python, "install", "--no-deps", "--ignore-installed", wheel_of(source))

@@ -44,6 +44,7 @@ def test_every_task_passes_a_trial_that_publishes_and_starts_nothing(tmp_path):
     assert project.build() == {"gate_corpus", "gate_challenger"}
 
 
+@pytest.mark.slow
 def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project):
     def dag_test(name, status=0, **conf):
         done = kgel(
@@ -71,6 +72,7 @@ def test_dags_publish_name_their_run_and_refuse_what_is_missing_or_wrong(project
     ]
 
 
+@pytest.mark.slow
 def test_only_transient_faults_are_retried(project):
     def trial(wiki):
         params = json.dumps({"set": ["mapping.pages=", f"mapping.api={wiki.api}"]})

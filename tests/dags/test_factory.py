@@ -37,6 +37,7 @@ def small(folder):
     return Project(project.file)
 
 
+@pytest.mark.slow
 def test_two_projects_run_side_by_side_and_name_their_artifacts_to_openlineage(tmp_path):
     news = small(tmp_path / "news")
     sport = small(tmp_path / "sport")

@@ -26,6 +26,7 @@ def wait_for_transe(project):
     wait_for(lambda: project.sql(running) if project.root.joinpath("runs").exists() else None, 200)
 
 
+@pytest.mark.slow
 def test_a_trial_fails_with_its_task_and_stops_on_sigterm(tmp_path):
     project = Project.sample(tmp_path / "what? 100% #1" / "sample", ("prior",))
     good = (project.folder / "train.jsonl").read_text()
@@ -45,6 +46,7 @@ def test_a_trial_fails_with_its_task_and_stops_on_sigterm(tmp_path):
     assert not (project.root / "airflow/airflow.db").exists()
 
 
+@pytest.mark.slow
 def test_a_task_that_hangs_times_out_and_one_that_a_scheduler_took_from_a_trial_is_skipped(project):
     as_a_scheduler = ["--env-vars", '{"AIRFLOW_TEST_MODE": "False"}']
     with serving(Wiki(trouble=lambda _: time.sleep(50))) as wiki:

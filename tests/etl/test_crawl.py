@@ -238,6 +238,7 @@ def test_saved_pages_with_slashes_accents_and_compression(write, tmp_path):
     assert [qid for _, _, qid in mappings.values()] == ["Q1", "Q2", "Q3", None]
 
 
+@pytest.mark.slow
 def test_the_aida_candidates_from_a_wiki_that_throttles_and_fails(data):
     with gzip.open(data / "english/wikipedia/entities.jsonl.gz") as file:
         titles = [json.loads(line)["title"] for line in file]

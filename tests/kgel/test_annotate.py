@@ -279,6 +279,7 @@ def test_a_document_that_the_model_cannot_link_fails_the_run_after_the_others(in
     assert inbox.annotate() == ["London", "Poison", "Venus"]
 
 
+@pytest.mark.slow
 def test_relinking_reads_the_stored_text_and_keeps_given_mentions(inbox):
     project = inbox.project
     given = {"id": "given", "text": "Quokka Lounge, London", "mentions": [{"start": 15, "end": 21}]}
@@ -329,6 +330,7 @@ def test_a_forgotten_document_leaves_no_trace_and_does_not_come_back(inbox):
     assert "same id, and stay (1): other~" in kgel("forget", "other", *project.options).stdout
 
 
+@pytest.mark.slow
 def test_merged_segments_and_archived_runs_show_the_same_rows(inbox, monkeypatch, tmp_path):
     project = inbox.project
     monkeypatch.setattr(segments, "MAX_SEGMENTS", 4)
@@ -376,6 +378,7 @@ def test_a_lost_or_damaged_part_of_the_store_is_named(inbox, caplog):
     assert inbox.project.sql("FROM entities")
 
 
+@pytest.mark.slow
 def test_a_private_knowledge_base_learns_from_unlabelled_text_and_keeps_its_ids(tmp_path):
     company = Project.company(tmp_path)
     assert "mappings" not in company.build()

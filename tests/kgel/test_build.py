@@ -20,6 +20,7 @@ def of_model(name):
     return {f"{kind}_{name}" for kind in ("train", "package", "evaluate")}
 
 
+@pytest.mark.slow
 def test_only_what_follows_from_a_change_is_rebuilt(project, tmp_path):
     project.changes += ("promotion.model=prior",)
     assert project.build() == {*plan_of(project.load()).stages, "gate_corpus", "gate_challenger"}
@@ -119,6 +120,7 @@ def test_a_removed_model_leaves_the_views_but_not_their_history(project):
     assert "extra" in project.column("SELECT model FROM metrics_history")
 
 
+@pytest.mark.slow
 def test_a_killed_stage_shows_as_failed_and_two_runs_build_an_artifact_once(project):
     wiki = Wiki(items={"Java": "Q3757"}, trouble=lambda _: time.sleep(60))
     project.changes += ("mapping.pages=", "mapping.requests_per_minute=1e6")
@@ -156,6 +158,7 @@ def test_a_killed_stage_shows_as_failed_and_two_runs_build_an_artifact_once(proj
         assert project.one("SELECT qid FROM mappings WHERE title = 'Java'") == "Q1"
 
 
+@pytest.mark.slow
 def test_every_variant_of_the_paper_trains_and_sweeps_share_their_stages(project):
     project.append(
         "kgel.toml",

@@ -110,6 +110,7 @@ def test_comments_docstrings_layout_annotations_and_order_rebuild_nothing(change
     assert changed_by(python | sql) == set()
 
 
+@pytest.mark.slow
 def test_a_function_that_is_moved_and_renamed_rebuilds_nothing(changed_by):
     [text] = texts_of("kg/graph.py").values()
     [function] = [node for node in ast.parse(text).body if getattr(node, "name", "") == "hold_out"]
@@ -126,6 +127,7 @@ def test_a_function_that_is_moved_and_renamed_rebuilds_nothing(changed_by):
 @pytest.mark.parametrize(
     ("folder", "models"), [("best", ["best"]), ("rsvn", ["rsvn"]), ("crf", ["kgel", "ment-norm"])]
 )
+@pytest.mark.slow
 def test_a_change_to_a_linker_rebuilds_only_its_own_stages(changed_by, folder, models):
     edited = rewritten(rf"modelling/linkers/{folder}/.*\.py", add_a_statement)
     own = {f"{kind}_{model}" for kind in ("train", "package", "evaluate") for model in models}
@@ -142,6 +144,7 @@ def test_a_change_to_a_linker_rebuilds_only_its_own_stages(changed_by, folder, m
     ],
     ids=["function", "constant", "default", "property"],
 )
+@pytest.mark.slow
 def test_a_change_to_transe_rebuilds_it_alone(changed_by, path, old, new):
     assert changed_by(substituted(path, old, new)) == {"transe"}
 
@@ -157,6 +160,7 @@ def test_a_data_file_rebuilds_the_stages_that_read_it(changed_by):
     assert not changed & {"download", "pages", "transe"}
 
 
+@pytest.mark.slow
 def test_a_table_rebuilds_only_the_stages_that_use_it(changed_by, stages):
     schema = r"warehouse/schema/.*\.py"
     column = 'Column("extra", "VARCHAR", "More.")'
@@ -258,6 +262,7 @@ def build_from_a_wiki(folder):
         project.build(f"wikidata.dump={dump}", target="graph")
 
 
+@pytest.mark.slow
 def test_whatever_a_stage_uses_is_in_its_fingerprint(tmp_path, monkeypatch):
     """If this fails, refer to the code by name, or list it in the stage's `components`."""
     tracer = Tracer(monkeypatch)

@@ -113,6 +113,7 @@ def test_embed_says_when_it_has_no_figure_and_overwrites_nothing_of_the_users(wr
 
 
 @pytest.mark.parametrize("layout", ["dglke", "openke"])
+@pytest.mark.slow
 def test_exported_vectors_can_stand_in_for_training(project, tmp_path, layout):
     project.build(target="kgel")
     queries = (

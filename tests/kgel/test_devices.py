@@ -46,6 +46,7 @@ def test_only_tasks_that_use_a_gpu_go_to_its_queue(tmp_path):
     assert gpu_tasks(project, "promotion.model=rsvn", "device=cpu") == set()
 
 
+@pytest.mark.slow
 def test_with_no_gpu_only_a_stage_that_needs_one_fails_under_cuda(tmp_path, monkeypatch):
     monkeypatch.setattr(devices, "_has_cuda", lambda: False)
     inbox = Inbox.of_sample(tmp_path / "sample", ("prior", "ment-norm", "best"))
@@ -67,6 +68,7 @@ def test_with_no_gpu_only_a_stage_that_needs_one_fails_under_cuda(tmp_path, monk
         project.build("device=cuda", "models.ment-norm.epochs=1")
 
 
+@pytest.mark.slow
 def test_a_stage_records_cuda_only_if_it_ran_there(gpu, tmp_path):
     project = Project.sample(tmp_path / "sample", ("prior", "ment-norm", "rsvn"))
     project.changes += ("linker.epochs=1", "models.rsvn.epochs=1", "linker.rounds=1")

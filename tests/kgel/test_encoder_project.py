@@ -28,6 +28,7 @@ def entity_of(name, folder):
     return Linker.load(folder).link([request(name)])[0]["mentions"][0]["entity"]
 
 
+@pytest.mark.slow
 def test_the_model_holds_its_encoder_and_follows_the_knowledge_base(project, tmp_path):
     assert "name_encoder" in project.build()
     assert project.build() == set()

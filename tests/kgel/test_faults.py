@@ -75,6 +75,7 @@ def test_a_fault_between_deciding_and_publishing_does_neither(project, monkeypat
     assert project.column("SELECT decision FROM promotions") == ["promoted"]
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_line_and_the_warehouse_stays_readable(project, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -135,6 +136,7 @@ def test_a_source_that_changes_or_vanishes_fails_the_run(project, monkeypatch, w
 
 
 @pytest.mark.parametrize("damage", ["deleted", "cut off", "one bit"])
+@pytest.mark.slow
 def test_a_damaged_artifact_is_named_by_its_view_and_then_rebuilt(project, damage):
     project.build(target="triples")
     query = "SELECT head, relation, tail FROM triples ORDER BY ALL"
@@ -168,6 +170,7 @@ def in_a_dag(project, dag, run_id=None, until=None):
     return call()
 
 
+@pytest.mark.slow
 def test_an_artifact_that_is_damaged_before_it_is_published_is_not_published(project):
     call = in_a_dag(project, "graph", until="triples")
     shutil.rmtree(project.one("SELECT path FROM artifacts WHERE stage = 'triples'"))
@@ -183,6 +186,7 @@ def test_a_dag_run_that_airflow_gives_up_shows_as_failed(project):
     assert project.column("SELECT status FROM runs") == ["failed"]
 
 
+@pytest.mark.slow
 def test_a_dag_started_by_hand_never_joins_new_triples_with_old_vectors(tmp_path):
     project = Project.sample(tmp_path / "sample", ("kgel",))
     first = in_a_dag(project, "embeddings", in_a_dag(project, "graph").run_id).run_id
@@ -200,6 +204,7 @@ def test_a_dag_started_by_hand_never_joins_new_triples_with_old_vectors(tmp_path
 
 
 @pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+@pytest.mark.slow
 def test_any_command_mends_the_views_of_a_moved_or_copied_workspace(project, tmp_path, how):
     project.build()
     new = how(project.root, tmp_path / "elsewhere")

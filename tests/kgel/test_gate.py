@@ -119,6 +119,7 @@ def test_spoilt_aliases_show_even_if_the_validation_corpus_brings_its_own_lists(
     assert "with candidates from the aliases" in last_decision(company, "reason")[0]
 
 
+@pytest.mark.slow
 def test_an_experiment_can_be_compared_and_changes_nothing_unless_it_is_published(company):
     views = ["metrics", "models", "promotions", "publications WHERE is_current"]
     before = [company.sql(f"FROM {view} ORDER BY ALL") for view in views]
@@ -151,6 +152,7 @@ def test_an_experiment_can_be_compared_and_changes_nothing_unless_it_is_publishe
         ("other", "models.other.kind=prior", True),
     ],
 )
+@pytest.mark.slow
 def test_only_a_change_to_a_stage_of_the_run_is_an_experiment(
     company, target, change, is_experiment
 ):
@@ -199,6 +201,7 @@ def overtaken_build(company):
 
 
 @pytest.mark.parametrize("target", ["graph", None])
+@pytest.mark.slow
 def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, target):
     with overtaken_build(company) as slow:
         company.append("company/entities.csv", QUOKKA)
@@ -211,6 +214,7 @@ def test_a_build_that_began_earlier_and_ends_later_undoes_nothing(company, targe
     assert (slow.id in company.column("SELECT run_id FROM metrics")) == has_the_newest_weights
 
 
+@pytest.mark.slow
 def test_an_older_build_yields_even_if_the_newer_one_made_the_default_again(company):
     [first] = last_decision(company, "model_run_id")
     with overtaken_build(company):
@@ -218,6 +222,7 @@ def test_an_older_build_yields_even_if_the_newer_one_made_the_default_again(comp
     assert last_decision(company, "decision, model_run_id") == ("kept", first)
 
 
+@pytest.mark.slow
 def test_a_default_that_trained_on_every_document_is_not_scored_on_the_held_out_ones(company):
     held_out = company.notes("gate_corpus")["mentions"]
     company.build("corpora.dev.role=validation", "promotion.tolerance=1")

@@ -24,6 +24,7 @@ def with_password(project, url, source="api"):
 
 @pytest.mark.parametrize("source", ["api", "site"])
 @pytest.mark.parametrize("trouble", [None, (403, {}, ""), (500, {"Retry-After": "0"}, "")])
+@pytest.mark.slow
 def test_a_password_and_a_contact_reach_the_server_and_nothing_else(tmp_path, source, trouble):
     project = Project.sample(tmp_path / "sample", ("prior",))
     with serving(Wiki(trouble=lambda _: trouble)) as wiki:
@@ -70,6 +71,7 @@ def test_any_password_is_masked_and_a_url_without_one_is_left_alone(password):
         ("train.jsonl", 0o600, 0o700),
     ],
 )
+@pytest.mark.slow
 def test_the_workspace_is_no_more_readable_than_what_it_has_read(tmp_path, name, mode, allowed):
     umask = os.umask(0o022)
     try:
@@ -87,6 +89,7 @@ def test_the_workspace_is_no_more_readable_than_what_it_has_read(tmp_path, name,
         assert file.stat().st_mode & 0o044 == allowed & 0o044
 
 
+@pytest.mark.slow
 def test_an_exported_model_holds_no_rare_word_of_its_training_texts(tmp_path):
     models = ("kgel", "best", "rsvn")
     project = Project.sample(tmp_path / "sample", models)

@@ -50,6 +50,7 @@ def test_a_model_is_promoted_only_if_it_is_no_worse_on_todays_validation(project
     assert last_decision(project, "decision, model, default_score") == ("promoted", "prior", 1)
 
 
+@pytest.mark.slow
 def test_a_hold_lasts_until_it_is_released(project):
     project.build(*GOOD)
     assert "no model is held" in refusal("promote", "--release", *project.options)
@@ -63,6 +64,7 @@ def test_a_hold_lasts_until_it_is_released(project):
     assert last_decision(project, "decision, model, is_held") == ("promoted", "ment-norm", False)
 
 
+@pytest.mark.slow
 def test_a_new_entity_is_linked_with_the_promoted_weights_and_no_training(project):
     project.build(*GOOD)
     [first] = last_decision(project, "model_run_id")
@@ -78,6 +80,7 @@ def test_a_new_entity_is_linked_with_the_promoted_weights_and_no_training(projec
     assert project.build(*GOOD, target="graph") == set()
 
 
+@pytest.mark.slow
 def test_a_damaged_default_is_refused_and_then_replaced(project):
     project.build(*GOOD)
     weights = (
@@ -89,6 +92,7 @@ def test_a_damaged_default_is_refused_and_then_replaced(project):
     assert last_decision(project) == ("promoted", "prior")
 
 
+@pytest.mark.slow
 def test_the_key_of_a_score_covers_the_linker_of_the_model_that_it_scores(project):
     project.build(*BAD)
     run = make.build(project.load(*GOOD))

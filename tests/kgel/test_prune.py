@@ -47,6 +47,7 @@ def stored(project):
     return {path.name for path in project.root.glob("artifacts/[!.]*")}
 
 
+@pytest.mark.slow
 def test_it_shows_first_then_frees_what_it_showed_and_keeps_the_scores(project):
     with make.trial(project.load("graph.keep=either", "transe.dim=4"), "transe", False):
         pass
@@ -75,6 +76,7 @@ def test_it_shows_first_then_frees_what_it_showed_and_keeps_the_scores(project):
     assert project.build() == set()
 
 
+@pytest.mark.slow
 def test_a_held_model_of_an_old_run_stays(project):
     first = project.one("SELECT arg_min(run_id, started_at) FROM runs")
     kgel("promote", "old", "--run", first, *project.options)
@@ -85,6 +87,7 @@ def test_a_held_model_of_an_old_run_stays(project):
     assert Linker.load(project.root).link("Pluto")[0]["mentions"][0]["entity"] == "Pluto"
 
 
+@pytest.mark.slow
 def test_what_an_open_connection_reads_stays_until_it_closes(project):
     query = "SELECT count(entity) FROM entities_history"
     with analyst(project.root / "warehouse.duckdb") as ask:
@@ -97,6 +100,7 @@ def test_what_an_open_connection_reads_stays_until_it_closes(project):
     assert stored(project) < before
 
 
+@pytest.mark.slow
 def test_a_running_job_keeps_what_it_has_made_and_reused(project):
     is_pruned = False
     wiki = Wiki(trouble=lambda _: wait_for(lambda: is_pruned, 60, 0.05) and None)
@@ -112,6 +116,7 @@ def test_a_running_job_keeps_what_it_has_made_and_reused(project):
     assert project.one("SELECT count(*) FROM entities WHERE entity = 'Pluto'") == 1
 
 
+@pytest.mark.slow
 def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project):
     run = Run.prepare(project.load(), "trial", [])
     old = plan_pruning(run.workspace, NOTHING).artifacts
@@ -123,6 +128,7 @@ def test_an_artifact_that_a_stage_has_claimed_but_not_yet_recorded_stays(project
     assert [path for path in old if path.exists()] == [claimed.path]
 
 
+@pytest.mark.slow
 def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_views(project):
     project.append("triples.tsv", "Venus\tnear\tLondon\n")
     run_id = tasks.start(Call(project.location(), "graph")).value
@@ -139,6 +145,7 @@ def test_a_dag_run_that_waits_for_its_next_dag_stays_though_it_is_not_in_the_vie
     tasks.execute(Call(project.location(), "embeddings", run_id, "transe"))
 
 
+@pytest.mark.slow
 def test_every_link_stays_while_the_idle_runs_of_the_inbox_go(project):
     inbox = project.folder / "inbox"
     inbox.mkdir()
@@ -170,6 +177,7 @@ def test_a_pruned_workspace_of_the_third_release_keeps_its_scores_checks_and_def
     project.build()
 
 
+@pytest.mark.slow
 def test_it_frees_room_when_nothing_can_be_written(project):
     before = stored(project)
     scores = project.sql("FROM metrics_history")

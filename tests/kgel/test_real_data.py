@@ -34,6 +34,7 @@ def aida(data, tmp_path):
     return Project(ROOT / "examples/aida.toml", tmp_path / "workspace")
 
 
+@pytest.mark.slow
 def test_aida_gives_the_known_counts_and_a_short_training_beats_the_prior(aida):
     aida.build("transe.epochs=10", "linker.epochs=3", "models.best.most_mentions=6000")
     assert aida.sql("SELECT count(*), count(qid) FROM mappings") == [(42_074, 4805)]
@@ -155,6 +156,7 @@ def test_a_project_from_mulrel_nels_download(data, tmp_path):
     ("name", "mentions", "most_frequent"),
     [("finance", 1988, 83.1), ("typing", 611, 69.4), ("nel", 992, 31.4)],
 )
+@pytest.mark.slow
 def test_the_prior_is_no_worse_than_the_most_frequent_answer_of_the_short_texts(
     data, tmp_path, name, mentions, most_frequent
 ):

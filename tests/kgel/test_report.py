@@ -70,6 +70,7 @@ def test_a_users_text_stays_text(report):
     assert "Venus" in [mark.text for mark in page.find_all("mark")]
 
 
+@pytest.mark.slow
 def test_a_failed_run_has_a_report_and_no_file_of_the_users_is_replaced(tmp_path):
     project = Project.sample(tmp_path / "sample", ())
     project.append("triples.tsv", "lonely\n" * 9)

@@ -36,6 +36,7 @@ def held_out_scores(project, metric):
     return dict(project.sql(query))
 
 
+@pytest.mark.slow
 def test_a_wikis_name_is_all_that_it_takes(project, site):
     assert {"download", "pages_part1", "pages_part2", "train_best"} <= project.build()
     assert project.sql("SELECT DISTINCT wiki, date FROM dumps") == [("testwiki", OLD)]
@@ -94,6 +95,7 @@ def test_a_title_that_many_pages_link_to_is_an_entity_though_the_dump_lacks_it(p
     assert project.one("SELECT count(*) FROM mentions WHERE gold = 'Atlantis'") == 60
 
 
+@pytest.mark.slow
 def test_a_view_shows_what_changed_between_two_dumps(project, site):
     project.build(target="graph")
     assert project.one("SELECT count(*) FROM changes") == 0
@@ -112,6 +114,7 @@ def test_a_view_shows_what_changed_between_two_dumps(project, site):
         ]
 
 
+@pytest.mark.slow
 def test_wikidatas_dump_and_its_api_give_the_same(project, site, write):
     town = item(
         2, [(31, 900, "normal"), (47, 500, "normal")], labels={"en": {"value": "Old Harbour"}}
@@ -134,6 +137,7 @@ def test_wikidatas_dump_and_its_api_give_the_same(project, site, write):
     assert len([r for r in site.requests if "ids" in r.query]) == 3
 
 
+@pytest.mark.slow
 def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(
     project, write, tmp_path
 ):
@@ -172,6 +176,7 @@ def test_the_latgalian_dump_gives_a_linker_for_latgalian(data, tmp_path):
     assert [m["entity"] for m in reply["mentions"]] == ["Rēzne", "Latgola", "Daugpiļs", "Daugova"]
 
 
+@pytest.mark.slow
 def test_the_english_sample_runs_too(data, tmp_path):
     project = Project(ROOT / "examples/wiki.toml", tmp_path / "workspace")
     dump = data / "wikimedia/xml/enwiki-pages-articles1-shortened.xml.bz2"

@@ -75,6 +75,7 @@ def test_a_read_write_open_is_refused_and_whoever_may_only_read_sees_the_latest(
 
 
 @pytest.mark.parametrize("is_still_open", [True, False])
+@pytest.mark.slow
 def test_a_writer_whom_no_permission_stops_blocks_nobody_and_changes_nothing(
     project, is_still_open
 ):
