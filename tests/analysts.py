@@ -16,9 +16,9 @@ for query in sys.stdin:
 
 
 @contextmanager
-def analyst(database, mode="read"):
+def analyst(database, mode="read", python=sys.executable):
     """Open the database to read or to write, and yield a function that runs a query."""
-    command = [sys.executable, "-c", SCRIPT, database, mode]
+    command = [python, "-c", SCRIPT, database, mode]
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
         assert process.stdout.readline()
 

@@ -146,13 +146,18 @@ def test_the_export_has_every_row_and_comment(exported):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("version", ["1.0.0", "1.5.6"])
-def test_duckdb_1_reads_the_export(exported, tmp_path, monkeypatch, version):
+@pytest.mark.parametrize(("version", "python_version"), [("1.0.0", "3.11"), ("1.5.6", "3.14")])
+def test_duckdb_1_reads_the_export(exported, tmp_path, monkeypatch, version, python_version):
+    python = shutil.which(f"python{python_version}")
+    if not python:
+        pytest.skip(f"DuckDB {version} needs Python {python_version}")
     file, rows = exported
     command = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "old"]
+    command += ["--only-binary", ":all:", "--python-version", python_version]
     subprocess.run([*command, f"duckdb=={version}"], check=True)
     monkeypatch.setitem(os.environ, "PYTHONPATH", str(tmp_path / "old"))
-    with analyst(file) as ask:
+    monkeypatch.chdir(tmp_path)  # In the checkout, pyenv would offer only the project's Python.
+    with analyst(file, python=python) as ask:
         assert ask("SELECT version()") == [[f"v{version}"]]
         for query, expected in rows.items():
             assert as_text(ask(" ".join(query.split()))) == expected, query
