@@ -84,9 +84,9 @@ class LikenessGenerator(AliasGenerator):
             likes = [candidate for candidate in likes if candidate.entity not in own]
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
-        enough_uses = inf if has_thin_aliases(self.knowledge) else WELL_KNOWN_USES
+        enough_uses = inf if self._is_thin else WELL_KNOWN_USES
         little_known = [name for name, own in lists.items() if _uses(own) < enough_uses]
-        for name, longer in of_longer_names(little_known, self.knowledge).items():
+        for name, longer in of_longer_names(little_known, self.knowledge, self._is_thin).items():
             found = {candidate.entity for candidate in lists[name]}
             longer = [candidate for candidate in longer if candidate.entity not in found]
             lists[name] = blended(lists[name], longer, LONGER_SHARE)
@@ -205,6 +205,10 @@ class LikenessGenerator(AliasGenerator):
                 *entities, self.knowledge.popularity(rows).tolist(), strict=True
             )
         ]
+
+    @cached_property
+    def _is_thin(self) -> bool:
+        return has_thin_aliases(self.knowledge)
 
     @cached_property
     def _well_known(self) -> tuple[Ints, pa.ChunkedArray]:

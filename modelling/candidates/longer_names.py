@@ -31,10 +31,14 @@ def has_thin_aliases(knowledge: KnowledgeStore) -> bool:
     return not knowledge.has_popularity and knowledge.total_alias_weight() < few_uses
 
 
-def of_longer_names(names: Sequence[str], knowledge: KnowledgeStore) -> dict[str, list[Candidate]]:
-    """Return, for each name with a capital, the entities whose own names have further words."""
+def of_longer_names(
+    names: Sequence[str], knowledge: KnowledgeStore, is_thin: bool
+) -> dict[str, list[Candidate]]:
+    """Return, for each name with a capital, the entities whose own names have further words.
+
+    `is_thin` is what `has_thin_aliases` says of the knowledge base.
+    """
     proper = [name for name in names if name[:1].isupper()]
-    is_thin = has_thin_aliases(knowledge)
     names_read = THIN_NAMES_READ if is_thin else NAMES_READ
     most = THIN_NAMES_READ if is_thin else MAX_LONGER_CANDIDATES
     found = {}
