@@ -108,7 +108,7 @@ def _sampled(
     """Yield batches of a share of a fold's documents, as they are and augmented."""
     for part in fold:
         yield from _in_each_form(part, share, random)
-        if knowledge.has_popularity:
+        if knowledge.has_popularity and part.labels_every_use:
             renamed = with_well_known_names(part, knowledge, random)
             yield from _in_each_form(renamed, share * RENAMED_SHARE, random)
 
