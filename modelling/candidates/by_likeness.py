@@ -16,6 +16,7 @@ from modelling.candidates.contractions import is_contraction, may_stand_for
 from modelling.candidates.interface import Candidate
 from modelling.candidates.likeness import likenesses, stems_of
 from modelling.candidates.longer_names import LONGER_SHARE, has_thin_aliases, of_longer_names
+from modelling.candidates.wiki_names import SHORT_NAME_USES, of_short_names, with_other_spellings
 from modelling.data.ragged import maxima
 from modelling.knowledge.priors import keys_of, look_up_priors
 from modelling.text.inflection import shorter_spellings
@@ -77,19 +78,16 @@ class LikenessGenerator(AliasGenerator):
 
     def look_up(self, names: list[str]) -> Lists:
         """Return each name's own candidates, and unless it is well known, those of its likes."""
-        lists = {name: _without_tail(own) for name, own in super().look_up(names).items()}
+        lists = super().look_up(names)
+        if self.knowledge.is_from_wiki:
+            lists = with_other_spellings(lists, self.knowledge)
+        lists = {name: _without_tail(own) for name, own in lists.items()}
         doubtful = [name for name, own in lists.items() if _is_doubtful(name, own)]
         for name, likes in self._candidates_of(self.matches(doubtful)).items():
-            own = {candidate.entity for candidate in lists[name]}
-            likes = [candidate for candidate in likes if candidate.entity not in own]
+            likes = _new_to(lists[name], likes)
             odds = sum(candidate.prior for candidate in likes)
             lists[name] = blended(lists[name], likes, min(odds / (1 + odds), MAX_LIKE_SHARE))
-        enough_uses = inf if self._is_thin else WELL_KNOWN_USES
-        little_known = [name for name, own in lists.items() if _uses(own) < enough_uses]
-        for name, longer in of_longer_names(little_known, self.knowledge, self._is_thin).items():
-            found = {candidate.entity for candidate in lists[name]}
-            longer = [candidate for candidate in longer if candidate.entity not in found]
-            lists[name] = blended(lists[name], longer, LONGER_SHARE)
+        lists |= self._with_longer_names(lists)
         for name in filter(is_contraction, names):
             share = CONTRACTION_SHARE * WELL_KNOWN_USES / max(_uses(lists[name]), WELL_KNOWN_USES)
             lists[name] = blended(lists[name], self._spelt_in_full(name), share)
@@ -128,6 +126,21 @@ class LikenessGenerator(AliasGenerator):
             ]
             lists[name] = blended(lists[name], wholes, PART_SHARE)
         return lists
+
+    def _with_longer_names(self, lists: Lists) -> Lists:
+        """Return the lists of the names that may be cut short, with the entities of the longer."""
+        if self.knowledge.is_from_wiki:
+            longer = of_short_names(list(lists), self.knowledge)
+            shares = {name: _short_name_share(lists[name]) for name in longer}
+        else:
+            enough_uses = inf if self._is_thin else WELL_KNOWN_USES
+            little_known = [name for name, own in lists.items() if _uses(own) < enough_uses]
+            longer = of_longer_names(little_known, self.knowledge, self._is_thin)
+            shares = dict.fromkeys(longer, LONGER_SHARE)
+        return {
+            name: blended(lists[name], _new_to(lists[name], others), shares[name])
+            for name, others in longer.items()
+        }
 
     def _spelt_like(self, names: list[str]) -> list[Match]:
         if not names:
@@ -220,6 +233,17 @@ def _without_tail(candidates: list[Candidate]) -> list[Candidate]:
     """Return a ranked list without the candidates that are both far down and very unlikely."""
     tail = [one for one in candidates[ALWAYS_KEPT:] if one.prior >= MIN_TAIL_PRIOR]
     return candidates[:ALWAYS_KEPT] + tail
+
+
+def _new_to(own: list[Candidate], others: list[Candidate]) -> list[Candidate]:
+    """Return the `others` whose entities a list lacks."""
+    found = {candidate.entity for candidate in own}
+    return [candidate for candidate in others if candidate.entity not in found]
+
+
+def _short_name_share(own: list[Candidate]) -> float:
+    """Return the share of a name's prior for its longer names. It falls with the name's links."""
+    return SHORT_NAME_USES / (SHORT_NAME_USES + _uses(own) + 1)
 
 
 def _uses(candidates: list[Candidate]) -> float:

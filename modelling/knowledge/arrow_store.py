@@ -22,9 +22,11 @@ from modelling.data.indices import take_or
 from modelling.data.ragged import expand
 from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
+from modelling.knowledge.link_counts import counts_without
 from modelling.knowledge.name_index import NameIndex
 from modelling.knowledge.nearest_names import INDEX_TABLES, NearestNames
 from modelling.knowledge.nearest_names_grams import idf
+from modelling.knowledge.short_names import ShortNames
 from modelling.knowledge.store import (
     SCAN_ROWS,
     EncoderTables,
@@ -91,9 +93,14 @@ class ArrowStore(KnowledgeStore):
         return ArrowStore({**self._tables, "entities": entities})
 
     def without(self, corpus: Corpus) -> "ArrowStore":
-        """Return a store that shares all that this one has loaded, but for the aliases' weights."""
+        """Return a store that shares all that this one has loaded, but for the labels' counts."""
         names = self._name_index.without(alias_uses(corpus))
         view = copy(self)
+        if self.is_from_wiki:
+            counts, lost = counts_without(self._read("link_counts"), corpus)
+            view._tables = {**self._tables, "link_counts": counts}
+            vars(view).pop("_popularity", None)
+            names = names.without_entities(lost)
         view._name_index = names
         return view
 
@@ -137,6 +144,11 @@ class ArrowStore(KnowledgeStore):
         """Return each entity's number in the table `popularity`, scaled."""
         return take_or(self._popularity, rows, 1.0)
 
+    @property
+    def is_from_wiki(self) -> bool:
+        """Whether there is a table `link_counts`."""
+        return "link_counts" in self._tables
+
     def most_popular(self, count: int) -> Ints:
         """Return the first rows in the order of falling popularity."""
         return self._by_popularity[:count]
@@ -171,6 +183,10 @@ class ArrowStore(KnowledgeStore):
 
     @cached_property
     def _popularity(self) -> np.ndarray:
+        if self.is_from_wiki:
+            counts = self._read("link_counts")
+            row = positions_in(self._entities["entity"], counts["entity"])
+            return 1.0 + take_or(counts["pages"].to_numpy(), row, 0)
         table = self._read_or_empty("popularity", "entity", "popularity")
         given = np.array(table["popularity"], np.float64)
         if not given.any():
@@ -233,6 +249,10 @@ class ArrowStore(KnowledgeStore):
         """Return the names that follow each key's own, by binary search."""
         return self._name_index.longer(keys, count)
 
+    def short_names(self, keys: Sequence[str]) -> list[dict[str, float]]:
+        """Return each key's rows of the table `short_names`."""
+        return self._short_names.of(keys)
+
     def people_named(self, keys: Sequence[str]) -> list[list[str]]:
         """Return the people whose name, without its qualifier, ends in each key's word."""
         return [list(self._people_by_surname.get(key, ())) for key in keys]
@@ -265,6 +285,10 @@ class ArrowStore(KnowledgeStore):
 
     def _read_nearest_names(self) -> NearestNames:
         return NearestNames.from_tables({name: self._read(name) for name in INDEX_TABLES})
+
+    @cached_property
+    def _short_names(self) -> ShortNames:
+        return ShortNames(self._read_or_empty("short_names", "key", "entity", "weight"))
 
     @cached_property
     def _synonyms_by_word(self) -> dict[str, list[str]]:

@@ -128,9 +128,19 @@ class NameIndex:
         is_kept[rows] = (taken == 0) | (weights[rows] > MIN_WEIGHT)
 
         index = copy(self)
+        index._names = with_columns(names, prior=pa.array(prior, from_pandas=True))
+        index._weights = weights
+        return index._filtered(is_kept)
+
+    def without_entities(self, entities: pa.ChunkedArray) -> "NameIndex":
+        """Return the index with no name at all for these entities."""
+        return self._filtered(positions_in(self._names["entity"], entities) < 0)
+
+    def _filtered(self, is_kept: np.ndarray) -> "NameIndex":
+        index = copy(self)
         index._keys = list(compress(self._keys, is_kept.tolist()))
-        index._names = with_columns(names, prior=pa.array(prior, from_pandas=True)).filter(is_kept)
-        index._weights = weights[is_kept]
+        index._names = self._names.filter(is_kept)
+        index._weights = self._weights[is_kept]
         return index
 
     def _ranges(self, keys: Sequence[str]) -> list[range]:

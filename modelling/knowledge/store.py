@@ -90,7 +90,8 @@ class KnowledgeStore(ABC):
     def without(self, corpus: Corpus) -> "KnowledgeStore":
         """Return a view whose aliases are as if these training documents had no labels.
 
-        A name that only they use is unknown to it. `name_counts` and all else stay as they are.
+        A name that only they use is unknown to it. If the knowledge base is a wiki's, their links
+        add no popularity, and an entity that only they link to has no names. All else stays.
         """
 
     # Entities
@@ -124,6 +125,11 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def popularity(self, rows: Ints) -> np.ndarray:
         """Return each entity's popularity over that of the least popular, so 1 if it has none."""
+
+    @property
+    @abstractmethod
+    def is_from_wiki(self) -> bool:
+        """Whether a wiki's links gave the names. A popularity is then 1 more than those pages."""
 
     @property
     def has_popularity(self) -> bool:
@@ -181,6 +187,10 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def longer_names(self, keys: Sequence[str], count: int) -> list[list[Spelling]]:
         """Return, for each key, the first `count` names whose keys begin with it and go on."""
+
+    @abstractmethod
+    def short_names(self, keys: Sequence[str]) -> list[dict[str, float]]:
+        """Return, for each key, the entities whose names may be cut to it, with their weights."""
 
     @abstractmethod
     def people_named(self, keys: Sequence[str]) -> list[list[str]]:

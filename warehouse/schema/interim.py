@@ -97,6 +97,21 @@ POPULARITY = table(
     Column("popularity", "DOUBLE", "The record's popularity, or else the highest of the counts."),
     key="entity",
 )
+LINK_COUNTS = table(
+    "link_counts",
+    "How many of a wiki's pages link to each entity. Held-out pages do not count.",
+    ENTITY,
+    Column("pages", "BIGINT", "The number of those pages."),
+    Column("needed", "BIGINT", "How many it needs to be an entity: 0 if it has a page."),
+    key="entity",
+)
+SHORT_NAMES = table(
+    "short_names",
+    "The most linked entities whose names have each first word, last word or initials.",
+    Column("key", "VARCHAR", "The word or the initials, normalised."),
+    ENTITY,
+    Column("weight", "DOUBLE", "The number of pages that link to the entity by such a name."),
+)
 WORD_SYNONYMS = table(
     "word_synonyms",
     "The words that stand for one another in the names of one entity. Both are normalised.",
@@ -284,6 +299,7 @@ DESCRIBED = table(
 )
 
 DETECTOR = (DETECTOR_WORDS, DETECTOR_CUES, DETECTOR_WEIGHTS)
+FROM_LINKS = (LINK_COUNTS, SHORT_NAMES)
 INDEX = (INDEX_NAMES, INDEX_GRAMS, INDEX_POSTINGS)
 KNOWLEDGE_BASE = (
     ENTITIES,
@@ -291,6 +307,7 @@ KNOWLEDGE_BASE = (
     TYPE_NAMES,
     ALIASES,
     POPULARITY,
+    *FROM_LINKS,
     WORD_SYNONYMS,
     NAME_WORDS,
     USAGE,

@@ -66,7 +66,8 @@ MAPPINGS = table(
         "status",
         "VARCHAR",
         "What the lookup found: "
-        "mapped, redirected, section redirect, disambiguation, no item, missing or invalid.",
+        "mapped, redirected, section redirect, spelling variant, disambiguation, no item, "
+        "missing or invalid.",
     ),
     ENTITY,
     key="title",
@@ -229,8 +230,8 @@ ROLES = table(
     Column(
         "role",
         "VARCHAR",
-        "The article's use: train, validation, test, disambiguation, other if no corpus has it, "
-        "or missing if the dump has only links to it.",
+        "The article's use: train, validation, test, disambiguation, other if it only informs the "
+        "knowledge base, or missing if the dump has only links to it.",
     ),
     key="title",
 )

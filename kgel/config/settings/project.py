@@ -26,6 +26,9 @@ from modelling.mentions.config import AliasDetectorConfig
 
 USUAL_CHALLENGER = "best"
 """The name of the model that is offered for promotion, if the project has one so named."""
+WIKI_TRAIN = "wiki-train"
+WIKI_VARIED = "wiki-varied"
+"""A wiki's training pages as they are, and rewritten to be like other text."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,9 @@ class Project:
     @property
     def wiki_corpora(self) -> dict[str, str]:
         """The corpora that a wiki's articles make, by name, each with its role."""
-        return {f"wiki-{role}": role for role in ROLES} if self.wiki else {}
+        if not self.wiki:
+            return {}
+        return {f"wiki-{role}": role for role in ROLES} | {WIKI_VARIED: "train"}
 
     @property
     def sources(self) -> list[str]:
@@ -128,6 +133,8 @@ class Project:
 
     def labels_of(self, dataset: str) -> Literal["all", "first", "some"]:
         """Return which of a corpus's mentions are labelled. A wiki links a name's first use."""
+        if self.wiki and dataset == WIKI_VARIED:
+            return "some"
         return "first" if dataset in self.wiki_corpora else self.corpora[dataset].labels
 
     def transe_of(self, model: Model) -> TransE:

@@ -134,9 +134,9 @@ class Wiki(Dump):
     """The share of the articles that is held out for validation, and again for the test."""
     most_held_out: int = 1000
     """The most articles in the validation corpus, and in the test corpus."""
-    most_training: int = 10_000
-    """The most articles in the training corpus. All but the held-out give priors and edges."""
-    missing_page_links: int = 50
+    most_training: int = 1000
+    """The most articles that linkers train on, up to a third of all. They give no edges."""
+    missing_page_links: int = 1
     """A title that the dump lacks is an entity if so many articles link to it. 0 means never."""
 
     def __post_init__(self) -> None:

@@ -25,7 +25,7 @@ __all__ = ["base_stages", "plan_of"]
 def plan_of(project: Project) -> Plan:
     """Return the project's stages, each after those that it reads."""
     stages = list(corpus_stages(project))
-    stages += wiki_stages(project, project.wiki) if project.wiki else file_stages(project)
+    stages += wiki_stages(project.wiki) if project.wiki else file_stages(project)
     if project.wikidata:
         stages += wikidata_stages(project, project.wikidata)
     stages += knowledge_stages(project)

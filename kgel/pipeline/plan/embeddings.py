@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from kg.config import TransEConfig
 from kgel.config.settings import EntityVectors, Model, Project, TransE
 from kgel.pipeline.plan.helpers import narrowed, stage_names
+from kgel.pipeline.plan.wiki import OTHER_PAGES
 from kgel.pipeline.stage import Stage
 from modelling.encoders.config import EntityVectorConfig
 from warehouse.schema import tables as t
@@ -22,7 +23,11 @@ class VectorStages:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._by_settings: dict[Hashable, Stage] = {}
-        self._training = stage_names("candidates", project.training)
+        # A wiki's training pages feed no vectors, so its other pages stand in for them.
+        own_corpora = [name for name in project.training if name not in project.wiki_corpora]
+        self._training = stage_names("candidates", own_corpora)
+        if project.wiki:
+            self._training.append(OTHER_PAGES)
         if project.graphs or project.transe != TransE():  # Analysts use it, even if no model does.
             self._transe("transe", project.transe)
 

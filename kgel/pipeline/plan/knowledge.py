@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kgel.config.settings import Project
 from kgel.pipeline.plan.helpers import stage_names
+from kgel.pipeline.plan.wiki import OTHER_PAGES, own_pages
 from kgel.pipeline.stage import Stage
 from modelling.candidates.config import EncoderGeneratorConfig
 from warehouse.schema import interim
@@ -105,6 +106,7 @@ def triple_stages(project: Project) -> Iterator[Stage]:
 
 
 def _candidate_stages(project: Project) -> Iterator[Stage]:
+    from_own_pages = [name for name, role in project.wiki_corpora.items() if role == "train"]
     for name in project.corpora_for("train", "validation", "test"):
         yield Stage(
             kind="candidates",
@@ -115,6 +117,7 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
                 "corpus": f"corpus_{name}",
                 "knowledge": ["entities", "aliases", *encoder_stages(project)],
                 "resolver": "mappings" if project.has_mappings else "entities",
+                "own_pages": own_pages(project) if name in from_own_pages else None,
             },
             settings={
                 "dataset": name,
@@ -130,10 +133,11 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
 
 def _detector_stage(project: Project) -> Stage:
     """Return its stage. Where only some mentions are labelled, it learns from the text alone."""
-    partial = [name for name in project.corpora if project.labels_of(name) == "some"]
-    training = [name for name in project.corpora_for("train") if name not in partial]
-    validation = [name for name in project.corpora_for("validation") if name not in partial]
-    unlabelled = [name for name in project.training if name not in training]
+    labelled = project.corpora_for("train", "validation")
+    whole = [name for name in labelled if project.labels_of(name) != "some"]
+    training = [name for name in project.corpora_for("train") if name in whole]
+    validation = [name for name in project.corpora_for("validation") if name in whole]
+    unlabelled = [name for name in project.corpora if name in set(project.training) - set(whole)]
     first_uses = [name for name in training + validation if project.labels_of(name) == "first"]
     graph = ["triples"] if first_uses and project.sources else []
     return Stage(
@@ -145,7 +149,8 @@ def _detector_stage(project: Project) -> Stage:
             "knowledge": ["entities", "aliases", *graph],
             "training": stage_names("candidates", training),
             "validation": stage_names("candidates", validation),
-            "unlabelled": stage_names("corpus", unlabelled),
+            "unlabelled": stage_names("corpus", sorted(unlabelled)),
+            "other_pages": OTHER_PAGES if project.wiki else None,
         },
         timeout="training",
         settings={"first_uses": first_uses},

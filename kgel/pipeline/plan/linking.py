@@ -6,6 +6,7 @@ from kgel.config.settings import Model, Project, TransE
 from kgel.pipeline.plan.embeddings import VectorStages
 from kgel.pipeline.plan.helpers import links_on_gpu, stage_names
 from kgel.pipeline.plan.knowledge import base_stages, encoder_stages
+from kgel.pipeline.plan.wiki import own_pages
 from kgel.pipeline.stage import Stage
 from modelling.needs import Need
 from warehouse.schema import scores as score_tables
@@ -55,6 +56,7 @@ def _stages_of_seed(
             "knowledge": knowledge,
             "training": stage_names("candidates", training),
             "validation": stage_names("candidates", validation),
+            "own_pages": own_pages(project) if training and "aliases" in knowledge else None,
         },
         timeout="training",
         settings={"config": linker, "seed": seed},

@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kgel.config.settings import Dump, Project, Wiki, Wikidata
+from kgel.config.settings.fields import ROLES
+from kgel.config.settings.project import WIKI_TRAIN, WIKI_VARIED
 from kgel.pipeline.plan.helpers import narrowed
 from kgel.pipeline.stage import Stage
 from warehouse.schema import tables as t
 
+OTHER_PAGES = "other_pages"
+"""The stage with pages that no linker trains on, from which the detector and vectors learn."""
 DAYS_BETWEEN_LOOKS = 1
 """How often the server is asked whether it has a newer dump. Wikimedia makes two a month."""
 
 
-def wiki_stages(project: Project, wiki: Wiki) -> Iterator[Stage]:
+def wiki_stages(wiki: Wiki) -> Iterator[Stage]:
     """Yield the stages that make a knowledge base, corpora and a graph out of a wiki's dump."""
     download = "download" if wiki.name else None
     if download:
@@ -64,23 +68,49 @@ def wiki_stages(project: Project, wiki: Wiki) -> Iterator[Stage]:
         dag="graph",
         doc="Describe the articles, and count their names.",
         inputs={"pages": "pages", "mappings": "mappings", "links": "page_links"},
+        settings={"missing_page_links": wiki.missing_page_links},
     )
-    for name, role in project.wiki_corpora.items():
-        yield Stage(
-            kind="wiki_corpus",
-            name=f"corpus_{name}",
-            dag="graph",
-            doc=f"Label the {role} pages by their links.",
-            inputs={"pages": "pages", "links": "page_links"},
-            settings={"role": role},
-            dataset=name,
-        )
+    yield from _corpus_stages()
     yield Stage(
         kind="wiki_graph",
         name="import_links",
         dag="graph",
         doc="Take the page links as triples.",
         inputs={"links": "page_links"},
+    )
+
+
+def own_pages(project: Project) -> str | None:
+    """Return the stage with the pages whose links training must not see, if there is a wiki."""
+    return f"corpus_{WIKI_TRAIN}" if project.wiki else None
+
+
+def _corpus_stages() -> Iterator[Stage]:
+    for role in ROLES:
+        yield Stage(
+            kind="wiki_corpus",
+            name=f"corpus_wiki-{role}",
+            dag="graph",
+            doc=f"Label the {role} pages by their links.",
+            inputs={"pages": "pages", "links": "page_links"},
+            settings={"role": role},
+            dataset=f"wiki-{role}",
+        )
+    yield Stage(
+        kind="wiki_varied",
+        name=f"corpus_{WIKI_VARIED}",
+        dag="graph",
+        doc="Rewrite the training pages to be like other text.",
+        inputs={"pages": f"corpus_{WIKI_TRAIN}"},
+        dataset=WIKI_VARIED,
+    )
+    yield Stage(
+        kind="wiki_corpus",
+        name=OTHER_PAGES,
+        dag="graph",
+        doc="Label a sample of the other pages by their links.",
+        inputs={"pages": "pages", "links": "page_links"},
+        settings={"role": "other"},
     )
 
 

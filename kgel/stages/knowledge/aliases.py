@@ -59,6 +59,7 @@ def build(
         job.out.write(interim.POPULARITY, db.sql("FROM popular").to_arrow_table())
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()
+    job.out.share(base, *(table.file for table in interim.FROM_LINKS if table.file in base.files))
     if len(aliases) >= MIN_ALIASES_TO_SAVE_INDEX:
         store = ArrowStore(
             {"entities": entities.file(t.ENTITIES), "aliases": job.out.path / t.ALIASES.file}

@@ -1,4 +1,4 @@
--- A wiki's counts are left out: they hold the labels that a linker is trained on.
+-- A wiki's entities have theirs in `link_counts`, from which a training page can be taken out.
 CREATE TEMP TABLE popular AS
 WITH recorded AS (
     SELECT entity, max(popularity) AS popularity FROM resolved_records

@@ -19,6 +19,7 @@ def build(
     corpus: Artifact,
     knowledge: list[Artifact],
     resolver: Artifact,
+    own_pages: Artifact | None,
     dataset: str,
     generator: ComponentConfig,
     is_training: bool,
@@ -26,10 +27,12 @@ def build(
     """Write the corpus. The `generator` gives candidates to the mentions that came with none.
 
     A training corpus gets them out of fold. If it lists its own, the generator's are kept beside.
+    One that is made of a wiki's `own_pages` gets them as if the wiki lacked those pages.
     """
     resolved = resolved_corpus(corpus_in(corpus), resolver.read(interim.REDIRECTS))
-    finder = generator.create(knowledge_of(knowledge))
-    if is_training:
+    store = knowledge_of(knowledge)
+    finder = generator.create(store.without(corpus_in(own_pages)) if own_pages else store)
+    if is_training and not own_pages:
         found = generated_out_of_fold(resolved, finder)
         complete = with_generated(resolved, found)
         if len(resolved.candidates):

@@ -15,6 +15,7 @@ def build(
     training: list[Artifact],
     validation: list[Artifact],
     unlabelled: list[Artifact],
+    other_pages: Artifact | None,
     first_uses: list[str],
 ) -> None:
     """Write the lexicon and the weights. The datasets in `first_uses` are labelled as a wiki is."""
@@ -23,10 +24,13 @@ def build(
         datasets = corpus.documents["dataset"].unique().to_pylist()
         return LabelledTexts(corpus, labels_every_use=set(datasets).isdisjoint(first_uses))
 
+    learnt_from = [labelled(without_held_out(artifact)) for artifact in training]
+    if other_pages:
+        learnt_from.append(LabelledTexts(corpus_in(other_pages), labels_every_use=False))
     documents = (without_held_out(artifact).documents for artifact in unlabelled)
     trained = train_detector(
         knowledge_of(knowledge),
-        training=[labelled(without_held_out(artifact)) for artifact in training],
+        training=learnt_from,
         validation=[labelled(corpus_in(artifact)) for artifact in validation],
         unlabelled=[text for table in documents for text in table["text"].to_pylist()],
     )

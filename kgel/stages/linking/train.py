@@ -19,11 +19,18 @@ def build(
     knowledge: list[Artifact],
     training: list[Artifact],
     validation: list[Artifact],
+    own_pages: Artifact | None,
     config: LinkerConfig,
     seed: int,
 ) -> None:
-    """Fit the linker that `config` names, and write it with its learning curve."""
-    linker: LinkerModel = config.create(knowledge_of(knowledge), seed, job.wanted_device)
+    """Fit the linker that `config` names, and write it with its learning curve.
+
+    It sees the names and their counts as if the wiki lacked its `own_pages`.
+    """
+    store = knowledge_of(knowledge)
+    if own_pages:
+        store = store.without(corpus_in(own_pages))
+    linker: LinkerModel = config.create(store, seed, job.wanted_device)
     job.device = linker.device
     data = TrainingData(
         training=[without_held_out(artifact) for artifact in training],

@@ -26,3 +26,32 @@ WITH uses AS (
 )
 SELECT alias, entity AS title, NULL AS prior, sum(count) AS count, NULL AS line
 FROM uses GROUP BY alias, entity;
+
+CREATE VIEW link_counts AS
+SELECT
+    roles.title AS entity, count(DISTINCT links.title) AS pages,
+    if(roles.role = 'missing', getvariable('missing_page_links'), 0) AS needed
+FROM roles LEFT JOIN (FROM links WHERE role IN ('train', 'other')) links ON entity = roles.title
+WHERE roles.role <> 'disambiguation'
+GROUP BY ALL;
+
+-- The ways in which a text may cut a proper name short, whether or not any link does so. A link
+-- counts for the forms of its anchor and of its target's title. Training pages have no say.
+CREATE MACRO initials(name) AS regexp_replace(name, '(\p{Lu})\S*\s*|\S+\s*', '\1', 'g');
+CREATE MACRO forms_of(name) AS if(
+    contains(name, ' '), [split_part(name, ' ', 1), split_part(name, ' ', -1), initials(name)], []
+);
+CREATE VIEW forms AS
+WITH uses AS (
+    SELECT anchor, entity, count(DISTINCT title) AS weight FROM links WHERE role = 'other'
+    GROUP BY ALL
+),
+shortened AS (
+    SELECT
+        unnest(list_distinct(forms_of(anchor) || forms_of(short_name(entity)))) AS form,
+        entity, weight
+    FROM uses
+)
+SELECT form, entity, sum(weight) AS weight FROM shortened
+WHERE regexp_matches(form, '^[\p{Lu}\p{Lo}].')  -- A capital, or a letter of a script with none.
+GROUP BY ALL;

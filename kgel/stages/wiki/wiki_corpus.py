@@ -9,11 +9,19 @@ from warehouse.store.artifacts import Artifact
 
 MAX_TEXT_CHARACTERS = 10_000
 """The rest of an article is left out, so that long ones do not dominate time and memory."""
+MAX_OTHER_CHARACTERS = 22_000_000
+"""Of the other articles, a sample of this size is enough to count words and link probabilities."""
+_SAMPLE = f"""
+    SELECT title FROM pages SEMI JOIN (FROM links WHERE role = $role) USING (title)
+    WHERE namespace = 0
+    QUALIFY $role <> 'other' OR {MAX_OTHER_CHARACTERS}
+        >= sum(least(length(text), {MAX_TEXT_CHARACTERS})) OVER (ORDER BY md5_number(title))
+"""
 _MENTIONS = f"""
     SELECT
         row_number() OVER (ORDER BY title, start_offset) - 1 AS mention_id, title AS doc_id,
         start_offset, end_offset, anchor AS mention, entity AS gold
-    FROM links WHERE role = ? AND end_offset <= {MAX_TEXT_CHARACTERS}
+    FROM links WHERE title IN ({_SAMPLE}) AND end_offset <= {MAX_TEXT_CHARACTERS}
 """
 _DOCUMENTS = f"""
     SELECT title AS doc_id, text[:{MAX_TEXT_CHARACTERS}] AS text
@@ -26,8 +34,8 @@ def build(job: Job, pages: Artifact, links: Artifact, role: str) -> None:
     with scratch(
         job.work / "spill", pages=pages.file(interim.PAGES), links=links.file(interim.WIKI_LINKS)
     ) as db:
-        mentions = db.sql(_MENTIONS, params=[role]).to_arrow_table()
-        if not len(mentions):
+        mentions = db.sql(_MENTIONS, params={"role": role}).to_arrow_table()
+        if not len(mentions) and role != "other":
             raise InputError(
                 f"no {role} page links to an article of the dump: change wiki.held_out"
             )

@@ -1,4 +1,4 @@
-"""Make a graph of a wiki's page links. A held-out page has no links of its own in it."""
+"""Make a graph of a wiki's page links. Those of training and held-out pages are not in it."""
 
 from kgel.stages.job import Job
 from warehouse.schema import interim
@@ -15,7 +15,7 @@ _NODES = """
 _EDGES = """
     SELECT DISTINCT source.id AS head, 0 AS relation, target.id AS tail
     FROM links JOIN nodes source ON source.name = title JOIN nodes target ON target.name = entity
-    WHERE role IN ('train', 'other') AND title <> entity
+    WHERE role = 'other' AND title <> entity
     ORDER BY ALL
 """
 

@@ -4,10 +4,14 @@ from pathlib import Path
 
 from etl.errors import InputError
 from kgel.stages.job import Job
+from kgel.stages.wiki.wiki_corpus import MAX_TEXT_CHARACTERS
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.sql import pieces, scratch
 from warehouse.store.artifacts import Artifact
+
+MAX_TRAINING_SHARE = 1 / 3
+"""Of a small wiki's articles. The rest must show the training pages a fair knowledge base."""
 
 
 def build(
@@ -36,6 +40,8 @@ def build(
             "most_held_out": most_held_out,
             "most_training": most_training,
             "missing_page_links": missing_page_links,
+            "training_share": MAX_TRAINING_SHARE,
+            "corpus_characters": MAX_TEXT_CHARACTERS,
         }
         for name, value in limits.items():
             db.execute(f"SET VARIABLE {name} = ?", [value])

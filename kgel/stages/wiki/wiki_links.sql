@@ -15,11 +15,16 @@ drawn AS (
     FROM articles
 )
 SELECT title, CASE
-    WHEN role = 'disambiguation' OR row_number() OVER (PARTITION BY role ORDER BY draw, title)
-        <= if(role = 'train', getvariable('most_training'), getvariable('most_held_out')) THEN role
+    WHEN role = 'disambiguation' THEN role
+    WHEN role <> 'train' AND row_number() OVER by_draw <= getvariable('most_held_out') THEN role
+    WHEN role = 'train' AND row_number() OVER by_draw <= least(
+        getvariable('most_training'),
+        ceil(getvariable('training_share') * count(*) OVER (PARTITION BY role))
+    ) THEN role
     ELSE 'other'
 END AS role
-FROM drawn;
+FROM drawn
+WINDOW by_draw AS (PARTITION BY role ORDER BY draw, title);
 
 -- Each link with where it leads, without the spaces around its anchor.
 CREATE VIEW all_links AS
@@ -30,7 +35,9 @@ SELECT
 FROM anchors a
 JOIN page_roles source USING (title)
 LEFT JOIN mappings m ON m.title = a.target
-WHERE trim(anchor) <> '' AND length(anchor) <= 100;  -- A longer one is a sentence, not a name.
+WHERE trim(anchor) <> '' AND length(anchor) <= 100  -- A longer one is a sentence, not a name.
+    -- A training page counts only as far as its corpus goes, so that all its links can be taken out.
+    AND (source.role <> 'train' OR a.end_offset <= getvariable('corpus_characters'));
 
 -- An article that a partial dump lacks is known by the links to it. Held-out pages have no say.
 CREATE TEMP TABLE roles AS

@@ -70,7 +70,7 @@ class Procedure:
                     edge_share=augmentation.edge_share,
                 )
                 copies.append((augmentation, batch))
-        if self._knowledge.has_popularity:
+        if self._knowledge.has_popularity and not self._knowledge.is_from_wiki:
             copies += [
                 self._as_short_texts(corpus, idf, entity_type) for corpus in corpora * SHORT_COPIES
             ]
