@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from etl.corpora import ccks
 from etl.corpora.documents import Document
 from etl.corpora.link_requests import Request
 from modelling.data.corpus import Corpus
+from modelling.data.indices import pair_keys, stable_order
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import offsets_of
 from modelling.evaluation.explanations import explanations
@@ -62,7 +61,7 @@ def reply_to(request: Request, document: Document, fields: Iterator[Json]) -> Js
 
 def _candidates(corpus: Corpus, predictions: Predictions) -> list[list[Json]]:
     """Return each mention's candidates, best first. A description that came with one stays."""
-    order = np.lexsort((predictions.rank, predictions.lists.mention))
+    order = stable_order(pair_keys(predictions.lists.mention, predictions.rank))
     ranked = predictions.lists.take(order)
     scores = predictions.probability[order].round(DECIMALS).tolist()
     candidates = [

@@ -1,6 +1,7 @@
 """Rank a mention's candidates, and join lists that were found in different ways."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from modelling.candidates.interface import Candidate
 
@@ -10,7 +11,8 @@ MAX_CANDIDATES = 400
 
 def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Return the likeliest candidates by falling prior."""
-    return sorted(candidates, key=lambda one: (-one.prior, one.entity))[:MAX_CANDIDATES]
+    by_entity = sorted(candidates, key=attrgetter("entity"))  # That order decides a tie.
+    return sorted(by_entity, key=attrgetter("prior"), reverse=True)[:MAX_CANDIDATES]
 
 
 def blended(own: list[Candidate], others: Sequence[Candidate], share: float) -> list[Candidate]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from modelling.candidates.interface import Candidate, CandidateGenerator, MarkedText
 from modelling.data.columns import positions_in, with_columns
 from modelling.data.corpus import FOLDS, Corpus
-from modelling.data.indices import pair_keys
+from modelling.data.indices import grouped, pair_keys
 from modelling.data.ragged import expand, ranks, runs
 
 SCHEMA = pa.schema(
@@ -98,7 +98,7 @@ def _merged(candidates: pa.Table) -> pa.Table:
     """Add up the priors of a list's repeated entities, and sort it. Ties keep their order."""
     mention = np.array(candidates["mention_id"], np.int64)
     keys = pair_keys(mention, positions_in(candidates["entity"], candidates["entity"]))
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    first, group = grouped(keys)
     prior = np.bincount(group, candidates["prior"].to_numpy(), len(first))
     order = np.lexsort((first, -prior, mention[first]))
     kept = first[order]

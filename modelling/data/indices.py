@@ -10,6 +10,8 @@ from kgel_common.arrays import Ints
 
 INDEX_BITS = 32
 """No batch or knowledge base has 2^31 of anything, so two indices fit in one 64-bit key."""
+KEY_BITS = 63
+"""Those of a key that are not its sign."""
 
 
 def take_or(values: np.ndarray, indices: Ints, default: float) -> np.ndarray:
@@ -32,10 +34,48 @@ def pair_keys(first: Ints, second: Ints) -> Ints:
     return first << INDEX_BITS | second
 
 
+def stable_order(keys: Ints) -> Ints:
+    """Return `np.argsort(keys, kind="stable")`, several times as fast for `pair_keys`.
+
+    numpy sorts values much faster than it finds their order. So if there is room, each key takes
+    its own position along in its lowest bits.
+    """
+    keys = keys.astype(np.int64, copy=False)
+    second = keys & ((1 << INDEX_BITS) - 1)
+    compact = (keys >> INDEX_BITS) * (second.max(initial=0) + 1) + second
+    position_bits = len(keys).bit_length()
+    if (
+        keys.min(initial=0) < 0
+        or int(compact.max(initial=0)).bit_length() + position_bits > KEY_BITS
+    ):
+        return np.argsort(keys, kind="stable")
+    with_position = compact << position_bits | np.arange(len(keys))
+    with_position.sort()
+    return with_position & ((1 << position_bits) - 1)
+
+
+def grouped(keys: Ints) -> tuple[Ints, Ints]:
+    """Number the distinct keys in ascending order, as `np.unique` does.
+
+    Return where each distinct key first stands, [groups]; and each key's number, [keys].
+    """
+    order = stable_order(keys)
+    opens_group = _differs_from_previous(keys[order])
+    group = np.empty(len(keys), np.int64)
+    group[order] = opens_group.cumsum() - 1
+    return order[opens_group], group
+
+
+def firsts(keys: Ints) -> Ints:
+    """Return where each distinct key first stands, in ascending order of the keys."""
+    order = stable_order(keys)
+    return order[_differs_from_previous(keys[order])]
+
+
 def is_first(keys: Ints) -> np.ndarray:
     """Return whether each key is the first of its value."""
     mask = np.zeros(len(keys), bool)
-    mask[np.unique(keys, return_index=True)[1]] = True
+    mask[firsts(keys)] = True
     return mask
 
 
@@ -44,3 +84,9 @@ def numbered[T](values: Iterable[T]) -> tuple[list[T], Ints]:
     index_of: dict[T, int] = defaultdict(count().__next__)  # A new value gets the next index.
     indices = np.fromiter(map(index_of.__getitem__, values), np.int64)
     return list(index_of), indices
+
+
+def _differs_from_previous(keys: Ints) -> np.ndarray:
+    differs = np.ones(len(keys), bool)
+    differs[1:] = keys[1:] != keys[:-1]
+    return differs

@@ -36,9 +36,8 @@ def runs(values: Ints) -> list[range]:
 def ranks(owner: Ints, *keys: np.ndarray) -> Ints:
     """Return each item's rank in its own list, from 0, by ascending `keys`. Ties keep order."""
     order = np.lexsort((*reversed(keys), owner))
-    sorted_owner = owner[order]
     rank = np.empty(len(owner), np.int64)
-    rank[order] = np.arange(len(owner)) - np.searchsorted(sorted_owner, sorted_owner)
+    rank[order] = np.arange(len(owner)) - offsets_of(owner, 0)[owner[order]]
     return rank
 
 
@@ -61,7 +60,7 @@ def expand(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Lay each `range(start, stop)` end to end, and return each number's `owner` and the number."""
     sizes = stop - start
     owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + np.repeat(stop - sizes.cumsum(), sizes)
+    return owner, np.arange(len(owner)) + (stop - sizes.cumsum())[owner]
 
 
 def windows(values: Ints, start: Ints, stop: Ints, width: int) -> Ints:

@@ -22,6 +22,8 @@ WORK_BEFORE_KERNEL = 200_000_000
 """numpy compares about so many queries with names in the time that numba takes to start."""
 WORK_PER_QUERY = 20_000
 """What numpy's calls cost for one query, counted in such comparisons."""
+GROUPS_PER_NAME_FOUND = 32
+"""With so many, two of the best names are seldom in one group."""
 COSINE_DECIMALS = 5
 """Rounds off the error of 32-bit sums, so that a name's cosine with itself is 1."""
 
@@ -130,13 +132,23 @@ def best_names(
             np.add.at(scores, postings[terms.start[term] : terms.stop[term]], terms.weight[term])
         scores *= scale
 
-        found = np.flatnonzero(scores > 0)
-        if len(found) > count:
-            found_scores = scores[found]
-            found = found[found_scores >= np.partition(found_scores, -count)[-count]]
+        found = np.flatnonzero(scores >= _floor(scores, count))
         best = found[np.argsort(-scores[found], kind="stable")[:count]]
         names[query, : len(best)] = best
         cosines[query, : len(best)] = scores[best]
+
+
+def _floor(scores: Floats, count: int) -> np.float32:
+    """Return a score above 0 that the `count` best reach, and few others, to spare a full sort.
+
+    It is the lowest of the `count` best among the maxima of many groups of names.
+    """
+    size = len(scores) // (GROUPS_PER_NAME_FOUND * count)
+    least = np.finfo(np.float32).smallest_normal
+    if not size:
+        return least
+    of_groups = scores[: len(scores) // size * size].reshape(size, -1).max(axis=0)
+    return max(np.sort(of_groups)[-count], least)
 
 
 def _index_tables(names: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:

@@ -13,6 +13,7 @@ from scipy import sparse
 from kgel_common.arrays import Ints
 from modelling.data.indices import INDEX_BITS, pair_keys
 from modelling.text.normaliser import normalise
+from modelling.text.stretches import code_points
 from modelling.text.tokeniser import has_unspaced_script, words_of_column
 
 CODE_POINT_BITS = 21
@@ -60,7 +61,7 @@ def _with_unspaced_pairs(
 def _grams_of_words(words: list[str]) -> tuple[Ints, Ints]:
     """Return the keys of the words' 3-grams end to end, and each one's word."""
     padded = f" {' '.join(words)} "
-    points = np.frombuffer(padded.encode("utf-32-le"), np.uint32).astype(np.int64)
+    points = code_points(padded).astype(np.int64)
     keys = (points[:-2] << CODE_POINT_BITS | points[1:-1]) << CODE_POINT_BITS | points[2:]
     # Each character of a word is the middle of one 3-gram.
     is_space = points[1:-1] == ord(" ")

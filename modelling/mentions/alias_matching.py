@@ -1,11 +1,13 @@
 """Find every run of words that is an alias, as it stands or inflected."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import eq
 
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys
+from modelling.data.indices import firsts, grouped, pair_keys
 from modelling.data.ragged import expand
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.word_evidence import WordEvidence
@@ -77,14 +79,14 @@ def match_aliases(words: WordEvidence, knowledge: KnowledgeStore, base_forms: Ba
         prefixes, prefix = _extended(prefixes, prefix[run], forms.words, form)
 
         next_keys = knowledge.next_keys(prefixes)
-        pairs = list(zip(next_keys, prefixes, strict=True))
-        is_alias = np.array([found == key != "" for found, key in pairs])[prefix]
-        begins_alias = np.array([found.startswith(key) for found, key in pairs])[prefix]
+        begins_alias = _each(str.startswith, next_keys, prefixes)[prefix]
+        is_alias = (_each(eq, next_keys, prefixes) & _each(bool, prefixes))[prefix]
         last = first + further_words
-        columns = np.stack([first, last, inflections, prefix + len(keys), changed_form])
         is_near = inflections <= MAX_INFLECTED_WORDS
         is_whole = ~forms.is_left_out[form] & (may_end[last] | (further_words > 0))
-        found.append(columns[:, is_alias & is_near & is_whole])
+        match = np.flatnonzero(is_alias & is_near & is_whole)
+        columns = first, last, inflections, prefix + len(keys), changed_form
+        found.append(np.stack([column[match] for column in columns]))
         keys += prefixes
 
         goes_on = begins_alias & is_near & (layout.gap[last + 1] != Gap.PARAGRAPH)
@@ -96,11 +98,15 @@ def match_aliases(words: WordEvidence, knowledge: KnowledgeStore, base_forms: Ba
     return _least_inflected(np.hstack(found), keys, forms)
 
 
+def _each(test: Callable[..., bool], *arguments: list[str]) -> np.ndarray:
+    return np.fromiter(map(test, *arguments), bool)
+
+
 def _extended(
     prefixes: list[str], prefix: Ints, words: list[str], word: Ints
 ) -> tuple[list[str], Ints]:
     """Return the distinct strings of a prefix and a word, and each pair's index among them."""
-    _, sample, index = np.unique(pair_keys(prefix, word), return_index=True, return_inverse=True)
+    sample, index = grouped(pair_keys(prefix, word))
     pairs = zip(prefix[sample].tolist(), word[sample].tolist(), strict=True)
     return [prefixes[start] + words[end] for start, end in pairs], index
 
@@ -109,7 +115,7 @@ def _least_inflected(found: Ints, keys: list[str], forms: _Forms) -> Matches:
     """Return, for each run of words, its match with the fewest inflected words."""
     first, last, inflections, key, changed_form = found
     order = np.argsort(inflections, kind="stable")
-    _, kept = np.unique(pair_keys(first, last)[order], return_index=True)
+    kept = firsts(pair_keys(first, last)[order])
     kept = order[kept]
     return Matches(
         first[kept],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys
+from modelling.data.indices import grouped, pair_keys
 from modelling.mentions.lexicon import Counts
 from modelling.text.layout import Case
 
@@ -22,7 +22,7 @@ class Cue:
     def paired(self, other: "Cue") -> "Cue":
         """Return the cue whose value is this one's and another's together."""
         keys = pair_keys(self.index, other.index)
-        _, sample, index = np.unique(keys, return_index=True, return_inverse=True)
+        sample, index = grouped(keys)
         pairs = zip(self.index[sample].tolist(), other.index[sample].tolist(), strict=True)
         return Cue([f"{self.values[own]} {other.values[others]}" for own, others in pairs], index)
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modelling.data.indices import pair_keys, take_or
+from modelling.data.indices import grouped, pair_keys, take_or
 from modelling.data.ragged import maxima
 from modelling.mentions.cues import Cue, smoothed
-from modelling.mentions.first_guess import RULED_OUT, FirstGuess, log_odds, name_cues
+from modelling.mentions.first_guess import RULED_OUT, FirstGuess, log_odds
 from modelling.mentions.proposals import Proposals
 from modelling.text.layout import Case, Gap
 
@@ -28,7 +28,7 @@ def features(proposals: Proposals, guess: FirstGuess) -> dict[str, np.ndarray]:
         "span": _span(proposals),
         "alias": _alias(proposals),
         "word": _words(proposals),
-        "cue": _cues(proposals),
+        "cue": _cues(proposals, guess),
         "text": _text(proposals, guess),
     }
     return {
@@ -134,9 +134,10 @@ def _words(proposals: Proposals) -> Columns:
     yield "in_no_name", proposals.sum_over_words(words.counts["names"] == 0) > 0
 
 
-def _cues(proposals: Proposals) -> Columns:
-    for name, cue in (name_cues(proposals) | context_cues(proposals)).items():
-        found, marked = cue.counts(proposals.lexicon.cues(name))
+def _cues(proposals: Proposals, guess: FirstGuess) -> Columns:
+    cues = context_cues(proposals)
+    counts = {name: cue.counts(proposals.lexicon.cues(name)) for name, cue in cues.items()}
+    for name, (found, marked) in (guess.name_counts | counts).items():
         yield f"{name}_rate", log_odds(smoothed(found, marked, 0.5)) / SCALE
         yield f"{name}_found", _log(found)
 
@@ -155,6 +156,6 @@ def _text(proposals: Proposals, guess: FirstGuess) -> Columns:
     layout = proposals.layout
     likely_size = proposals.size * (guess.alone > 0)
     for edge, word in (("begins", proposals.first), ("ends", proposals.last)):
-        _, alike = np.unique(pair_keys(proposals.text, layout.key[word]), return_inverse=True)
+        _, alike = grouped(pair_keys(proposals.text, layout.key[word]))
         longest = maxima(likely_size, alike, len(proposals), floor=0)
         yield f"{edge}_longer_name", longest[alike] > proposals.size

@@ -50,6 +50,10 @@ def log_odds(probability: np.ndarray) -> np.ndarray:
     return np.log(clipped / (1 - clipped))
 
 
+def _is_katakana(word: str) -> bool:
+    return not word.isascii() and bool(_KATAKANA.match(word))
+
+
 def are_common_nouns(lower_case_share: float) -> bool:
     """Return whether names are common nouns, given the share of their uses in lower case."""
     return lower_case_share > 0.5
@@ -93,12 +97,17 @@ class FirstGuess:
         return take_or(np.maximum(scores, UNLIKELY), proposals.source["abbreviation"], 0)
 
     @cached_property
+    def name_counts(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each of `name_cues`, how often its value was found and marked."""
+        lexicon = self._proposals.lexicon
+        cues = name_cues(self._proposals)
+        return {name: cue.counts(lexicon.cues(name)) for name, cue in cues.items()}
+
+    @cached_property
     def by_counts(self) -> np.ndarray:
         """The name's link probability, with its looks as the prior."""
         proposals = self._proposals
-        any_case, own_case = (
-            cue.counts(proposals.lexicon.cues(name)) for name, cue in name_cues(proposals).items()
-        )
+        any_case, own_case = self.name_counts.values()
         found, marked = np.where(proposals.case == Case.UNKNOWN, any_case, own_case)
         scores = log_odds(smoothed(found, marked, sigmoid(self.by_looks)))
         # The counts are of the name, and say nothing of its being part of a longer one here.
@@ -207,28 +216,25 @@ class FirstGuess:
         has_other_letters &= layout.chosen_case != Case.CAPITAL  # That may be a foreign name.
         is_ascii = np.bincount(layout.text, has_other_letters)[proposals.text] == 0
         is_ascii &= proposals.sum_over_words(~layout.tokens.where(str.isascii)) == 0
-        is_plural = self._has_change(lambda change: change in PLURALS)
-        is_singular = self._has_change(lambda change: change in SINGULARS)
-        is_cut = self._has_change(lambda change: change.endswith(">"))
+        is_plural = self._of_change(lambda change: change in PLURALS)
+        is_singular = self._of_change(lambda change: change in SINGULARS)
+        is_cut = self._of_change(lambda change: change.endswith(">"))
         is_number = is_plural | (is_singular & (proposals.case == Case.LOWER))
-        is_extended = self._has_change(lambda change: change.startswith(">"))
-        has_long_stem = is_extended & (self._length - self._ending_length() >= LONG_STEM)
+        is_extended = self._of_change(lambda change: change.startswith(">"))
+        ending_length = self._of_change(lambda change: len(change.partition(">")[2]))
+        has_long_stem = is_extended & (self._length - ending_length >= LONG_STEM)
         is_ascii &= ~(has_long_stem & (proposals.case == Case.CAPITAL))
         # `tumour` is a `tumor`, but a proper name with one more vowel is usually another name.
-        is_respelt = self._has_change(lambda change: change == RESPELT)
+        is_respelt = self._of_change(lambda change: change == RESPELT)
         is_strange = self._is_inflected & ~is_number & (is_ascii | is_cut)
         return np.where(is_respelt, not self._has_common_nouns, is_strange)
 
-    def _ending_length(self) -> np.ndarray:
+    def _of_change(self, function: Callable[[str], int]) -> np.ndarray:
+        """Return a function of each span's inflection, which is 0 or False for one of no alias."""
         known = self._proposals.known
-        lengths = np.array([len(change.partition(">")[2]) for change in known.changes], np.int64)
-        return self._proposals.of_known(lengths[known.change])
-
-    def _has_change(self, test: Callable[[str], bool]) -> np.ndarray:
-        known = self._proposals.known
-        return self._proposals.of_known(
-            np.array(list(map(test, known.changes)), bool)[known.change]
-        )
+        # With no match at all, the "" still gives the array its type.
+        values = np.array([function(change) for change in [*known.changes, ""]])
+        return self._proposals.of_known(values[known.change])
 
     def _is_part_of_a_name(self) -> np.ndarray:
         """One word beside a rare capitalised one, as `Chelsea` is in `Chelsea Manning`."""
@@ -247,7 +253,7 @@ class FirstGuess:
     def _is_part_of_a_loanword(self) -> np.ndarray:
         """A span that cuts a run of katakana, in which Japanese writes one foreign word."""
         proposals = self._proposals
-        is_katakana = proposals.layout.tokens.where(lambda word: bool(_KATAKANA.match(word)))
+        is_katakana = proposals.layout.tokens.where(_is_katakana)
         is_joined = proposals.layout.gap == Gap.NOTHING
         is_joined[1:-1] &= is_katakana[:-1] & is_katakana[1:]
         return (is_joined[proposals.first] | is_joined[proposals.last + 1]) & (

@@ -10,6 +10,7 @@ from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.alias_matching import Matches
 from modelling.mentions.spelling import Agreement, Aliases
 from modelling.text.layout import Case, Layout
+from modelling.text.stretches import stretches
 
 
 class KnownNames:
@@ -27,7 +28,7 @@ class KnownNames:
         self.is_inflected = np.array(list(map(bool, self.changes)), bool)[self.change]
         self.start, self.end = self._spans(layout)
         """Offsets in the joined texts."""
-        self.spelt = layout.spelt(self.start, self.end)
+        self.spelt = stretches(layout.tokens.text, self.start, self.end)
         # A form is one key as the texts spell it. Each is judged once, however often it is used.
         self._forms, self._form = numbered(zip(self._alias.tolist(), self.spelt, strict=True))
 

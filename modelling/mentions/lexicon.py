@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from modelling.data.indices import INDEX_BITS, numbered, pair_keys
+from modelling.data.indices import firsts, numbered, pair_keys
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.inflection import BaseForms
 from modelling.text.layout import Case, Layout
@@ -109,7 +109,7 @@ NO_CUES = cue_rows("", [], np.zeros(0), np.zeros(0))
 def words_in_texts(layout: Layout) -> pa.Table:
     """Return the rows of a table of words that some texts give."""
     count = len(layout.keys)
-    once_per_text = np.unique(pair_keys(layout.key, layout.text)) >> INDEX_BITS
+    once_per_text = layout.key[firsts(pair_keys(layout.key, layout.text))]
     counts = {
         "texts": np.bincount(once_per_text, minlength=count),
         "uses": np.bincount(layout.key, minlength=count),

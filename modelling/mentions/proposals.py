@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import numbered, pair_keys, search, take_or
+from modelling.data.indices import firsts, grouped, numbered, pair_keys, search, take_or
 from modelling.data.ragged import expand, maxima
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions import local_names
@@ -43,10 +43,11 @@ class Proposals:
             "name_like": name_like_runs(self.words),
         }
         first, last = np.hstack([np.stack(runs) for runs in sources.values()])
-        self._runs, sample = np.unique(pair_keys(first, last), return_index=True)
+        sample = firsts(pair_keys(first, last))
         self.first: Ints = first[sample]
         """Its first word."""
         self.last: Ints = last[sample]
+        self._runs = pair_keys(self.first, self.last)
         self.source: dict[str, Ints] = {}
         """By each reason for a proposal, its index among the runs of that source, or -1."""
         for name, runs in sources.items():
@@ -92,7 +93,7 @@ class Proposals:
     def name_in_text(self) -> Ints:
         """A number that the uses of one name in one text share. Lower case makes another name."""
         name = 2 * self.names[1] + (self.case == Case.LOWER)
-        return np.unique(pair_keys(self.text, name), return_inverse=True)[1]
+        return grouped(pair_keys(self.text, name))[1]
 
     @cached_property
     def entity_row(self) -> Ints:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys
+from modelling.data.indices import grouped, pair_keys
 from modelling.data.mlp import sigmoid
 from modelling.data.ragged import maxima
 from modelling.mentions.first_guess import FirstGuess
@@ -26,7 +26,7 @@ def relatedness(
         entity = np.where(entity == subjects[proposals.text], -1, entity)
     # An item is one entity in one text. It votes with the probability of its likeliest proposal.
     keys = pair_keys(proposals.text, entity + 1)
-    _, sample, item = np.unique(keys, return_index=True, return_inverse=True)
+    sample, item = grouped(keys)
     rows = entity[sample]
     text = proposals.text[sample]
     vote = maxima(sigmoid(guess.scores), item, len(rows)) * (rows >= 0)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from modelling.data.indices import numbered, pair_keys
+from modelling.data.indices import grouped, numbered, pair_keys
 from modelling.mentions.cues import Cue, smoothed, tagged_value
 from modelling.mentions.lexicon import Lexicon
 from modelling.text.layout import Case, Layout
@@ -46,7 +46,7 @@ class WordEvidence:
     def in_own_text(self) -> dict[Case, np.ndarray]:
         """By case, how often its own text chooses to write it so."""
         layout = self.layout
-        _, word = np.unique(pair_keys(layout.text, layout.key), return_inverse=True)
+        _, word = grouped(pair_keys(layout.text, layout.key))
         cases = (Case.LOWER, Case.CAPITAL, Case.UPPER)
         return {case: np.bincount(word, layout.chosen_case == case)[word] for case in cases}
 
@@ -64,17 +64,16 @@ class WordEvidence:
 
         Each cue's estimate is the prior of the next, so an unseen word is judged by its looks.
         """
-        cues = self._cues
         inside: np.ndarray = np.zeros(len(self.layout))
-        for name, cue in cues.items():
+        for name in self._cues:
             if name == "word":  # It mixes the cases, so it is for a word whose case says nothing.
-                by_word = smoothed(*cue.counts(self._lexicon.cues(name)), inside)
+                by_word = smoothed(*self._cue_counts[name], inside)
                 inside = np.where(self.layout.chosen_case == Case.UNKNOWN, by_word, inside)
             else:
-                inside = smoothed(*cue.counts(self._lexicon.cues(name)), inside)
+                inside = smoothed(*self._cue_counts[name], inside)
         rates = {"inside": inside}
         for place in ("begins", "ends"):
-            rates[place] = smoothed(*cues["inside"].counts(self._lexicon.cues(place)), inside / 2)
+            rates[place] = smoothed(*self._cue_counts[place], inside / 2)
         return rates
 
     def is_hopeless(self, place: str) -> np.ndarray:
@@ -84,7 +83,7 @@ class WordEvidence:
         unless it may belong to a capitalised one, as `van` does.
         """
         layout = self.layout
-        found, marked = self._cues["inside"].counts(self._lexicon.cues(place))
+        found, marked = self._cue_counts[place]
         is_hopeless = marked + 1 < SELDOM * found
         lower_case = tagged_value(tagged_value("", Case.LOWER), Case.LOWER)
         totals = self._lexicon.cues("case").of([lower_case])
@@ -96,3 +95,9 @@ class WordEvidence:
     @cached_property
     def _cues(self) -> dict[str, Cue]:
         return word_cues(self.layout)
+
+    @cached_property
+    def _cue_counts(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """By cue, how often each word's value was found and marked."""
+        cues = self._cues | dict.fromkeys(("begins", "ends"), self._cues["inside"])
+        return {name: cue.counts(self._lexicon.cues(name)) for name, cue in cues.items()}

@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from modelling.text.normaliser import normalise
-from modelling.text.tokeniser import WORD
+from modelling.text.tokeniser import word_matches
 
 Span = tuple[int, int]
 
@@ -29,7 +29,8 @@ _LAST_CLAUSE = re.compile(r"(?s).*(?:[()\[\];:!?\u3002\uff08\uff09]|\w\w\.\s|\n\
 """Matches up to the last sign that no long form reaches over."""
 _DOTTED = re.compile(r"(?:\w\.)+")
 """Each letter of a short form such as `U.S.` begins a word."""
-_LAST_PIECE = re.compile(r"(?<!\S)\S+(?=\s*$)")
+_LAST_PIECE = re.compile(r"(?s).*(?<!\S)(\S++)\s*+$")
+"""The `.*` makes the search run from the end."""
 
 
 class Definition(NamedTuple):
@@ -57,11 +58,11 @@ def _definition_at(text: str, bracket: re.Match[str]) -> Definition | None:
 
     if long := _long_form(text, inside, (start, stop)):
         return Definition(inside, long)
-    piece = _LAST_PIECE.search(text, start, stop)
-    if piece and len(item) <= MAX_LONG_CHARACTERS and _is_mostly_capitals(piece[0]):
-        long = _long_form(text, piece.span(), inside)
+    piece = _LAST_PIECE.match(text, start, stop)
+    if piece and len(item) <= MAX_LONG_CHARACTERS and _is_mostly_capitals(piece[1]):
+        long = _long_form(text, piece.span(1), inside)
         if long and long[0] == inside[0]:
-            return Definition(piece.span(), long)
+            return Definition(piece.span(1), long)
     return None
 
 
@@ -73,7 +74,7 @@ def _long_form(text: str, short: Span, within: Span) -> Span | None:
     letters = _letters_of_short_form(text[slice(*short)])
     if not letters:
         return None
-    words = list(WORD.finditer(text, *within))
+    words = word_matches(text, *within)
     words = words[-min(len(letters) + SPARE_WORDS, 2 * len(letters) + 1) :]
     keys = normalise(word[0] for word in words)
     if letters in keys:  # It only repeats a word.

@@ -8,7 +8,6 @@ caller, which can learn that for each pair of endings.
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -44,13 +43,14 @@ class BaseForms:
 
     def __init__(self, words: Iterable[str]) -> None:
         """`words` has the commonest first, and those are preferred."""
-        self._by_stem: list[dict[str, list[str]]] = []
         words = [word for word in words if len(word) >= MIN_ROOT and not word[-1].isdigit()]
-        for cut in range(MAX_BASE_ENDING + 1):
-            by_stem = defaultdict(list)
+        self._by_stem: dict[str, tuple[str, ...]] = {word: (word,) for word in words}
+        """The words that have a stem, those with the shortest ending first."""
+        for cut in range(1, MAX_BASE_ENDING + 1):
             for word in words:
-                by_stem[_without_last(word, cut)].append(word)
-            self._by_stem.append(by_stem)
+                stem = _without_last(word, cut)
+                if len(stem) >= MIN_STEM:
+                    self._by_stem[stem] = (*self._by_stem.get(stem, ()), word)
 
     def of(self, word: str) -> list[BaseForm]:
         """Return the likeliest base forms of a normalised word: those that differ least."""
@@ -59,24 +59,26 @@ class BaseForms:
         found: dict[str, str] = {}
         if unicodedata.bidirectional(word[0]) in ("R", "AL"):
             for size in range(1, MAX_PREFIX + 1):
-                if word[size:] in self._by_stem[0]:
+                if self._has(word[size:]):
                     found[word[size:]] = f"{word[:size]}<"
         for shorter in shorter_spellings(word):
-            if shorter in self._by_stem[0]:
+            if self._has(shorter):
                 found[shorter] = RESPELT
         for stem in _stems(word):
-            for by_stem in self._by_stem:
-                for base in by_stem.get(stem, ()):
-                    if base != word and base not in found:
-                        found[base] = f"{base[len(stem) :]}>{word[len(stem) :]}"
-                        if len(found) >= MAX_BASES:
-                            return list(map(BaseForm._make, found.items()))
+            for base in self._by_stem.get(stem, ()):
+                if base != word and base not in found:
+                    found[base] = f"{base[len(stem) :]}>{word[len(stem) :]}"
+                    if len(found) >= MAX_BASES:
+                        return list(map(BaseForm._make, found.items()))
         return list(map(BaseForm._make, found.items()))
+
+    def _has(self, word: str) -> bool:
+        return word in self._by_stem.get(word, ())
 
 
 def _without_last(word: str, letters: int) -> str:
     """Return a word without its last letters. The mark of a final `й` is no letter of its own."""
-    has_mark = letters > 0 and unicodedata.combining(word[-1]) > 0
+    has_mark = unicodedata.combining(word[-1]) > 0
     return word[: len(word) - letters - has_mark]
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 
@@ -11,6 +11,7 @@ import numpy as np
 from kgel_common.arrays import Ints
 from modelling.data.indices import numbered
 from modelling.text.normaliser import normalise
+from modelling.text.stretches import numbered_stretches
 from modelling.text.tokeniser import SENTENCE_ENDS, Tokens
 
 MAX_SIGNS = 3
@@ -77,18 +78,14 @@ class Layout:
     def __len__(self) -> int:
         return len(self.key)
 
-    def spelt(self, start: Ints, end: Ints) -> list[str]:
-        """Return stretches of the joined texts."""
-        text = self.tokens.text
-        return [text[a:b] for a, b in zip(start.tolist(), end.tolist(), strict=True)]
-
     @cached_property
     def gap(self) -> Ints:
         """The `Gap` before each word, and that after the last, [words + 1]."""
         tokens = self.tokens
         gap = np.full(len(self) + 1, Gap.PARAGRAPH)
         inner = gap[1:-1]
-        inner[:] = _for_each(_gap_of, self.spelt(tokens.end[:-1], tokens.start[1:]))
+        distinct, between = numbered_stretches(tokens.text, tokens.end[:-1], tokens.start[1:])
+        inner[:] = np.fromiter(map(_gap_of, distinct), np.int64)[between]
         is_letters = tokens.where(str.isalpha)
         goes_on = is_letters[:-1] & is_letters[1:] & (self.case[1:] != Case.CAPITAL)
         inner[(inner == Gap.BROKEN_WORD) & ~goes_on] = Gap.HYPHEN
@@ -143,12 +140,6 @@ def case_of(name: str) -> Case:
     if name == name.lower():
         return Case.NONE
     return Case.UPPER if name.isupper() and len(name) > 1 else Case.CAPITAL
-
-
-def _for_each(function: Callable[[str], int], values: list[str]) -> Ints:
-    """Return a function's result for each value. It is run once on each distinct one."""
-    results = {value: int(function(value)) for value in set(values)}
-    return np.fromiter(map(results.__getitem__, values), np.int64, len(values))
 
 
 def _gap_of(between: str) -> Gap:

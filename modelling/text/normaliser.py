@@ -62,6 +62,8 @@ def accents(name: str) -> list[str]:
 
 def symbols(name: str) -> list[str]:
     """Return the signs that tell a name from its signless twin: `C++` from `C`, or `.NET`."""
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return []
     return _SYMBOLS.findall(unicodedata.normalize("NFKC", name))
 
 

@@ -20,9 +20,10 @@ import pyarrow.compute as pc
 import regex
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import numbered
+from modelling.data.indices import stable_order
 from modelling.data.ragged import expand
 from modelling.text.stop_words import STOP_WORDS
+from modelling.text.stretches import code_points, numbered_stretches
 from modelling.text.utf8 import IS_ALPHANUMERIC_BYTE, bytes_of, texts_of
 
 UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Yi}\p{Line_Break=SA}]--\u02bc]"
@@ -61,6 +62,22 @@ _FOR_LATIN = {
     TOKEN: re.compile(f"({_LATIN_WORD}(?:[-._]{_LATIN_WORD})*+|{_LATIN_POSSESSIVE}|{_LATIN_SIGN})"),
 }
 """What each pattern comes to in a text of only those characters. These are much faster."""
+_TABLE_SIZE = ord(max(_LATIN)) + 2
+"""A table by code point has one last row for all the characters above these."""
+
+
+def _table_of(character_class: str) -> np.ndarray:
+    """Return whether each code point is a Latin character of a class."""
+    table = np.zeros(_TABLE_SIZE, bool)
+    table[code_points("".join(regex.findall(character_class, _LATIN)))] = True
+    return table
+
+
+_IS_LATIN = _table_of(r"[\s\S]")
+_IS_LETTER = _table_of(r"[\p{L}\p{N}]")
+_IS_JOINER = _table_of(r"[-._]")
+_IS_VISIBLE = _table_of(r"[\S\n]")
+_BLOCKS_POSSESSIVE = _table_of(r"\w")
 _UNSPACED_CHARACTER = regex.compile(UNSPACED, regex.V1)
 _BYTES = np.arange(256, dtype=np.uint8)
 _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.uint8(ord(" ")))
@@ -70,6 +87,11 @@ _SIGNS_AS_SPACES = np.where(IS_ALPHANUMERIC_BYTE | (_BYTES >= 0x80), _BYTES, np.
 def words(text: str) -> list[str]:
     """Return the words of a text."""
     return _fastest(WORD, text).findall(text)
+
+
+def word_matches(text: str, start: int, stop: int) -> Sequence[regex.Match[str] | re.Match[str]]:
+    """Return the words of a part of a text, with their offsets in the whole."""
+    return [*_fastest(WORD, text[start:stop]).finditer(text, start, stop)]
 
 
 def has_unspaced_script(text: str) -> bool:
@@ -119,6 +141,56 @@ def _fastest(pattern: regex.Pattern[str], text: str) -> regex.Pattern[str] | re.
     return _FOR_LATIN[pattern] if is_latin else pattern
 
 
+def _spans(text: str, pattern: regex.Pattern[str]) -> tuple[Ints, Ints]:
+    """Return where each match of WORD or TOKEN begins and ends.
+
+    numpy finds those of the Latin lines, and the pattern itself only those of the others.
+    """
+    points = code_points(text).clip(max=_TABLE_SIZE - 1).astype(np.int64)
+    is_inside, goes_on = _latin_words(points) if pattern is WORD else _latin_tokens(points)
+    line_bounds = np.concatenate([[-1], np.flatnonzero(points == ord("\n")), [len(text)]])
+    other_lines = np.unique(np.searchsorted(line_bounds, np.flatnonzero(~_IS_LATIN[points])))
+    spans = []
+    for line in other_lines.tolist():
+        start = line_bounds[line - 1] + 1
+        stop = line_bounds[line]
+        is_inside[start:stop] = False
+        # The pieces are gaps and matches in turn, so their lengths give the offsets.
+        lengths = np.fromiter(map(len, pattern.split(text[start:stop])), np.int64)
+        spans.append(start + lengths.cumsum()[:-1].reshape(-1, 2))
+
+    starts = np.flatnonzero(is_inside & ~goes_on)
+    ends = np.flatnonzero(is_inside & ~_of_next(goes_on)) + 1
+    if not spans:
+        return starts, ends
+    all_spans = np.vstack([np.column_stack([starts, ends]), *spans])
+    order = stable_order(all_spans[:, 0])
+    return all_spans[order, 0], all_spans[order, 1]
+
+
+def _latin_words(points: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """Return whether each character is in a word, and whether in that of the character before."""
+    is_letter = _IS_LETTER[points]
+    return is_letter, is_letter & _of_previous(is_letter)
+
+
+def _latin_tokens(points: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """Return whether each character is in a token, and whether in that of the character before."""
+    is_possessive = (points == ord("s")) & _of_previous(points == ord("'"))
+    is_possessive &= ~_of_next(_BLOCKS_POSSESSIVE[points])
+    is_letter = _IS_LETTER[points] & ~is_possessive
+    is_joined = is_letter | (_IS_JOINER[points] & _of_previous(is_letter) & _of_next(is_letter))
+    return _IS_VISIBLE[points], is_possessive | (is_joined & _of_previous(is_joined))
+
+
+def _of_previous(flags: np.ndarray) -> np.ndarray:
+    return np.append(False, flags)[:-1]
+
+
+def _of_next(flags: np.ndarray) -> np.ndarray:
+    return np.append(flags, False)[1:]
+
+
 @dataclass(frozen=True)
 class Tokens:
     """The tokens, or the words, of several texts that are joined by line ends."""
@@ -149,18 +221,10 @@ class Tokens:
     @classmethod
     def _split(cls, texts: Sequence[str], pattern: regex.Pattern[str]) -> "Tokens":
         joined = "\n".join(texts)
-        # The pieces are gaps and tokens in turn, so their lengths give the offsets.
-        # Each text is split alone, so that one in another script does not slow the others.
-        pieces = [""]
-        for number, text in enumerate(texts):
-            joining = "\n" if number else ""
-            first_gap, *rest = _fastest(pattern, text).split(joining + text)
-            pieces[-1] += first_gap
-            pieces += rest
-        ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
-        distinct, word = numbered(pieces[1::2])
+        start, end = _spans(joined, pattern)
+        distinct, word = numbered_stretches(joined, start, end)
         text_start = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        return cls(joined, distinct, word, ends[:-1:2], ends[1::2], text_start)
+        return cls(joined, distinct, word, start, end, text_start)
 
     def where(self, test: Callable[[str], bool]) -> np.ndarray:
         """Return whether each token passes a test, [tokens]. It is run once on each spelling."""

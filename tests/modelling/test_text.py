@@ -64,11 +64,12 @@ def test_symbols_are_the_signs_that_change_a_name():
     assert ["".join(symbols(name)) for name in names] == ["++", "#", ".", "$", "", "", "", ""]
 
 
-@given(TEXTS)
-def test_token_offsets_point_at_the_tokens(texts):
-    tokens = Tokens.of(texts)
-    spelt = [tokens.text[start:end] for start, end in zip(tokens.start, tokens.end, strict=True)]
-    assert spelt == [tokens.words[word] for word in tokens.word] == TOKEN.findall("\n".join(texts))
+@pytest.mark.parametrize(("split", "pattern"), [(Tokens.of, TOKEN), (Tokens.words_of, WORD)])
+@given(TEXTS | st.lists(st.text("ss''-._aé²1 \nя"), max_size=3))
+def test_tokens_are_where_their_pattern_matches(split, pattern, texts):
+    tokens = split(texts)
+    found = zip(tokens.start, tokens.end, (tokens.words[word] for word in tokens.word), strict=True)
+    assert list(found) == [(*one.span(), one[0]) for one in pattern.finditer("\n".join(texts))]
 
 
 @given(TEXTS, st.integers(0, 3))

@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys, search
+from modelling.data.indices import firsts, pair_keys, search
 from modelling.data.ragged import expand, offsets_of
 from modelling.linkers.best.averages import means
+
+SLOTS_PER_ITEM = 16
+"""With so many, the filter lets through about one in twenty of the terms that a bag lacks."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Bags:
         is_counted = word_term[word] >= 0
         owner = owner[is_counted]
         word = word[is_counted]
-        _, first = np.unique(pair_keys(owner, word_term[word]), return_index=True)
+        first = firsts(pair_keys(owner, word_term[word]))
         owner = owner[first]
         word = word[first]
         return cls(owner, word_term[word], word, offsets_of(owner, count))
@@ -53,7 +56,10 @@ class Bags:
 
     def has(self, bags: Ints, terms: Ints) -> np.ndarray:
         """Return whether `bags[i]` has `terms[i]`, for each i."""
-        return search(pair_keys(bags, terms), self._keys) >= 0
+        has = self._filter[self._slots(bags, terms)]
+        unsure = np.flatnonzero(has)
+        has[unsure] = search(pair_keys(bags[unsure], terms[unsure]), self._keys) >= 0
+        return has
 
     def share_in(self, bags: Ints, other: "Bags", other_bags: Ints) -> np.ndarray:
         """Return the share of the terms of `bags[i]` that `other_bags[i]` has, for each i."""
@@ -67,3 +73,18 @@ class Bags:
     @cached_property
     def _keys(self) -> Ints:
         return pair_keys(self.owner, self.term)
+
+    @cached_property
+    def _filter(self) -> np.ndarray:
+        """A Bloom filter: whether any item has each slot. It spares most terms a search."""
+        is_taken = np.zeros(len(self.sizes) << self._slot_bits, bool)
+        is_taken[self._slots(self.owner, self.term)] = True
+        return is_taken
+
+    @property
+    def _slot_bits(self) -> int:
+        """A bag has 2 to this power slots."""
+        return (SLOTS_PER_ITEM * len(self.term) // max(len(self.sizes), 1)).bit_length()
+
+    def _slots(self, bags: Ints, terms: Ints) -> Ints:
+        return bags << self._slot_bits | terms & ((1 << self._slot_bits) - 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kgel_common.arrays import Ints
 from modelling.data.corpus import CandidateLists
-from modelling.data.indices import pair_keys
+from modelling.data.indices import grouped, pair_keys
 from modelling.knowledge.descriptions import CandidateEntities
 
 
@@ -38,7 +38,7 @@ class Senses:
         """Group the candidates by name and entity."""
         candidate_name = mention_name[lists.mention]
         keys = pair_keys(candidate_name, lists.entity)
-        _, first, of_candidate = np.unique(keys, return_index=True, return_inverse=True)
+        first, of_candidate = grouped(keys)
         return cls(
             mention=lists.mention[first],
             name=candidate_name[first],

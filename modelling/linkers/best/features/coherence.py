@@ -6,7 +6,7 @@ One national cricket team in a text, for example, makes another likelier.
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys, search, take_or
+from modelling.data.indices import grouped, pair_keys, search, take_or
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
 from modelling.linkers.best.features.similarity import similarity_to_block
 
@@ -50,7 +50,7 @@ def _term_groups(batch: Batch) -> tuple[Ints, Ints]:
     mention = batch.candidate_mention[extra.owner]
     by_block = pair_keys(batch.mention_block[mention], extra.term)
     by_name = pair_keys(batch.mention_name[mention], extra.term)
-    return np.unique(by_block, return_inverse=True)[1], np.unique(by_name, return_inverse=True)[1]
+    return grouped(by_block)[1], grouped(by_name)[1]
 
 
 @once_per_batch
@@ -62,13 +62,17 @@ def _terms_of_neighbours(batch: Batch) -> tuple[Ints, Ints, Ints]:
     """
     extra = batch.extra_terms
     mention = batch.candidate_mention[extra.owner]
-    keys, in_mention = np.unique(pair_keys(mention, extra.term), return_inverse=True)
+    keys = pair_keys(mention, extra.term)
+    first, in_mention = grouped(keys)
+    keys = keys[first]
+    mention = mention[first]
+    term = extra.term[first]
 
     def in_neighbour(step: int) -> Ints:
         neighbour = np.clip(mention + step, 0, batch.mention_count - 1)
         is_same_block = batch.mention_block[neighbour] == batch.mention_block[mention]
         is_other_name = batch.mention_name[neighbour] != batch.mention_name[mention]
-        number = search(pair_keys(neighbour, extra.term), keys)
-        return np.where(is_same_block & is_other_name, number, -1)
+        number = search(pair_keys(neighbour, term), keys)
+        return np.where(is_same_block & is_other_name, number, -1)[in_mention]
 
     return in_mention, in_neighbour(-1), in_neighbour(1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys
-from modelling.data.ragged import expand
+from modelling.data.indices import grouped, pair_keys, stable_order
+from modelling.data.ragged import expand, offsets_of
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
 from modelling.linkers.best.features.prior import LOG_PRIOR_SCALE, MIN_PRIOR
 from modelling.text.short_forms import initials, last_word, short_forms
@@ -50,11 +50,10 @@ def _posterior_of_partners(batch: Batch, posterior: Posterior, pairs: SensePairs
 def _same_entity(batch: Batch) -> SensePairs:
     """Return the pairs of senses of one block that have the same entity, in both orders."""
     keys = pair_keys(batch.senses.block, batch.senses.identity)
-    order = np.argsort(keys, kind="stable")
-    start = np.searchsorted(keys[order], keys, "left")
-    stop = np.searchsorted(keys[order], keys, "right")
-    sense, position = expand(start, stop)
-    partner = order[position]
+    first, group = grouped(keys)
+    offsets = offsets_of(group, len(first))
+    sense, position = expand(offsets[group], offsets[group + 1])
+    partner = stable_order(group)[position]
     is_pair = sense != partner
     return sense[is_pair], partner[is_pair]
 
@@ -66,7 +65,7 @@ def _short_and_long(batch: Batch) -> SensePairs:
     short = batch.senses.mention[sense]
     long = batch.senses.mention[partner]
     # Two mentions may share many entities, and are compared only once.
-    _, first, pair = np.unique(pair_keys(short, long), return_index=True, return_inverse=True)
+    first, pair = grouped(pair_keys(short, long))
     keys = batch.mention_keys.take(short[first]).to_pylist()
     names = batch.mention_texts.take(long[first]).to_pylist()
     forms = {name: short_forms(name, SHORTENINGS) for name in set(names)}

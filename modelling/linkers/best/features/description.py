@@ -5,6 +5,8 @@ Each feature is measured against the mean of the block's candidates that have a 
 
 import numpy as np
 
+from kgel_common.arrays import Ints
+from modelling.data.indices import grouped, pair_keys
 from modelling.data.vectors import dots
 from modelling.linkers.best.averages import centred
 from modelling.linkers.best.batch import Batch, once_per_batch
@@ -36,7 +38,8 @@ def like_text(batch: Batch) -> np.ndarray:
     """Return the cosine between the mean word vectors of the description and of the text."""
     descriptions = batch.description_vectors.rows
     texts = batch.terms.text_vectors
-    cosine = dots(descriptions, batch.candidate_entity, texts, batch.candidate_block)
+    entity, block, of_candidate = _entities_in_blocks(batch)
+    cosine = dots(descriptions, entity, texts, block)[of_candidate]
     return COSINE_SCALE * centred(cosine, batch.candidate_block, _lengths(batch) > 0)
 
 
@@ -44,12 +47,21 @@ def like_text(batch: Batch) -> np.ndarray:
 def _matches(batch: Batch) -> Bags:
     """Return each candidate's terms that its description and its text have, but not its mention."""
     terms = batch.terms
-    candidate, item = terms.description.items_of(batch.candidate_entity)
-    is_in_text = terms.text.has(batch.candidate_block[candidate], terms.description.term[item])
-    candidate = candidate[is_in_text]
-    item = item[is_in_text]
-    is_new = ~terms.mention.has(batch.candidate_mention[candidate], terms.description.term[item])
-    return terms.description.regrouped(item[is_new], candidate[is_new], batch.candidate_count)
+    entity, block, of_candidate = _entities_in_blocks(batch)
+    pair, item = terms.description.items_of(entity)
+    is_in_text = terms.text.has(block[pair], terms.description.term[item])
+    in_text = terms.description.regrouped(item[is_in_text], pair[is_in_text], len(entity))
+
+    candidate, item = in_text.items_of(of_candidate)
+    is_new = ~terms.mention.has(batch.candidate_mention[candidate], in_text.term[item])
+    return in_text.regrouped(item[is_new], candidate[is_new], batch.candidate_count)
+
+
+@once_per_batch
+def _entities_in_blocks(batch: Batch) -> tuple[Ints, Ints, Ints]:
+    """Return the distinct pairs of an entity and a block, and each candidate's pair."""
+    first, pair = grouped(pair_keys(batch.candidate_block, batch.candidate_entity))
+    return batch.candidate_entity[first], batch.candidate_block[first], pair
 
 
 def _for_its_length(batch: Batch, overlap: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from modelling.data.ragged import offsets_of
 from modelling.data.vectors import dots, unit
 from modelling.linkers.best.averages import centred
 from modelling.linkers.best.batch import Batch, EntityVectors, Posterior, once_per_batch
@@ -22,7 +23,8 @@ def similarity_to_block(batch: Batch, posterior: Posterior, vectors: EntityVecto
     name = senses.name[is_known]
     entity = senses.entity[is_known]
 
-    cells = (posterior.of_sense.astype(np.float32)[is_known], (name, entity))
+    weights = posterior.of_sense.astype(np.float32)[is_known]
+    cells = (weights, entity, offsets_of(name, len(batch.name_block)))  # Senses are sorted by name.
     of_name = sparse.csr_array(cells, (len(batch.name_block), len(vectors.rows))) @ vectors.rows
     of_block = _names_of_blocks(batch) @ of_name
     of_other_names = unit(of_block[batch.name_block] - of_name)
