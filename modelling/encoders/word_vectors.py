@@ -38,7 +38,8 @@ def from_text(texts: Sequence[str], dim: int) -> tuple[list[str], Floats]:
         starts = range(0, len(tokens), PASSAGE_WORDS)
         passages += [tokens[start : start + PASSAGE_WORDS] for start in starts]
     words = _vocabulary(passages)
-    return words, _leading_directions(_tf_idf(words, passages), dim)
+    directions, singular_values = leading_directions(_tf_idf(words, passages), dim)
+    return words, unit(directions * singular_values**SINGULAR_VALUE_POWER)
 
 
 def from_encoder(texts: Sequence[str], name: str, device: str) -> tuple[list[str], Floats]:
@@ -93,8 +94,8 @@ def _tf_idf(words: list[str], passages: Sequence[list[str]]) -> sparse.csr_array
     return weights @ sparse.diags_array(1 / lengths)
 
 
-def _leading_directions(matrix: sparse.csr_array, dim: int) -> Floats:
-    """Return each row as a unit vector in the leading `dim` directions, by a randomised SVD."""
+def leading_directions(matrix: sparse.csr_array, dim: int) -> tuple[Floats, Floats]:
+    """Return the first left singular vectors, [rows, dim], and their values, by randomised SVD."""
     rank = min(dim + OVERSAMPLING, *matrix.shape)
     basis = np.random.default_rng(0).standard_normal((matrix.shape[0], rank), np.float32)
     for _ in range(POWER_ITERATIONS):
@@ -102,6 +103,5 @@ def _leading_directions(matrix: sparse.csr_array, dim: int) -> Floats:
     projected = matrix.T @ basis
     # The eigenvalues are the squares of the singular values, in rising order.
     eigenvalues, rotation = np.linalg.eigh(projected.T @ projected)
-    scaled = rotation * eigenvalues.clip(0) ** (SINGULAR_VALUE_POWER / 2)
-    vectors = basis @ scaled[:, ::-1][:, :dim]
-    return unit(np.ascontiguousarray(vectors, np.float32))
+    singular_values = np.sqrt(eigenvalues[::-1][:dim].clip(0))
+    return basis @ np.ascontiguousarray(rotation[:, ::-1][:, :dim]), singular_values

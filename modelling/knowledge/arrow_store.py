@@ -23,6 +23,7 @@ from modelling.data.ragged import expand
 from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
 from modelling.knowledge.link_counts import counts_without
+from modelling.knowledge.link_table import LinkVectors
 from modelling.knowledge.name_index import NameIndex
 from modelling.knowledge.nearest_names import INDEX_TABLES, NearestNames
 from modelling.knowledge.nearest_names_grams import idf
@@ -48,6 +49,7 @@ TABLE_OF_NEED: dict[Need, str] = {
     "entity_vectors": "entity_vectors",
     "transe": "node_vectors",
     "triples": "triples",
+    "links": "link_vectors",
 }
 """The table whose presence shows that a store has each part."""
 _PROPERTY_OF_NEED = {"names": "_name_index", "triples": "_edge_index"}
@@ -399,6 +401,12 @@ class ArrowStore(KnowledgeStore):
     def entity_vectors(self) -> VectorTable:
         """The table `entity_vectors`."""
         return VectorTable.of(self._read("entity_vectors"))
+
+    @cached_property
+    def links(self) -> LinkVectors:
+        """The tables `term_vectors` and `link_vectors`."""
+        tables = self._read("term_vectors"), self._read("link_vectors")
+        return LinkVectors(*tables, self._entities["entity"])
 
     @cached_property
     def transe(self) -> TransEVectors:

@@ -17,6 +17,7 @@ import pyarrow as pa
 
 from kgel_common.arrays import Ints
 from modelling.data.corpus import Corpus
+from modelling.knowledge.link_table import LinkVectors
 from modelling.knowledge.vector_table import TransEVectors, VectorTable
 from modelling.needs import Need
 from modelling.text.normaliser import Texts
@@ -271,6 +272,11 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def transe(self) -> TransEVectors:
         """TransE's vectors of the entities. With no graph, no entity has one."""
+
+    @property
+    @abstractmethod
+    def links(self) -> LinkVectors:
+        """The contexts of the entities' incoming links, which only a wiki's store has."""
 
     @abstractmethod
     def name_encoder(self) -> EncoderTables:

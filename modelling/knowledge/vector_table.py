@@ -29,6 +29,9 @@ class VectorTable:
         """Make one from an Arrow table of names, then a column `vector`."""
         return cls(table.column(0).to_pylist(), to_matrix(table["vector"]), normalise)
 
+    def __len__(self) -> int:
+        return len(self._vectors) - 1
+
     @property
     def dim(self) -> int:
         """The length of each vector."""
@@ -74,6 +77,10 @@ class VectorTable:
         ones = np.ones(len(rows), np.float32)
         shape = (count, len(self._vectors))
         return sparse.csr_array((ones, (owner, rows)), shape) @ self._vectors
+
+    def weighted_sums(self, weights: sparse.csr_array) -> Floats:
+        """Return the vectors summed by each row of `weights`, [lists, names], as [lists, dim]."""
+        return weights @ self._vectors[:-1]
 
     @cached_property
     def _mean(self) -> Floats:

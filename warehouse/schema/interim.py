@@ -112,6 +112,19 @@ SHORT_NAMES = table(
     ENTITY,
     Column("weight", "DOUBLE", "The number of pages that link to the entity by such a name."),
 )
+TERM_VECTORS = table(
+    "term_vectors",
+    "The topic vector of each common term of a wiki. Its length is the term's weight.",
+    Column("term", "VARCHAR", "The start of a normalised word."),
+    VECTOR,
+    key="term",
+)
+LINK_VECTORS = table(
+    "link_vectors",
+    "The mean topic of the pages that link to each entity, and of the words round those links.",
+    ENTITY,
+    Column("vector", "BLOB", "The vector's direction, as a signed byte for each dimension."),
+)
 WORD_SYNONYMS = table(
     "word_synonyms",
     "The words that stand for one another in the names of one entity. Both are normalised.",
@@ -308,6 +321,8 @@ KNOWLEDGE_BASE = (
     ALIASES,
     POPULARITY,
     *FROM_LINKS,
+    TERM_VECTORS,
+    LINK_VECTORS,
     WORD_SYNONYMS,
     NAME_WORDS,
     USAGE,

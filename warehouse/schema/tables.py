@@ -235,11 +235,20 @@ ROLES = table(
     ),
     key="title",
 )
+INFERRED_REDIRECTS = table(
+    "inferred_redirects",
+    "The link targets with no page that are taken to be other names of a better linked entity.",
+    Column("title", "VARCHAR", "The target, which is no entity of its own."),
+    ENTITY,
+    Column("links", "BIGINT", "The pages that link to the entity with the title as their anchor."),
+    Column("similarity", "DOUBLE", "The cosine between the contexts of the two's links."),
+    key="title",
+)
 
 VIEWS = (
     ENTITIES, ALIASES, MAPPINGS, TRIPLES, ABSENT_QIDS,
     DOCUMENTS, MENTIONS, CANDIDATES,
     WORD_VECTORS, ENTITY_VECTORS, NODE_VECTORS, RELATION_VECTORS, EMBEDDINGS, EMBEDDING_CURVES,
     MODELS, TRAINING_CURVES,
-    DUMPS, ROLES,
+    DUMPS, ROLES, INFERRED_REDIRECTS,
 )  # fmt: skip

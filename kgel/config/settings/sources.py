@@ -138,6 +138,8 @@ class Wiki(Dump):
     """The most articles that linkers train on, up to a third of all. They give no edges."""
     missing_page_links: int = 1
     """A title that the dump lacks is an entity if so many articles link to it. 0 means never."""
+    infer_redirects: bool = True
+    """Merge such a title into the entity that [its links show it to mean](dumps.md#entities)."""
 
     def __post_init__(self) -> None:
         require_positive(self, "most_held_out", "most_training")

@@ -16,6 +16,8 @@ CORPUS_VIEWS = (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)
 def base_stages(project: Project) -> list[str]:
     """Return the names of the stages that every model is packaged with."""
     names = ["entities", "aliases", "usage", "detector"]
+    if project.wiki:
+        names.append("link_vectors")
     return [*names, "triples"] if project.sources else names
 
 
@@ -37,6 +39,7 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
             "wikidata": wikidata,
             "titles": None if project.wiki else "titles",
             "mappings": "mappings" if project.has_mappings else None,
+            "links": "page_links" if project.wiki else None,
         },
         views=(t.ENTITIES,),
     )
@@ -106,6 +109,8 @@ def triple_stages(project: Project) -> Iterator[Stage]:
 
 
 def _candidate_stages(project: Project) -> Iterator[Stage]:
+    # A wiki's entities have all its redirects. Other mappings also cover labels that are none.
+    resolver = "mappings" if project.has_mappings and not project.wiki else "entities"
     from_own_pages = [name for name, role in project.wiki_corpora.items() if role == "train"]
     for name in project.corpora_for("train", "validation", "test"):
         yield Stage(
@@ -116,7 +121,7 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
             inputs={
                 "corpus": f"corpus_{name}",
                 "knowledge": ["entities", "aliases", *encoder_stages(project)],
-                "resolver": "mappings" if project.has_mappings else "entities",
+                "resolver": resolver,
                 "own_pages": own_pages(project) if name in from_own_pages else None,
             },
             settings={

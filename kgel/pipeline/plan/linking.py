@@ -25,6 +25,7 @@ def linking_stages(project: Project, vectors: VectorStages) -> Iterator[Stage]:
         "mention_words": vectors.mention_words,
         "transe": vectors.transe,
         "triples": lambda model, name: ["triples"] if project.sources else [],
+        "links": lambda model, name: ["link_vectors"] if project.wiki else [],
     }
     for name, model in project.models.items():
         needs = model.linker.needs | model.linker.optional_needs

@@ -50,7 +50,7 @@ def wiki_stages(wiki: Wiki) -> Iterator[Stage]:
     )
     yield Stage(
         kind="wiki_links",
-        name="page_links",
+        name="page_roles",
         dag="graph",
         doc="Hold pages out, and resolve every link to an entity.",
         inputs={"pages": "pages", "mappings": "mappings"},
@@ -60,7 +60,23 @@ def wiki_stages(wiki: Wiki) -> Iterator[Stage]:
             "most_training": wiki.most_training,
             "missing_page_links": wiki.missing_page_links,
         },
-        views=(t.ROLES,),
+    )
+    yield Stage(
+        kind="link_vectors",
+        name="link_vectors",
+        dag="graph",
+        doc="Describe each entity by the contexts of the links to it.",
+        inputs={"pages": "pages", "links": "page_roles"},
+        timeout="training",
+    )
+    yield Stage(
+        kind="inferred_redirects",
+        name="page_links",
+        dag="graph",
+        doc="Lead the links through the redirects that the dump lacks.",
+        inputs={"links": "page_roles", "vectors": "link_vectors"},
+        settings={"is_wanted": wiki.infer_redirects},
+        views=(t.ROLES, t.INFERRED_REDIRECTS),
     )
     yield Stage(
         kind="wiki_base",

@@ -21,7 +21,13 @@ _UNMAPPED = """
 """
 """With no wiki, a title is its own entity."""
 _OF_ARTICLES = """
-    FROM all_mappings WHERE entity IN (SELECT title FROM records)
+    WITH led_on AS (
+        SELECT m.* REPLACE (coalesce(inferred.entity, m.entity) AS entity)
+        FROM all_mappings m LEFT JOIN inferred ON inferred.title = m.entity
+        UNION ALL BY NAME
+        SELECT title, entity, 'redirected' AS status FROM inferred
+    )
+    FROM led_on WHERE entity IN (SELECT title FROM records)
     UNION ALL BY NAME
     SELECT title, 'missing' AS status, title AS entity
     FROM records ANTI JOIN all_mappings USING (title)
@@ -34,12 +40,15 @@ def build(
     base: Artifact,
     titles: Artifact | None,
     mappings: Artifact | None,
+    links: Artifact | None,
     wikidata: Artifact | None,
 ) -> None:
     """Merge the records of `base` by where their titles lead, and add what Wikidata says."""
     views = {"records": base.file(interim.RECORDS)}
     if titles:
         views["titles"] = titles.file(interim.TITLES)
+    if links:
+        views["inferred"] = links.file(t.INFERRED_REDIRECTS)
     query = _UNMAPPED
     if mappings:
         views["all_mappings"] = mappings.file(t.MAPPINGS)

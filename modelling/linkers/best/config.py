@@ -54,5 +54,5 @@ class BestConfig(LinkerConfig):
 
     @property
     def optional_needs(self) -> set[Need]:
-        """The popularity that comes with the names, the graph and its TransE vectors."""
-        return {"names", "triples", "transe"}
+        """The popularity that comes with the names, the graph, TransE and the link vectors."""
+        return {"names", "triples", "transe", "links"}

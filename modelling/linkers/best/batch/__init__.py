@@ -31,7 +31,7 @@ from modelling.linkers.best.batch.terms import Terms
 from modelling.needs import Need
 from modelling.text.normaliser import normalise_column
 
-PARTS_READ: tuple[Need, ...] = ("words", "triples", "transe")
+PARTS_READ: tuple[Need, ...] = ("words", "triples", "transe", "links")
 """The parts of the knowledge store that take time to load, if a model has them."""
 MAX_BLOCK_MENTIONS = 100
 """The work on a block grows with the square of its mentions, so a longer document is cut up."""

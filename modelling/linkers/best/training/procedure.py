@@ -27,8 +27,12 @@ from modelling.linkers.best.training.augmentation import (
 from modelling.linkers.best.training.folds import FOLDS, topic_folds
 from modelling.linkers.best.training.idf import inverse_document_frequencies
 from modelling.linkers.best.training.short_texts import SHORT_COPIES, short_texts
+from modelling.needs import Need
 from modelling.training.curve import Epoch, describe
 from modelling.training.data import TrainingData
+
+VECTOR_GROUPS: tuple[Need, ...] = ("transe", "links")
+"""The feature groups that read the part of the knowledge store of the same name."""
 
 
 class Procedure:
@@ -152,8 +156,12 @@ class Procedure:
     def _round_inputs(self, posterior: Posterior) -> RoundInputs:
         """Return a copy's features and gate inputs, and free what later rounds do not need."""
         # The names are sorted, so that the registry's order does not reach the initial weights.
-        features = features_without(self._config.without)
+        features = features_without([*self._config.without, *self._groups_lacking_data()])
         inputs = RoundInputs.of(posterior, features, sorted(GATE_INPUTS))
         compute(list(NIL_INPUTS), posterior)  # The batch keeps those that read its texts.
         posterior.batch.free_texts()
         return inputs
+
+    def _groups_lacking_data(self) -> list[str]:
+        """Return the feature groups whose vectors the knowledge base lacks."""
+        return [group for group in VECTOR_GROUPS if not self._knowledge.has(group)]
