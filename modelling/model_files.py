@@ -18,7 +18,7 @@ from modelling.data.weights import Weights
 from modelling.knowledge.arrow_store import ArrowStore
 from modelling.knowledge.store import KnowledgeStore
 from modelling.linkers.config import LinkerConfig
-from modelling.linkers.interface import LinkerModel, TrainingResult
+from modelling.linkers.interface import LinkerModel, Metadata, TrainingResult
 from modelling.linkers.registry import LINKERS
 from modelling.mentions.config import AliasDetectorConfig
 from modelling.mentions.registry import DETECTORS
@@ -86,23 +86,43 @@ def read_card(folder: Path) -> Card:
     return _upgraded(folder, {})[0]
 
 
-def load(folder: Path, device: str = "auto") -> PackagedModel:
-    """Load the model in a folder, of this format or of one that was released."""
-    tables = {file.stem: file for file in folder.glob("*.parquet")}
+def read_learnt(folder: Path) -> tuple[Card, Weights, Metadata]:
+    """Read a model's card, weights and metadata, and check that its tables can be opened."""
     try:
         read_card(folder)  # A newer format may keep its weights elsewhere, and is not damaged.
         card, weights = _upgraded(folder, load_file(folder / WEIGHTS))
         has_metadata = (folder / METADATA).exists()
         metadata = json.loads((folder / METADATA).read_text()) if has_metadata else {}
-        for name in {*tables, *REQUIRED_TABLES}:
+        for name in {*_table_files(folder), *REQUIRED_TABLES}:
             pq.read_schema(folder / f"{name}.parquet")
     except (OSError, ValueError, SafetensorError) as error:
         raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
+    return card, weights, metadata
 
-    knowledge = ArrowStore(upgrade_tables(tables))
+
+def require_starting_point(folder: Path) -> None:
+    """Refuse a folder that has no model which a project can start from."""
+    if not (folder / CARD).is_file():
+        raise ModelError(f"start_from: {folder} is not a folder from `kgel export model`")
+    read_learnt(folder)
+    if "weight" not in pq.read_schema(folder / "aliases.parquet").names:
+        raise ModelError(
+            f"start_from: the model in {folder} is from a release that kept no counts of its "
+            "aliases. Build and export it again"
+        )
+
+
+def load(folder: Path, device: str = "auto") -> PackagedModel:
+    """Load the model in a folder, of this format or of one that was released."""
+    card, weights, metadata = read_learnt(folder)
+    knowledge = ArrowStore(upgrade_tables(_table_files(folder)))
     linker = card.linker.create(knowledge, card.seed, device)
     linker.load(weights, metadata)
     return PackagedModel(card, knowledge, card.candidates.create(knowledge), linker)
+
+
+def _table_files(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in folder.glob("*.parquet")}
 
 
 def _without_folders(config: ComponentConfig) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,9 @@ class Mlp:
     """[hidden, outputs]"""
     output_bias: Array
     """[outputs]"""
+
+    def __add__(self, other: "Mlp") -> "Mlp":
+        return Mlp(*map(add, vars(self).values(), vars(other).values()))
 
     def hidden(self, inputs: Array) -> Array:
         """Return the hidden layer, [rows, hidden], for inputs of shape [rows, inputs]."""

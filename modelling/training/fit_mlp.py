@@ -32,10 +32,26 @@ class Hyperparameters:
 
 
 def fit_mlp(
-    loss: Loss, examples: int, inputs: int, outputs: int, settings: Hyperparameters, seed: int
+    loss: Loss,
+    examples: int,
+    inputs: int,
+    outputs: int,
+    settings: Hyperparameters,
+    seed: int,
+    start: Mlp | None = None,
 ) -> tuple[Mlp, float]:
-    """Return a trained network and its last epoch's loss. With no examples, its output is 0."""
-    trainer = _MlpTrainer(loss, examples, inputs, outputs, settings, seed)
+    """Return a trained network and its last epoch's loss. With no examples, its output is 0.
+
+    With a `start`, it learns only a change to that network, which weight decay draws towards 0.
+    """
+    random = torch.Generator().manual_seed(seed)
+    if start:
+        change = {name: torch.zeros(array.shape) for name, array in vars(start).items()}
+        parameters = torch.nn.ParameterDict(change)
+        loss = partial(_loss_of_change, loss, as_tensors(start))
+    else:
+        parameters = _initial_parameters(inputs, settings.hidden_units, outputs, random)
+    trainer = _MlpTrainer(loss, examples, parameters, settings, random)
     last_loss = 0.0
     if examples:
         # It takes seconds, so it needs no checkpoint and no line of progress.
@@ -43,7 +59,17 @@ def fit_mlp(
         with one_thread():
             curve = loop.train(trainer, no_checkpoint, lambda done, total, detail: None)
         last_loss = curve[-1].loss
-    return Mlp(**weights_of(trainer.module)), last_loss
+    trained = Mlp(**weights_of(trainer.module))
+    return (start + trained if start else trained), last_loss
+
+
+def as_tensors(network: Mlp) -> Mlp:
+    """Return a network of arrays as one of tensors."""
+    return Mlp(*map(torch.tensor, vars(network).values()))
+
+
+def _loss_of_change(loss: Loss, start: Mlp, change: Mlp, rows: Tensor) -> Tensor:
+    return loss(start + change, rows)
 
 
 class _MlpTrainer(loop.Trainer):
@@ -53,18 +79,16 @@ class _MlpTrainer(loop.Trainer):
         self,
         loss: Loss,
         examples: int,
-        inputs: int,
-        outputs: int,
+        parameters: torch.nn.ParameterDict,
         settings: Hyperparameters,
-        seed: int,
+        random: torch.Generator,
     ) -> None:
         self._loss = loss
         self._examples = examples
         self._batch_size = min(settings.batch_size, examples)
         self._epoch_steps = max(examples // settings.batch_size, MIN_EPOCH_STEPS)
-        self._random = torch.Generator().manual_seed(seed)
+        self._random = random
 
-        parameters = _initial_parameters(inputs, settings.hidden_units, outputs, self._random)
         self._mlp = Mlp(**parameters)
         self._adam = torch.optim.Adam(
             parameters.values(), weight_decay=settings.weight_decay, fused=True

@@ -6,7 +6,7 @@ from typing import Literal
 
 from etl.io.tables.options import TableOptions
 from kgel.config.settings.components import Detector, Generator
-from kgel.config.settings.fields import ROLES, Device, Name, Schedule
+from kgel.config.settings.fields import ROLES, Device, Name, OptionalSource, Schedule
 from kgel.config.settings.models import Model, ModelTable
 from kgel.config.settings.operations import Alerts, Annotate, Checks, Promotion, Timeouts
 from kgel.config.settings.sources import (
@@ -45,6 +45,8 @@ class Project:
     """When the first DAG runs: a cron line in UTC, or "" for only by hand."""
     device: Device = "auto"
     """`cpu`, `cuda`, or `auto` for CUDA when a GPU passes a small trial."""
+    start_from: OptionalSource = None
+    """An exported model to [fine-tune](models.md#fine-tuning). It brings its knowledge base."""
     corpora: dict[Name, Corpus] = field(default_factory=dict)
     averages: dict[Name, tuple[str, ...]] = field(default_factory=dict)
     """By name, corpora whose scores are averaged and shown as one more dataset."""
@@ -108,6 +110,21 @@ class Project:
         return bool(self.wiki or self.mapping.has_source)
 
     @property
+    def resolver(self) -> str:
+        """The stage whose redirects resolve labels. Mappings also cover titles that are no entity."""
+        return "mappings" if self.mapping.has_source else "entities"
+
+    @property
+    def has_triples_stage(self) -> bool:
+        """Whether there is a stage `triples`, from the project's own sources or from its start."""
+        return bool(self.sources or self.start_from)
+
+    @property
+    def has_link_vectors(self) -> bool:
+        """Whether there is a stage `link_vectors`. A start that is no wiki's leaves it empty."""
+        return bool(self.wiki or self.start_from)
+
+    @property
     def training(self) -> list[str]:
         """The corpora that linkers train on."""
         return self.corpora_for("train", "unlabelled")
@@ -154,8 +171,13 @@ class Project:
     def _check_data(self) -> None:
         files = self.knowledge_base
         require(
-            bool(self.wiki or self.corpora or files.entities or files.aliases),
+            bool(self.wiki or self.start_from or self.corpora or files.entities or files.aliases),
             "the project needs a [wiki], a corpus in [corpora] or files in [knowledge_base]",
+        )
+        require(
+            not self.start_from or not self._has_own_knowledge(),
+            "start_from gives the knowledge base, the graph and the word vectors: remove [wiki], "
+            "[wikidata], [knowledge_base], [mapping], [graph] and [word_vectors]",
         )
         require(
             not self.wiki or (files == KnowledgeBase() and not self.mapping.has_source),
@@ -169,6 +191,10 @@ class Project:
             not self.corpora.keys() & self.wiki_corpora,
             "a corpus has the name of one of the wiki's",
         )
+
+    def _has_own_knowledge(self) -> bool:
+        has_files = self.knowledge_base != KnowledgeBase() or self.word_vectors != WordVectors()
+        return has_files or bool(self.graphs) or self.has_mappings
 
     def _check_averages(self) -> None:
         scored = set(self.corpora_for("validation", "test"))

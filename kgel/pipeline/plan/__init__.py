@@ -12,10 +12,12 @@ from kgel.pipeline.plan.knowledge import (
     base_stages,
     detector_stages,
     knowledge_stages,
+    name_stages,
     triple_stages,
 )
 from kgel.pipeline.plan.linking import linking_stages
 from kgel.pipeline.plan.sources import corpus_stages, file_stages, import_stages
+from kgel.pipeline.plan.start import start_stages
 from kgel.pipeline.plan.wiki import wiki_stages, wikidata_stages
 from kgel.pipeline.stage import Plan
 
@@ -25,9 +27,13 @@ __all__ = ["base_stages", "plan_of"]
 def plan_of(project: Project) -> Plan:
     """Return the project's stages, each after those that it reads."""
     stages = list(corpus_stages(project))
-    stages += wiki_stages(project.wiki) if project.wiki else file_stages(project)
-    if project.wikidata:
-        stages += wikidata_stages(project, project.wikidata)
+    if project.start_from:
+        stages += start_stages(project, project.start_from)
+    else:
+        stages += wiki_stages(project.wiki) if project.wiki else file_stages(project)
+        if project.wikidata:
+            stages += wikidata_stages(project, project.wikidata)
+        stages += name_stages(project)
     stages += knowledge_stages(project)
     stages += import_stages(project)
     stages += triple_stages(project)

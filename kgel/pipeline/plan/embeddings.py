@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from kg.config import TransEConfig
 from kgel.config.settings import EntityVectors, Model, Project, TransE
 from kgel.pipeline.plan.helpers import narrowed, stage_names
+from kgel.pipeline.plan.start import part_stage
 from kgel.pipeline.plan.wiki import OTHER_PAGES
 from kgel.pipeline.stage import Stage
 from modelling.encoders.config import EntityVectorConfig
@@ -128,7 +129,9 @@ class VectorStages:
 
     def _words(self) -> str:
         settings = self._project.word_vectors
-        if settings.path:
+        if folder := self._project.start_from:
+            stage = part_stage(folder, "word_vectors", "embeddings", t.WORD_VECTORS)
+        elif settings.path:
             stage = Stage(
                 kind="vector_file",
                 name="word_vectors",

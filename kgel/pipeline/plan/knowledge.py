@@ -16,9 +16,9 @@ CORPUS_VIEWS = (t.DOCUMENTS, t.MENTIONS, t.CANDIDATES)
 def base_stages(project: Project) -> list[str]:
     """Return the names of the stages that every model is packaged with."""
     names = ["entities", "aliases", "usage", "detector"]
-    if project.wiki:
+    if project.has_link_vectors:
         names.append("link_vectors")
-    return [*names, "triples"] if project.sources else names
+    return [*names, "triples"] if project.has_triples_stage else names
 
 
 def encoder_stages(project: Project) -> list[str]:
@@ -26,8 +26,8 @@ def encoder_stages(project: Project) -> list[str]:
     return ["name_encoder"] if isinstance(project.candidates, EncoderGeneratorConfig) else []
 
 
-def knowledge_stages(project: Project) -> Iterator[Stage]:
-    """Yield the stages of the entities, their names, and the corpora's candidates."""
+def name_stages(project: Project) -> Iterator[Stage]:
+    """Yield the stages of the entities and their aliases."""
     wikidata = "import_wikidata" if project.wikidata else None
     yield Stage(
         kind="entities",
@@ -45,8 +45,6 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
     )
 
     alias_file = project.knowledge_base.aliases
-    # A wiki's own links are among its names already.
-    learnt_from = [name for name in project.corpora_for("train") if name in project.corpora]
     yield Stage(
         kind="aliases",
         name="aliases",
@@ -56,24 +54,29 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
             "base": "knowledge_base",
             "wikidata": wikidata,
             "entities": "entities",
-            "training": stage_names("corpus", learnt_from),
+            "training": named_in(project),
         },
         settings={"file": alias_file.name if alias_file else None},
         views=(t.ALIASES,),
         checked=(interim.ALIAS_TARGETS,),
     )
 
+
+def named_in(project: Project) -> list[str]:
+    """Return the stages whose labels join the aliases. A wiki's links are among them already."""
+    own = [name for name in project.corpora_for("train") if name in project.corpora]
+    return stage_names("corpus", own)
+
+
+def knowledge_stages(project: Project) -> Iterator[Stage]:
+    """Yield the stages that give the corpora their candidates, and count their names."""
     if encoder_stages(project):
         yield Stage(
             kind="name_encoder",
             name="name_encoder",
             dag="graph",
             doc="Tune the name encoder on the entities' synonyms, and encode every name.",
-            inputs={
-                "entities": "entities",
-                "aliases": "aliases",
-                "training": stage_names("corpus", learnt_from),
-            },
+            inputs={"entities": "entities", "aliases": "aliases", "training": named_in(project)},
             timeout="training",
             settings={"config": project.candidates},
             uses_gpu=True,
@@ -90,7 +93,8 @@ def knowledge_stages(project: Project) -> Iterator[Stage]:
 
 def detector_stages(project: Project) -> Iterator[Stage]:
     """Yield the stage of the mention detector, and those that label texts with its help."""
-    yield _detector_stage(project)
+    if not project.start_from:
+        yield _detector_stage(project)
     yield from _self_label_stages(project)
 
 
@@ -109,8 +113,6 @@ def triple_stages(project: Project) -> Iterator[Stage]:
 
 
 def _candidate_stages(project: Project) -> Iterator[Stage]:
-    # A wiki's entities have all its redirects. Other mappings also cover labels that are none.
-    resolver = "mappings" if project.has_mappings and not project.wiki else "entities"
     from_own_pages = [name for name, role in project.wiki_corpora.items() if role == "train"]
     for name in project.corpora_for("train", "validation", "test"):
         yield Stage(
@@ -121,7 +123,7 @@ def _candidate_stages(project: Project) -> Iterator[Stage]:
             inputs={
                 "corpus": f"corpus_{name}",
                 "knowledge": ["entities", "aliases", *encoder_stages(project)],
-                "resolver": resolver,
+                "resolver": project.resolver,
                 "own_pages": own_pages(project) if name in from_own_pages else None,
             },
             settings={

@@ -24,8 +24,8 @@ def linking_stages(project: Project, vectors: VectorStages) -> Iterator[Stage]:
         "entity_vectors": vectors.entity_vectors,
         "mention_words": vectors.mention_words,
         "transe": vectors.transe,
-        "triples": lambda model, name: ["triples"] if project.sources else [],
-        "links": lambda model, name: ["link_vectors"] if project.wiki else [],
+        "triples": lambda model, name: ["triples"] if project.has_triples_stage else [],
+        "links": lambda model, name: ["link_vectors"] if project.has_link_vectors else [],
     }
     for name, model in project.models.items():
         needs = model.linker.needs | model.linker.optional_needs
@@ -60,7 +60,7 @@ def _stages_of_seed(
             "own_pages": own_pages(project) if training and "aliases" in knowledge else None,
         },
         timeout="training",
-        settings={"config": linker, "seed": seed},
+        settings={"config": linker, "seed": seed, "start_from": project.start_from},
         model=name,
         seed=seed,
         components=linker.classes,

@@ -288,7 +288,7 @@ class Gate:
             inputs={
                 "labelled": list(self._labelled.values()),
                 "unlabelled": unlabelled,
-                "resolver": "mappings" if self.project.has_mappings else "entities",
+                "resolver": self.project.resolver,
                 "knowledge": self._knowledge_stages if unlabelled else [],
                 "default": default.stage if default else None,
             },

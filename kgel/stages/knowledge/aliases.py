@@ -60,7 +60,12 @@ def build(
         if file and training:
             [(job.notes["table_strength"],)] = db.sql("SELECT getvariable('strength')").fetchall()
     job.out.share(base, *(table.file for table in interim.FROM_LINKS if table.file in base.files))
-    if len(aliases) >= MIN_ALIASES_TO_SAVE_INDEX:
+    save_index(job, entities, len(aliases))
+
+
+def save_index(job: Job, entities: Artifact, alias_count: int) -> None:
+    """Write the index of 3-grams for the aliases that a job has written, if they are many."""
+    if alias_count >= MIN_ALIASES_TO_SAVE_INDEX:
         store = ArrowStore(
             {"entities": entities.file(t.ENTITIES), "aliases": job.out.path / t.ALIASES.file}
         )

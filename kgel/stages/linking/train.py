@@ -1,6 +1,7 @@
 """Train a linker. The artifact holds its weights, and no knowledge."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 from statistics import fmean
 
 from kgel.stages.artifact_io import corpus_in, knowledge_of, without_held_out
@@ -9,7 +10,7 @@ from modelling import model_files
 from modelling.data.corpus import Corpus
 from modelling.linkers.config import LinkerConfig
 from modelling.linkers.interface import LinkerModel
-from modelling.training.data import TrainingData
+from modelling.training.data import Start, TrainingData
 from warehouse.schema import interim
 from warehouse.store.artifacts import Artifact
 
@@ -22,6 +23,7 @@ def build(
     own_pages: Artifact | None,
     config: LinkerConfig,
     seed: int,
+    start_from: Path | None,
 ) -> None:
     """Fit the linker that `config` names, and write it with its learning curve.
 
@@ -36,6 +38,7 @@ def build(
         training=[without_held_out(artifact) for artifact in training],
         generated=[_with_generated_lists(artifact) for artifact in training],
         validation=[corpus_in(artifact) for artifact in validation],
+        start=_start(start_from, config),
         checkpoint=job.work / "checkpoint.npz",
         report=job.report,
     )
@@ -53,3 +56,11 @@ def _with_generated_lists(artifact: Artifact) -> Corpus | None:
         return None
     corpus = replace(corpus_in(artifact).unlisted(), candidates=artifact.read(interim.GENERATED))
     return without_held_out(artifact, corpus)
+
+
+def _start(folder: Path | None, config: LinkerConfig) -> Start | None:
+    """Return what the model in `folder` has learnt, if it is a linker of the same kind."""
+    if folder is None:
+        return None
+    card, weights, metadata = model_files.read_learnt(folder)
+    return Start(weights, metadata) if card.linker.kind == config.kind else None

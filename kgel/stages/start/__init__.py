@@ -1,0 +1,1 @@
+"""Stages that take the knowledge base from the exported model that a project starts from."""
