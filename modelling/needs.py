@@ -2,5 +2,7 @@
 
 from typing import Literal
 
-Need = Literal["names", "words", "mention_words", "entity_vectors", "transe", "triples", "links"]
+Need = Literal[
+    "names", "words", "mention_words", "entity_vectors", "transe", "triples", "links", "encoder"
+]
 """The entities are always there. So are the names when linking, but in training only if needed."""

@@ -26,6 +26,7 @@ VECTORS = (
     t.NODE_VECTORS,
     t.RELATION_VECTORS,
     t.EMBEDDINGS,
+    interim.CONTEXT_ENCODER,
     interim.NAME_ENCODER,
     interim.NAME_FEATURES,
     interim.NAME_VECTORS,

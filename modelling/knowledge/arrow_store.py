@@ -22,6 +22,7 @@ from modelling.data.indices import take_or
 from modelling.data.ragged import expand
 from modelling.knowledge.alias_uses import alias_uses
 from modelling.knowledge.edges import EdgeIndex
+from modelling.knowledge.feature_vectors import FeatureVectors
 from modelling.knowledge.link_counts import counts_without
 from modelling.knowledge.link_table import LinkVectors
 from modelling.knowledge.name_index import NameIndex
@@ -50,6 +51,7 @@ TABLE_OF_NEED: dict[Need, str] = {
     "transe": "node_vectors",
     "triples": "triples",
     "links": "link_vectors",
+    "encoder": "context_encoder",
 }
 """The table whose presence shows that a store has each part."""
 _PROPERTY_OF_NEED = {"names": "_name_index", "triples": "_edge_index"}
@@ -407,6 +409,11 @@ class ArrowStore(KnowledgeStore):
         """The tables `term_vectors` and `link_vectors`."""
         tables = self._read("term_vectors"), self._read("link_vectors")
         return LinkVectors(*tables, self._entities["entity"])
+
+    @cached_property
+    def encoder(self) -> FeatureVectors:
+        """The table `context_encoder`."""
+        return FeatureVectors(self._read("context_encoder"))
 
     @cached_property
     def transe(self) -> TransEVectors:

@@ -17,6 +17,7 @@ import pyarrow as pa
 
 from kgel_common.arrays import Ints
 from modelling.data.corpus import Corpus
+from modelling.knowledge.feature_vectors import FeatureVectors
 from modelling.knowledge.link_table import LinkVectors
 from modelling.knowledge.vector_table import TransEVectors, VectorTable
 from modelling.needs import Need
@@ -277,6 +278,11 @@ class KnowledgeStore(ABC):
     @abstractmethod
     def links(self) -> LinkVectors:
         """The contexts of the entities' incoming links, which only a wiki's store has."""
+
+    @property
+    @abstractmethod
+    def encoder(self) -> FeatureVectors:
+        """The vectors of the context encoder, which only a wiki's links can train."""
 
     @abstractmethod
     def name_encoder(self) -> EncoderTables:

@@ -237,6 +237,13 @@ NAME_VECTORS = table(
     VECTOR,
     key="name",
 )
+CONTEXT_ENCODER = table(
+    "context_encoder",
+    "The context encoder's vectors of tokens, entities, types and the words of names.",
+    Column("feature", "BIGINT", "The feature's kind and a hash of its spelling, as one number."),
+    VECTOR,
+    key="feature",
+)
 CURVE = table(
     "curve",
     "A linker's training, by epoch.",

@@ -111,7 +111,7 @@ class Project:
 
     @property
     def resolver(self) -> str:
-        """The stage whose redirects resolve labels. Mappings also cover titles that are no entity."""
+        """The stage whose redirects resolve labels. Mappings cover more than the entities."""
         return "mappings" if self.mapping.has_source else "entities"
 
     @property

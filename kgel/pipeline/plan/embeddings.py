@@ -76,6 +76,23 @@ class VectorStages:
         )
         return [self._add((settings, model.type_words), stage)]
 
+    def context_encoder(self, model: Model, name: str) -> list[str]:
+        """Provide the encoder of contexts and entities."""
+        if folder := self._project.start_from:
+            return [self._add("encoder", part_stage(folder, "context_encoder", "embeddings"))]
+        if not self._project.wiki:
+            return []
+        stage = Stage(
+            kind="context_encoder",
+            name="context_encoder",
+            dag="embeddings",
+            doc="Train the encoder of contexts and entities on the wiki's links.",
+            inputs={"pages": "pages", "links": "page_links", "entities": "entities"},
+            timeout="training",
+            uses_gpu=True,
+        )
+        return [self._add("encoder", stage)]
+
     def transe(self, model: Model, name: str) -> list[str]:
         """Provide TransE's vectors."""
         settings = self._project.transe_of(model)

@@ -24,6 +24,7 @@ def linking_stages(project: Project, vectors: VectorStages) -> Iterator[Stage]:
         "entity_vectors": vectors.entity_vectors,
         "mention_words": vectors.mention_words,
         "transe": vectors.transe,
+        "encoder": vectors.context_encoder,
         "triples": lambda model, name: ["triples"] if project.has_triples_stage else [],
         "links": lambda model, name: ["link_vectors"] if project.has_link_vectors else [],
     }

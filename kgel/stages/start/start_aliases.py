@@ -12,7 +12,7 @@ from warehouse.sql import scratch
 from warehouse.store.artifacts import Artifact
 
 MOST_WORTH = 8
-"""The most labels that a name's old uses count for beside new ones, which are of the user's kind."""
+"""The most labels that a name's old uses count for beside new ones, which are more apt."""
 UNCHANGED = (interim.POPULARITY, interim.WORD_SYNONYMS, interim.NAME_WORDS, *interim.FROM_LINKS)
 _ALIASES = f"""
     WITH uses AS (FROM all_uses SEMI JOIN entities USING (entity)),

@@ -17,6 +17,7 @@ TABLES_OF_PART = {
     "triples": (t.TRIPLES,),
     "detector": interim.DETECTOR,
     "link_vectors": (interim.TERM_VECTORS, interim.LINK_VECTORS),
+    "context_encoder": (interim.CONTEXT_ENCODER,),
     "word_vectors": (t.WORD_VECTORS,),
 }
 NEVER_ABSENT = (interim.REDIRECTS, t.TRIPLES)

@@ -54,5 +54,6 @@ class BestConfig(LinkerConfig):
 
     @property
     def optional_needs(self) -> set[Need]:
-        """The popularity that comes with the names, the graph, TransE and the link vectors."""
-        return {"names", "triples", "transe", "links"}
+        """The names' popularity, the graph, TransE, and what a wiki's links give."""
+        needs: set[Need] = {"names", "triples", "transe", "links"}
+        return needs if "encoder" in self.without else needs | {"encoder"}

@@ -1,21 +1,27 @@
 """Link a batch: score its candidates round by round, then ask whether any of them is right."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from inspect import signature
 from pkgutil import resolve_name
 
 import numpy as np
+from scipy import sparse
 
 from kgel_common.arrays import Floats
+from modelling.candidates.belief import doubted
 from modelling.data.mlp import NamedMlp, sigmoid
 from modelling.data.predictions import Predictions
 from modelling.data.ragged import softmax
 from modelling.linkers.best.batch import Batch, Posterior
+from modelling.linkers.best.calibration import recalibrated
 from modelling.linkers.best.formula import feature_weights
 from modelling.linkers.best.networks import Networks
 from modelling.linkers.best.registry import all_inputs, feature_groups, group_of
+
+LEAST_BELIEF = 0.1
+"""The context can make up for a poor likeness, but not for a definition that says otherwise."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,32 @@ class RoundInputs:
         return weights[self.posterior.batch.candidate_mention] * self.features
 
 
+@dataclass(frozen=True)
+class ListSummary:
+    """What the networks that judge a whole list read."""
+
+    last: RoundInputs
+    posterior: Posterior
+    """The last round's inputs, and its result."""
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        """Return the named gate inputs, features and NIL inputs, [mentions, names]."""
+        missing = [name for name in names if name not in self._columns]
+        self._columns.update(zip(missing, compute(missing, self.posterior).T, strict=True))
+        return np.array([self._columns[name] for name in names], np.float32).T
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        """A feature enters as its mean over the mention's candidates, weighted by the posterior."""
+        batch = self.posterior.batch
+        weights = self.posterior.of_candidate.astype(np.float32)
+        cells = (weights, np.arange(batch.candidate_count), batch.corpus.offsets)
+        shape = (batch.mention_count, batch.candidate_count)
+        means = sparse.csr_array(cells, shape) @ self.last.features
+        names = [*self.last.gate_input_names, *self.last.feature_names]
+        return dict(zip(names, [*self.last.gate_inputs.T, *means.T], strict=True))
+
+
 def predict(networks: Networks, batch: Batch, nil_share: float) -> Predictions:
     """Return the predictions for a batch. `nil_share` is the prior probability of NIL."""
     posterior = Posterior(batch, batch.prior)
@@ -54,37 +86,35 @@ def predict(networks: Networks, batch: Batch, nil_share: float) -> Predictions:
         weighted = inputs.weighted_features(gate)
         posterior = posterior_from(weighted, batch)
 
-    nil_probability = np.zeros(batch.mention_count)
-    if networks.nil and nil_share:
-        nil_probability = _nil_probability(networks.nil, inputs, posterior, nil_share)
-        nil_probability *= batch.has_sure_find
-    return Predictions(
-        lists=batch.corpus.lists,
+    summary = ListSummary(inputs, posterior)
+    predictions = replace(
+        decided(summary, networks.nil, nil_share),
         score=_scores(weighted),
-        probability=posterior.of_candidate * (1 - nil_probability[batch.candidate_mention]),
-        nil_probability=nil_probability,
         group_scores=_group_scores(weighted, inputs.feature_names),
     )
+    if not networks.confidence:
+        return predictions
+    correction = networks.confidence.mlp.output(summary.columns(networks.confidence.inputs))
+    return recalibrated(predictions, correction[:, 0])
+
+
+def decided(summary: ListSummary, classifier: NamedMlp | None, nil_share: float) -> Predictions:
+    """Return the last posterior, less the chance that a list lacks the right entity."""
+    batch = summary.posterior.batch
+    nil_probability = np.zeros(batch.mention_count)
+    if classifier and nil_share:
+        log_ratio = classifier.mlp.output(summary.columns(classifier.inputs))[:, 0]
+        log_odds = log_ratio.astype(np.float64) + np.log(nil_share / (1 - nil_share))
+        nil_probability = sigmoid(log_odds) * batch.has_sure_find
+    posterior = summary.posterior.of_candidate
+    probability = posterior * (1 - nil_probability[batch.candidate_mention])
+    predictions = Predictions(batch.corpus.lists, posterior, probability, nil_probability)
+    return doubted(predictions, batch.corpus, LEAST_BELIEF)
 
 
 def posterior_from(weighted_features: Floats, batch: Batch) -> Posterior:
     """Return the softmax of the scores within each mention's list."""
     return Posterior(batch, softmax(_scores(weighted_features), batch.candidate_mention))
-
-
-def nil_classifier_inputs(names: Sequence[str], last: RoundInputs, posterior: Posterior) -> Floats:
-    """Return the named inputs of the NIL classifier, [mentions, names].
-
-    `last` and `posterior` are the last round's inputs and result. A feature enters as its mean over
-    the mention's candidates, weighted by that posterior.
-    """
-    batch = posterior.batch
-    columns = dict(zip(last.gate_input_names, last.gate_inputs.T, strict=True))
-    for name, feature in zip(last.feature_names, last.features.T, strict=True):
-        columns[name] = batch.sum_by_mention(posterior.of_candidate * feature)
-    others = [name for name in names if name not in columns]
-    columns.update(zip(others, compute(others, posterior).T, strict=True))
-    return np.array([columns[name] for name in names], np.float32).T
 
 
 def compute(names: Sequence[str], posterior: Posterior) -> Floats:
@@ -127,13 +157,3 @@ def _group_scores(weighted_features: Floats, names: Sequence[str]) -> dict[str, 
     column_group = np.array([group_of(name) for name in names])
     groups = [group for group in feature_groups() if group in column_group]
     return {group: weighted_features[:, column_group == group].sum(axis=1) for group in groups}
-
-
-def _nil_probability(
-    classifier: NamedMlp, last: RoundInputs, posterior: Posterior, nil_share: float
-) -> np.ndarray:
-    """Return the probability that none of a mention's candidates is right, [mentions]."""
-    inputs = nil_classifier_inputs(classifier.inputs, last, posterior)
-    log_likelihood_ratio = classifier.mlp.output(inputs)[:, 0].astype(np.float64)
-    log_odds = log_likelihood_ratio + np.log(nil_share / (1 - nil_share))
-    return sigmoid(log_odds)

@@ -1,7 +1,6 @@
 """The `best` linker, behind the interface that all linkers have."""
 
 from kgel_common.errors import ModelError
-from modelling.candidates.belief import doubted
 from modelling.data.corpus import Corpus
 from modelling.data.predictions import Predictions
 from modelling.data.weights import Weights
@@ -16,8 +15,6 @@ from modelling.training.data import TrainingData
 
 IDF_KEY = "rarity"
 """Where a model's metadata has the IDF of terms."""
-LEAST_BELIEF = 0.1
-"""The context can make up for a poor likeness, but not for a definition that says otherwise."""
 
 
 class Best(LinkerModel):
@@ -36,10 +33,14 @@ class Best(LinkerModel):
         super().__init__(config, knowledge, seed, device)
 
     def fit(self, data: TrainingData) -> TrainingResult:
-        """Learn the IDF of terms and train the networks."""
+        """Learn the IDF of terms and train the networks, or go on from those of `data.start`."""
         from modelling.linkers.best.training.procedure import Procedure  # Only this needs torch.
 
-        procedure = Procedure(self.config, self.knowledge, self.seed)
+        start = None
+        if data.start:
+            self.load(*data.start)
+            start = self.networks, self.idf
+        procedure = Procedure(self.config, self.knowledge, self.seed, start)
         self.networks, self.idf, curve = procedure.run(data)
         return TrainingResult(self.networks.to_weights(), curve, len(curve), {IDF_KEY: self.idf})
 
@@ -56,8 +57,7 @@ class Best(LinkerModel):
 
     def predict(self, corpus: Corpus) -> Predictions:
         """Score every candidate, and give each mention a probability of being NIL."""
-        predictions = inference.predict(self.networks, self.batch(corpus), self.config.nil_share)
-        return doubted(predictions, corpus, LEAST_BELIEF)
+        return inference.predict(self.networks, self.batch(corpus), self.config.nil_share)
 
     def batch(self, corpus: Corpus) -> Batch:
         """Return a corpus as this model's features see it."""

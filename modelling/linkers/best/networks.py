@@ -7,7 +7,7 @@ For the gating network of round 0, the arrays are:
     round00:output_weight:title.near    [hidden], for each feature
     round00:output_bias:title.near      [1], for each feature
 
-The NIL classifier, `nil`, has the same form. The inputs and outputs of `entity_type` are the
+`nil` and `confidence` have the same form. The inputs and outputs of `entity_type` are the
 dimensions of word vectors, so it has four whole arrays.
 """
 
@@ -19,6 +19,8 @@ from modelling.data.mlp import Mlp, NamedMlp
 from modelling.data.weights import Weights, joined, split
 
 ROUND_PREFIX = "round"
+JUDGES = ("nil", "confidence")
+"""The networks that judge a whole list after the last round."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,12 @@ class Networks:
     """For each round, its gating network: from gate inputs to the features' weights."""
     nil: NamedMlp | None = None
     """The NIL classifier. A model that was trained with a `nil_share` of 0 has none."""
+    confidence: NamedMlp | None = None
+    """Corrects the log odds that a link is right. A model of format 2 has none."""
 
     def input_names(self) -> set[str]:
         """Return the names of the features, gate inputs and NIL inputs that the networks read."""
-        names = set(self.nil.inputs) if self.nil else set()
+        names = {name for judge in (self.nil, self.confidence) if judge for name in judge.inputs}
         for gate in self.gates:
             names.update(gate.inputs, gate.outputs)
         return names
@@ -46,6 +50,8 @@ class Networks:
             parts[f"{ROUND_PREFIX}{number:02}"] = gate.to_weights()
         if self.nil:
             parts["nil"] = self.nil.to_weights()
+        if self.confidence:
+            parts["confidence"] = self.confidence.to_weights()
         return joined(parts)
 
     @classmethod
@@ -53,8 +59,9 @@ class Networks:
         """Return the networks that `to_weights` took apart."""
         parts = split(weights)
         rounds = sorted(name for name in parts if name.startswith(ROUND_PREFIX))
+        judges = {name: NamedMlp.from_weights(parts[name]) for name in JUDGES if name in parts}
         return cls(
             entity_type=Mlp(**parts["entity_type"]),
             gates=[NamedMlp.from_weights(parts[name]) for name in rounds],
-            nil=NamedMlp.from_weights(parts["nil"]) if "nil" in parts else None,
+            **judges,
         )

@@ -3,8 +3,10 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from modelling.data.ragged import ranks
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
 from modelling.linkers.best.features.name import covered
+from modelling.linkers.best.features.prior import LOG_PRIOR_SCALE
 
 CANDIDATE_COUNT_SCALE = 2
 """Brings the log of a list's length, which is seldom over 50, to between 0 and 2."""
@@ -15,6 +17,18 @@ BARE_ID = r"^\S*\d\S*$"
 def top_posterior(batch: Batch, posterior: Posterior) -> np.ndarray:
     """Return the highest posterior in the mention's list."""
     return batch.max_by_mention(posterior.of_candidate)
+
+
+def runner_up(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the second highest posterior in the mention's list."""
+    is_top = ranks(batch.candidate_mention, -posterior.of_candidate) == 0
+    return batch.max_by_mention(posterior.of_candidate * ~is_top)
+
+
+def top_popularity(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the log of the popularity that the mention's entity is expected to have."""
+    logs = np.log(batch.knowledge.popularity(batch.entities.rows))[batch.candidate_entity]
+    return batch.sum_by_mention(posterior.of_candidate * logs) / LOG_PRIOR_SCALE
 
 
 def candidate_count(batch: Batch) -> np.ndarray:

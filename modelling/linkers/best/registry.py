@@ -24,6 +24,7 @@ FEATURES: Registry = {
     "likeness.name": "modelling.linkers.best.features.likeness:name",
     "likeness.in_text": "modelling.linkers.best.features.likeness:in_text",
     "kind.fit": "modelling.linkers.best.features.entity_type:fit",
+    "kind.types": "modelling.linkers.best.features.entity_type:listed_types",
     "title.found": "modelling.linkers.best.features.title:found",
     "title.whole": "modelling.linkers.best.features.title:whole",
     "title.missing": "modelling.linkers.best.features.title:missing",
@@ -48,6 +49,7 @@ FEATURES: Registry = {
     "links.near": "modelling.linkers.best.features.links:near",
     "links.block": "modelling.linkers.best.features.links:block",
     "links.adjacent": "modelling.linkers.best.features.links:adjacent",
+    "encoder.fit": "modelling.linkers.best.features.encoder:fit",
     "coreference.same": "modelling.linkers.best.features.coreference:same",
     "coreference.longer": "modelling.linkers.best.features.coreference:longer",
     "coreference.prior": "modelling.linkers.best.features.coreference:against_prior",
@@ -77,6 +79,8 @@ GATE_INPUTS: Registry = {
 
 NIL_INPUTS: Registry = {
     "top_posterior": "modelling.linkers.best.nil_inputs:top_posterior",
+    "runner_up": "modelling.linkers.best.nil_inputs:runner_up",
+    "top_popularity": "modelling.linkers.best.nil_inputs:top_popularity",
     "candidate_count": "modelling.linkers.best.nil_inputs:candidate_count",
     "name_match": "modelling.linkers.best.nil_inputs:name_match",
     "any_name_match": "modelling.linkers.best.nil_inputs:any_name_match",

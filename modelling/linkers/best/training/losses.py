@@ -1,6 +1,10 @@
-"""The training examples and the loss of each of the three kinds of network."""
+"""The training examples and the loss of each of the four kinds of network.
 
-from collections.abc import Sequence
+Each `fit` function takes a `start`: a network to go on from, or None. Its penalty then holds the
+weights near those, where it would else hold them near 0.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +17,17 @@ from kgel_common.errors import ModelError
 from modelling.data.corpus import Corpus
 from modelling.data.indices import take_or
 from modelling.data.mlp import Mlp, NamedMlp
+from modelling.data.predictions import Predictions
 from modelling.data.ragged import ranks
-from modelling.linkers.best.batch import Batch, Posterior
+from modelling.linkers.best.batch import Batch
+from modelling.linkers.best.calibration import top_log_odds
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.features.entity_type import context_vectors, type_vectors
 from modelling.linkers.best.features.prior import MIN_PRIOR
 from modelling.linkers.best.formula import feature_weights
-from modelling.linkers.best.inference import RoundInputs, nil_classifier_inputs
+from modelling.linkers.best.inference import ListSummary, RoundInputs
 from modelling.linkers.best.registry import NIL_INPUTS
-from modelling.training.fit_mlp import Hyperparameters, fit_mlp
+from modelling.training.fit_mlp import Hyperparameters, as_tensors, fit_mlp
 
 HIDDEN_UNITS = 16
 """Of a gating network and of the NIL classifier. So few cannot learn a corpus by heart."""
@@ -37,10 +43,13 @@ ENTITY_TYPE = Hyperparameters(
     hidden_units=64, epochs=12, learning_rate=0.01, batch_size=256, weight_decay=2e-5
 )
 """The entity type network reads word vectors, so it is wider, and decay holds it back."""
+ENTITY_TYPE_TUNING = replace(ENTITY_TYPE, learning_rate=0.003, weight_decay=1e-3)
+START_PENALTY = 1.0
+"""How much more firmly a network is held near its start than a new one is held near 0."""
 
 
 def fit_gate(
-    copies: Sequence[RoundInputs], config: BestConfig, seed: int
+    copies: Sequence[RoundInputs], config: BestConfig, seed: int, start: NamedMlp | None
 ) -> tuple[NamedMlp, float]:
     """Return one round's gating network and its loss, from that round's inputs on each copy."""
     examples = []
@@ -49,84 +58,132 @@ def fit_gate(
         mentions, lists = _training_lists(posterior.batch.corpus, posterior.of_candidate)
         examples.append((inputs.gate_inputs[mentions], inputs.features[lists], lists < 0))
     gate_inputs, features, is_padding = _concatenated(examples)
-    if not len(gate_inputs):
+    if not len(gate_inputs) and not start:
         raise ModelError("no training mention has both its gold entity and another as candidates")
+    distance = _distance_from(start)
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
         weights = feature_weights(network, gate_inputs[rows])
         scores = _dot_products(features[rows], weights).masked_fill(is_padding[rows], -torch.inf)
         penalty = WEIGHT_PENALTY * weights.square().mean()
-        penalty += GATE_PENALTY * _squared_norm(network) / len(gate_inputs)
+        penalty += GATE_PENALTY * distance(network) / len(gate_inputs)
         return _negative_log_likelihood(scores) + penalty
 
     input_names = copies[0].gate_input_names
     feature_names = copies[0].feature_names
     settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
-    network, last_loss = fit_mlp(
-        loss, len(gate_inputs), len(input_names), len(feature_names), settings, seed
-    )
+    shape = len(gate_inputs), len(input_names), len(feature_names)
+    network, last_loss = fit_mlp(loss, *shape, settings, seed, start.mlp if start else None)
     return NamedMlp(network, input_names, feature_names), last_loss
 
 
-def fit_entity_type(batches: Sequence[Batch], masks: Sequence[np.ndarray], seed: int) -> Mlp:
-    """Return an entity type network, trained on the mentions that each batch's mask picks.
+class TypeExamples:
+    """The lists that entity type networks learn from. Their vectors are in half precision."""
 
-    It is trained to rank candidates with the log of the prior as the only other evidence.
-    """
-    examples = []
-    earlier_candidates = 0
-    for batch, is_picked in zip(batches, masks, strict=True):
-        mentions, lists = _training_lists(batch.corpus, batch.prior, is_picked)
-        log_prior = take_or(np.log(batch.prior + MIN_PRIOR).astype(np.float32), lists, -np.inf)
-        contexts = context_vectors(batch)[mentions]
-        examples.append((contexts, lists + earlier_candidates, log_prior, type_vectors(batch)))
-        earlier_candidates += batch.candidate_count
-    all_contexts, all_lists, log_priors, types = _concatenated(examples)
+    def __init__(self, batches: Sequence[Batch], folds: Sequence[Ints]) -> None:
+        examples = []
+        earlier_candidates = 0
+        for batch, fold in zip(batches, folds, strict=True):
+            mentions, lists = _training_lists(batch.corpus, batch.prior)
+            log_prior = take_or(np.log(batch.prior + MIN_PRIOR).astype(np.float32), lists, -np.inf)
+            used, index = np.unique(lists, return_inverse=True)
+            contexts = context_vectors(batch)[mentions].astype(np.float16)
+            types = type_vectors(batch)[used].astype(np.float16)  # Padding reads the last, in vain.
+            examples.append(
+                (fold[mentions], contexts, index + earlier_candidates, log_prior, types)
+            )
+            earlier_candidates += len(used)
+            batch.free_texts()
+        self._fold, self._contexts, self._lists, self._log_priors, self._types = _concatenated(
+            examples
+        )
 
-    def loss(network: Mlp, rows: Tensor) -> Tensor:
-        wanted = network.hidden(all_contexts[rows]) @ network.output_weight
-        fits = _dot_products(types[all_lists[rows]], wanted)
-        return _negative_log_likelihood(fits + log_priors[rows])
+    def fit(self, seed: int, start: Mlp | None, left_out: int | None = None) -> Mlp:
+        """Return an entity type network that is trained on all the folds but one, or on all.
 
-    count, inputs = all_contexts.shape
-    network, _ = fit_mlp(loss, count, inputs, types.shape[1], ENTITY_TYPE, seed)
-    return network
+        It is trained to rank candidates with the log of the prior as the only other evidence.
+        """
+        picked = (self._fold != (-1 if left_out is None else left_out)).nonzero()[:, 0]
+
+        def loss(network: Mlp, rows: Tensor) -> Tensor:
+            rows = picked[rows]
+            wanted = network.hidden(self._contexts[rows].float()) @ network.output_weight
+            fits = _dot_products(self._types[self._lists[rows]].float(), wanted)
+            return _negative_log_likelihood(fits + self._log_priors[rows])
+
+        shape = len(picked), self._contexts.shape[1], self._types.shape[1]
+        settings = ENTITY_TYPE_TUNING if start else ENTITY_TYPE
+        return fit_mlp(loss, *shape, settings, seed, start)[0]
 
 
 def fit_nil_classifier(
-    copies: Sequence[tuple[RoundInputs, Posterior]], config: BestConfig, seed: int
+    copies: Sequence[ListSummary], config: BestConfig, seed: int, start: NamedMlp | None
 ) -> NamedMlp:
     """Return the NIL classifier, from the last round's inputs and result on each copy.
 
     Its output is a log likelihood ratio: the log odds of NIL, less those in its training data.
     """
-    first_inputs, _ = copies[0]
-    names = sorted([*first_inputs.gate_input_names, *first_inputs.feature_names, *NIL_INPUTS])
+    names = start.inputs if start else _summary_names(copies[0])
     examples = []
-    for last, posterior in copies:
-        corpus = posterior.batch.corpus
-        is_judged = posterior.batch.has_sure_find
-        lacks_gold = posterior.batch.sum_by_mention(corpus.is_gold) == 0
-        rows = nil_classifier_inputs(names, last, posterior)
-        examples.append((rows[is_judged], lacks_gold[is_judged].astype(np.float32)))
+    for summary in copies:
+        batch = summary.posterior.batch
+        lacks_gold = batch.sum_by_mention(batch.corpus.is_gold) == 0
+        examples.append(
+            (summary.columns(names)[batch.has_sure_find], lacks_gold[batch.has_sure_find])
+        )
     inputs, is_nil = _concatenated(examples)
-
-    def loss(network: Mlp, rows: Tensor) -> Tensor:
-        logits = network.output(inputs[rows])[:, 0]
-        penalty = _squared_norm(network) / len(inputs)
-        return functional.binary_cross_entropy_with_logits(logits, is_nil[rows]) + penalty
-
-    settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
-    network, _ = fit_mlp(loss, len(inputs), len(names), 1, settings, seed)
     nil_count = is_nil.sum().item()
     training_odds = (nil_count + 1) / (len(is_nil) - nil_count + 1)  # With add-one smoothing.
-    bias = network.output_bias - np.float32(np.log(training_odds))
-    return NamedMlp(replace(network, output_bias=bias), names, ["nil"])
+    offsets = torch.full(is_nil.shape, np.log(training_odds))
+    network = _fit_classifier(inputs, offsets, is_nil, config, seed, start)
+    return NamedMlp(network, names, ["nil"])
 
 
-def _training_lists(
-    corpus: Corpus, probability: np.ndarray, is_picked: np.ndarray | bool = True
-) -> tuple[np.ndarray, Ints]:
+def fit_confidence(
+    copies: Sequence[tuple[ListSummary, Predictions]],
+    config: BestConfig,
+    seed: int,
+    start: NamedMlp | None,
+) -> NamedMlp:
+    """Return the network whose output, added to a link's log odds, calibrates them."""
+    names = start.inputs if start else _summary_names(copies[0][0])
+    examples = []
+    for summary, predictions in copies:
+        is_linked = predictions.winner >= 0
+        log_odds = top_log_odds(predictions).astype(np.float32)
+        is_right = summary.posterior.batch.corpus.is_gold[predictions.winner[is_linked]]
+        examples.append((summary.columns(names)[is_linked], log_odds[is_linked], is_right))
+    inputs, offsets, labels = _concatenated(examples)
+    network = _fit_classifier(inputs, offsets, labels, config, seed, start)
+    return NamedMlp(network, names, ["right"])
+
+
+def _fit_classifier(
+    inputs: Tensor,
+    offsets: Tensor,
+    labels: Tensor,
+    config: BestConfig,
+    seed: int,
+    start: NamedMlp | None,
+) -> Mlp:
+    """Return a network whose output plus each example's offset is the log odds of its label."""
+    distance = _distance_from(start)
+
+    def loss(network: Mlp, rows: Tensor) -> Tensor:
+        log_odds = network.output(inputs[rows])[:, 0] + offsets[rows]
+        penalty = distance(network) / len(inputs)
+        return functional.binary_cross_entropy_with_logits(log_odds, labels[rows].float()) + penalty
+
+    settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
+    count, width = inputs.shape
+    return fit_mlp(loss, count, width, 1, settings, seed, start.mlp if start else None)[0]
+
+
+def _summary_names(summary: ListSummary) -> list[str]:
+    return sorted([*summary.last.gate_input_names, *summary.last.feature_names, *NIL_INPUTS])
+
+
+def _training_lists(corpus: Corpus, probability: np.ndarray) -> tuple[np.ndarray, Ints]:
     """Return a mask of the mentions with a choice to learn from, and a list for each of those.
 
     The lists are [lists, 1 + HARD_NEGATIVES]: the gold candidate, then the others by falling
@@ -134,7 +191,7 @@ def _training_lists(
     """
     mention = corpus.lists.mention
     has_gold = np.bincount(mention, corpus.is_gold, len(corpus)) > 0
-    is_used = has_gold & (np.diff(corpus.offsets) > 1) & is_picked
+    is_used = has_gold & (np.diff(corpus.offsets) > 1)
 
     place = ranks(mention, ~corpus.is_gold, -probability)
     listed = np.flatnonzero(place <= HARD_NEGATIVES)
@@ -143,9 +200,19 @@ def _training_lists(
     return is_used, lists[is_used]
 
 
-def _squared_norm(network: Mlp) -> Tensor:
-    """Return the cost of a Gaussian prior on the weights, which all the examples share."""
-    return network.hidden_weight.square().sum() + network.output_weight.square().sum()
+def _distance_from(start: NamedMlp | None) -> Callable[[Mlp], Tensor]:
+    """Return the cost of a Gaussian prior on a network's weights, which all the examples share."""
+    if not start:
+        return lambda network: _squares(network.hidden_weight, network.output_weight)
+    centre = vars(as_tensors(start.mlp))
+    return lambda network: (
+        START_PENALTY
+        * _squares(*(weights - centre[name] for name, weights in vars(network).items()))
+    )
+
+
+def _squares(*weights: Tensor) -> Tensor:
+    return torch.stack([tensor.square().sum() for tensor in weights]).sum()
 
 
 def _concatenated(examples: Sequence[tuple[np.ndarray, ...]]) -> list[Tensor]:
