@@ -41,6 +41,8 @@ from modelling.training.data import TrainingData
 
 VECTOR_GROUPS: tuple[Need, ...] = ("transe", "links", "encoder")
 """The feature groups that read the part of the knowledge store of the same name."""
+MOST_AUGMENTED_MENTIONS = 10_000
+"""In the copies of one augmentation. More cost memory, and teach the small gate nothing new."""
 
 Idf = dict[str, float]
 
@@ -109,21 +111,26 @@ class Procedure:
         idf: Idf,
         type_networks: Sequence[Mlp],
     ) -> Iterator[Copy]:
-        """Yield each corpus with each augmentation."""
-        for augmentation, (corpus, fold) in product(
-            augmentations, zip(corpora, folds, strict=False)
-        ):
-            if corpus is not None:
-                batch = Batch(
-                    augment(corpus, augmentation, self._random),
-                    self._knowledge,
-                    idf,
-                    type_networks=type_networks,
-                    without=self._config.without,
-                    mention_fold=fold,
-                    edge_share=augmentation.edge_share,
-                )
-                yield Copy(augmentation, batch)
+        """Yield each corpus with each augmentation. Of large ones, each draws its own sample."""
+        present = [
+            (one, fold) for one, fold in zip(corpora, folds, strict=False) if one is not None
+        ]
+        share = MOST_AUGMENTED_MENTIONS / max(sum(len(corpus) for corpus, _ in present), 1)
+        for augmentation, (corpus, fold) in product(augmentations, present):
+            if share < 1 and augmentation != Augmentation():
+                is_drawn = self._random.random(len(corpus.documents)) < share
+                fold = fold[is_drawn[corpus.document]]
+                corpus = corpus.of_documents(is_drawn)
+            batch = Batch(
+                augment(corpus, augmentation, self._random),
+                self._knowledge,
+                idf,
+                type_networks=type_networks,
+                without=self._config.without,
+                mention_fold=fold,
+                edge_share=augmentation.edge_share,
+            )
+            yield Copy(augmentation, batch)
 
     def _as_short_texts(self, corpus: Corpus, idf: Idf, entity_type: Mlp) -> Copy:
         """Return one more copy of a corpus, in which its names stand without their context."""
