@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kgel_common.arrays import Ints
 from modelling.data.indices import firsts, numbered, pair_keys
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.inflection import BaseForms
@@ -25,6 +26,8 @@ from modelling.text.tokeniser import words_of_column
 WORD_COUNTS = ("texts", "uses", "lower", "capital", "names")
 """The texts that have a word; its uses, in all and by chosen case; and the names that have it."""
 CUE_COUNTS = ("found", "marked")
+PLACES_IN_NAMES = ("opens_name", "closes_name")
+"""Two cues that count the knowledge base's names in place of texts, so they need no labels."""
 TOTAL = ""
 """The word whose row has the counts of all words."""
 ENOUGH_TEXTS = 2000
@@ -124,16 +127,34 @@ def words_in_texts(layout: Layout) -> pa.Table:
 
 def words_in_names(names: Sequence[str], sign: int = 1) -> pa.Table:
     """Return the rows of a table of words that some names give, or with `sign` -1 take away."""
-    _, word, spellings = words_of_column(pa.chunked_array([names], pa.string()))
-    keys, key_of_spelling = numbered(normalise(spellings))
-    counts = np.bincount(key_of_spelling[word], minlength=len(keys))
+    _, key, keys = _keys_in(names)
+    counts = np.bincount(key, minlength=len(keys))
     return _word_rows(keys, {"names": sign * counts})
+
+
+def places_in_names(names: Sequence[str], sign: int = 1) -> pa.Table:
+    """Return the rows of PLACES_IN_NAMES that some names give, or with `sign` -1 take away.
+
+    A name with a comma does not count, since it may be inverted, as `Anemia, Hemolytic` is.
+    """
+    name, key, keys = _keys_in([name for name in names if "," not in name])
+    found = sign * np.bincount(key, minlength=len(keys))
+    is_at_place = np.diff(name, prepend=-1) != 0, np.diff(name, append=-1) != 0
+    return pa.concat_tables(
+        cue_rows(place, keys, found, sign * np.bincount(key, is_marked, len(keys)))
+        for place, is_marked in zip(PLACES_IN_NAMES, is_at_place, strict=True)
+    )
+
+
+def knowledge_base_names(knowledge: KnowledgeStore) -> Iterable[list[str]]:
+    """Yield the aliases and the entities' own names, in batches."""
+    yield from knowledge.scan_aliases()
+    yield from (batch["name"].to_pylist() for batch in knowledge.scan_entities("name"))
 
 
 def knowledge_base_words(knowledge: KnowledgeStore, text_count: int) -> Iterable[pa.Table]:
     """Yield the rows of a table of words that a knowledge base gives, beside so many texts."""
-    own_names = (batch["name"].to_pylist() for batch in knowledge.scan_entities("name"))
-    yield from map(words_in_names, chain(knowledge.scan_aliases(), own_names))
+    yield from map(words_in_names, knowledge_base_names(knowledge))
     yield words_in_texts(Layout(stand_in_texts(knowledge, text_count)))
 
 
@@ -156,6 +177,13 @@ def summed(parts: Sequence[pa.Table], keys: list[str], counts: Sequence[str]) ->
     groups = pa.concat_tables(parts).group_by(keys, use_threads=False)
     sums = groups.aggregate([(name, "sum") for name in counts])
     return sums.rename_columns({f"{name}_sum": name for name in counts}).select([*keys, *counts])
+
+
+def _keys_in(names: Sequence[str]) -> tuple[Ints, Ints, list[str]]:
+    """Return what `words_of_column` does, for normalised words."""
+    name, word, spellings = words_of_column(pa.chunked_array([names], pa.string()))
+    keys, key_of_spelling = numbered(normalise(spellings))
+    return name, key_of_spelling[word], keys
 
 
 def _word_rows(words: Sequence[str], counts: dict[str, np.ndarray]) -> pa.Table:

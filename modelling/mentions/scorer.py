@@ -51,7 +51,11 @@ class Scorer:
         return columns | relatedness(proposals, guess, subjects) if self.is_from_wiki else columns
 
     def probabilities(self, proposals: Proposals) -> np.ndarray:
-        """Return each proposal's probability, [proposals]."""
+        """Return each proposal's probability, [proposals].
+
+        Two corrections, UNTRIED_NAME_BONUS and `_subject_floor`, are set by hand. They make up for
+        how users' texts and wishes differ from the labels, so the labels cannot teach them.
+        """
         guess = FirstGuess(proposals, self.lower_case_share)
         if not self.network:
             return sigmoid(guess.scores)
@@ -59,14 +63,11 @@ class Scorer:
         inputs = np.array([columns[name] for name in self.network.inputs], np.float32).T
         scores = guess.scores + self.network.mlp.output(inputs)[:, 0]
         if self.has_common_nouns:
-            is_untried = (guess.scores > 0) & (columns["cue.name_found"] == 0)
-            scores += UNTRIED_NAME_BONUS * is_untried
+            scores += UNTRIED_NAME_BONUS * _is_untried(guess)
         probability = sigmoid(scores)
         if not self.is_from_wiki:
             return probability
-        # Editors seldom link a sentence's subject, but users want it linked like any other name.
-        floor = _opens_with_proper_name(proposals, guess) * sigmoid(guess.scores)
-        return _by_first_use(proposals, np.maximum(probability, floor))
+        return _by_first_use(proposals, np.maximum(probability, _subject_floor(proposals, guess)))
 
     def to_table(self) -> pa.Table:
         """Return the scorer as a table of each array's name and values."""
@@ -90,10 +91,20 @@ class Scorer:
         )
 
 
-def _opens_with_proper_name(proposals: Proposals, guess: FirstGuess) -> np.ndarray:
-    """Return whether each proposal is an undoubted proper name at the start of a sentence."""
+def _is_untried(guess: FirstGuess) -> np.ndarray:
+    """Return whether each proposal is a likely name of which the labelled texts have no use."""
+    found, _ = guess.name_counts["name"]
+    return (guess.scores > 0) & (found == 0)
+
+
+def _subject_floor(proposals: Proposals, guess: FirstGuess) -> np.ndarray:
+    """Return the first guess for an undoubted proper name that opens a sentence, and else 0.
+
+    Editors seldom link a sentence's subject, but users want it linked like any other name.
+    """
     is_proper = proposals.words.lower_share < MAX_LOWER_SHARE
-    return (proposals.layout.opens_sentence & is_proper)[proposals.first] & (guess.by_looks > 0)
+    is_subject = (proposals.layout.opens_sentence & is_proper)[proposals.first]
+    return (is_subject & (guess.by_looks > 0)) * sigmoid(guess.scores)
 
 
 def _by_first_use(proposals: Proposals, probability: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from modelling.data.indices import grouped, numbered, pair_keys
 from modelling.mentions.cues import Cue, smoothed, tagged_value
-from modelling.mentions.lexicon import Lexicon
+from modelling.mentions.lexicon import PLACES_IN_NAMES, Lexicon
 from modelling.text.layout import Case, Layout
 
 SUFFIX_LENGTH = 4
@@ -75,6 +75,13 @@ class WordEvidence:
         for place in ("begins", "ends"):
             rates[place] = smoothed(*self._cue_counts[place], inside / 2)
         return rates
+
+    @cached_property
+    def places_in_names(self) -> dict[str, np.ndarray]:
+        """The shares of the knowledge base's names with it that it opens, and that it closes."""
+        word = self._cues["word"]
+        counts = {place: word.counts(self._lexicon.cues(place)) for place in PLACES_IN_NAMES}
+        return {place: smoothed(*counts[place], prior=0.0) for place in PLACES_IN_NAMES}
 
     def is_hopeless(self, place: str) -> np.ndarray:
         """Return whether each word is in lower case, and the labels seldom have it in that place.

@@ -9,6 +9,9 @@ import pytest
 
 from modelling.mentions.config import AliasDetectorConfig
 from modelling.training.detector.augmentation import with_well_known_names
+from modelling.mentions.word_evidence import WordEvidence
+from modelling.text.layout import Layout
+from modelling.training.detector.counting import LexiconCounter
 from modelling.training.detector.labels import LabelledTexts
 from modelling.training.detector.procedure import train_detector
 from modelling.upgrade import upgrade_tables
@@ -71,6 +74,15 @@ def test_a_few_labels_overturn_the_guess_for_their_names():
     result, detector = trained(labelled(12, 1, SENTENCES))
     assert result.scorer.network is None
     assert marked("I saw Hope go to Zorton.", detector) == "I saw Hope go to [Zorton]."
+
+
+def test_it_counts_where_words_stand_in_names():
+    names = ["Port Ay", "Port Bee", "Port Cee", "Old Port", "Ay, Port"]
+    knowledge = store_of(**tables_of(names))
+    counter = LexiconCounter(knowledge, [[LabelledTexts(corpus("No name."))]], [])
+    places = WordEvidence(Layout(["Port"]), counter.lexicon()).places_in_names
+    assert places["opens_name"] == pytest.approx(3 * places["closes_name"])
+    assert places["closes_name"] > 0
 
 
 def test_well_known_names_take_the_place_of_labels_and_the_rest_of_the_text_stays():

@@ -44,10 +44,12 @@ class LexiconCounter:
         labelled = dict.fromkeys(text for _, batch in batches for text in batch.texts)
         unlabelled = [text for text in dict.fromkeys(unlabelled) if text not in labelled]
         texts = [*labelled, *unlabelled]
-        self._shared_words = list(tables.knowledge_base_words(knowledge, len(texts)))
+        shared_words = list(tables.knowledge_base_words(knowledge, len(texts)))
         for start in range(0, len(unlabelled), TEXTS_AT_ONCE):
             layout = Layout(unlabelled[start : start + TEXTS_AT_ONCE])
-            self._shared_words.append(tables.words_in_texts(layout))
+            shared_words.append(tables.words_in_texts(layout))
+        self._shared_words = tables.summed_words(shared_words)
+        self._shared_cues = [_places_in_names(knowledge)] if batches else []
 
         self._words: list[list[pa.Table]] = [[] for _ in folds]
         self._cues: list[list[pa.Table]] = [[] for _ in folds]
@@ -65,7 +67,8 @@ class LexiconCounter:
 
     def lexicon(self) -> Lexicon:
         """Return the lexicon of all the texts."""
-        return _shareable([*self._shared_words, *chain(*self._words)], [*chain(*self._cues)])
+        words = [self._shared_words, *chain(*self._words)]
+        return _shareable(words, [*self._shared_cues, *chain(*self._cues)])
 
     def without(self, number: int) -> tuple[KnowledgeStore, Lexicon]:
         """Return the knowledge base and the lexicon as they would be without one fold."""
@@ -74,12 +77,13 @@ class LexiconCounter:
         for part in self._folds[number]:
             knowledge = knowledge.without(part.corpus)
             names.update(part.corpus.mentions["mention"].to_pylist())
-        lost = _aliases_among(names, self._knowledge) - _aliases_among(names, knowledge)
+        lost = sorted(_aliases_among(names, self._knowledge) - _aliases_among(names, knowledge))
 
         others = [other for other in range(len(self._folds)) if other != number]
-        words = [*self._shared_words, tables.words_in_names(sorted(lost), sign=-1)]
+        words = [self._shared_words, tables.words_in_names(lost, sign=-1)]
         words += [rows for other in others for rows in self._words[other]]
-        cues = [rows for other in others for rows in self._cues[other]]
+        cues = [*self._shared_cues, _private(tables.places_in_names(lost, sign=-1))]
+        cues += [rows for other in others for rows in self._cues[other]]
         return knowledge, _shareable(words, cues)
 
     def _span_cue_rows(self, batch: LabelledTexts, lexicon: Lexicon) -> Iterator[pa.Table]:
@@ -111,6 +115,18 @@ def _distinct_batches(folds: Sequence[Fold]) -> Iterator[tuple[int, LabelledText
                 is_new.append(text not in seen)
                 seen.add(text)
             yield from ((number, batch) for batch in part.of_documents(np.array(is_new)).batches())
+
+
+def _places_in_names(knowledge: KnowledgeStore) -> pa.Table:
+    """Return the rows of the cues that the names give, for the words that several names have."""
+    parts = [tables.NO_CUES, *map(tables.places_in_names, tables.knowledge_base_names(knowledge))]
+    rows = tables.summed(parts, ["cue", "value"], CUE_COUNTS)
+    return _private(rows.filter(pc.field("found") >= MIN_TEXTS))
+
+
+def _private(rows: pa.Table) -> pa.Table:
+    """Return rows of cues that are kept only if they are found often enough."""
+    return with_columns(rows, public=np.zeros(len(rows)))
 
 
 def _word_cue_rows(batch: LabelledTexts, layout: Layout) -> Iterator[pa.Table]:

@@ -16,7 +16,7 @@ SETTINGS = Hyperparameters(
     hidden_units=128, epochs=20, learning_rate=0.005, batch_size=512, weight_decay=1e-4
 )
 """Weight decay draws the correction towards 0, so that few labels leave the guess as it is."""
-DROPOUT = 0.15
+DROPOUT = 0.05
 """The share of inputs that each step hides, so that the network leans on no single one."""
 FEW_EXAMPLES = 30_000
 """With more, the weight decay and the dropout shrink in proportion."""
