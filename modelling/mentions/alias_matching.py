@@ -7,11 +7,11 @@ from operator import eq
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import firsts, grouped, pair_keys
+from modelling.data.indices import firsts, grouped, numbered, pair_keys
 from modelling.data.ragged import expand
 from modelling.knowledge.store import KnowledgeStore
 from modelling.mentions.word_evidence import WordEvidence
-from modelling.text.inflection import BaseForm, BaseForms
+from modelling.text.inflection import MIN_STEM, BaseForm, BaseForms
 from modelling.text.layout import Gap
 
 MAX_INFLECTED_WORDS = 3
@@ -45,6 +45,8 @@ class _Forms:
             of_key[keys.index(POSSESSIVE)].append(BaseForm("", f">{POSSESSIVE}"))
         self.offsets = np.cumsum([0, *map(len, of_key)])
         self.words = [form.word for forms in of_key for form in forms]
+        self.openings, self.opening = numbered(word[:MIN_STEM] for word in self.words)
+        """The distinct first letters, which a word's forms mostly share, and each form's index."""
         self.changes = [form.change for forms in of_key for form in forms]
         self.is_left_out = np.array([not word for word in self.words], bool)
         self.is_inflected = np.array([bool(change) for change in self.changes], bool)
@@ -69,8 +71,12 @@ def match_aliases(words: WordEvidence, knowledge: KnowledgeStore, base_forms: Ba
     while len(first):
         word = layout.key[first + further_words]
         run, form = expand(forms.offsets[word], forms.offsets[word + 1])
-        is_possible = layout.gap[first[run] + further_words] == Gap.APOSTROPHE
-        is_possible = ~forms.is_left_out[form] | (is_possible & (further_words > 0))
+        is_possible = ~forms.is_left_out[form]
+        if further_words:
+            is_possible |= layout.gap[first[run] + further_words] == Gap.APOSTROPHE
+            # Few runs go on, and one search by its opening rules out all of a word's forms.
+            opened, index = _extended(prefixes, prefix[run], forms.openings, forms.opening[form])
+            is_possible &= _each(str.startswith, knowledge.next_keys(opened), opened)[index]
         run = run[is_possible]
         form = form[is_possible]
         first = first[run]

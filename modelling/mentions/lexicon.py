@@ -59,6 +59,8 @@ class Lexicon:
     """word and WORD_COUNTS."""
     cue_table: pa.Table
     """cue, value and CUE_COUNTS."""
+    shared_forms: BaseForms | None = None
+    """The `base_forms` of a lexicon with nearly the same names, to spare indexing them again."""
 
     @classmethod
     def of(cls, knowledge: KnowledgeStore) -> Self:
@@ -82,6 +84,8 @@ class Lexicon:
     @cached_property
     def base_forms(self) -> BaseForms:
         """Finds the words of the knowledge base's names that a word may be a form of."""
+        if self.shared_forms:
+            return self.shared_forms
         in_names = self.word_table.filter(pc.field("names") > 0)
         return BaseForms(
             in_names.sort_by([("names", "descending"), ("word", "ascending")])["word"].to_pylist()

@@ -8,6 +8,7 @@ caller, which can learn that for each pair of endings.
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -43,14 +44,10 @@ class BaseForms:
 
     def __init__(self, words: Iterable[str]) -> None:
         """`words` has the commonest first, and those are preferred."""
-        words = [word for word in words if len(word) >= MIN_ROOT and not word[-1].isdigit()]
-        self._by_stem: dict[str, tuple[str, ...]] = {word: (word,) for word in words}
-        """The words that have a stem, those with the shortest ending first."""
-        for cut in range(1, MAX_BASE_ENDING + 1):
-            for word in words:
-                stem = _without_last(word, cut)
-                if len(stem) >= MIN_STEM:
-                    self._by_stem[stem] = (*self._by_stem.get(stem, ()), word)
+        self._by_opening: dict[str, list[str]] = defaultdict(list)
+        for word in words:
+            self._by_opening[word[:MIN_STEM]].append(word)
+        self._indexed: dict[str, dict[str, list[str]]] = {}
 
     def of(self, word: str) -> list[BaseForm]:
         """Return the likeliest base forms of a normalised word: those that differ least."""
@@ -64,8 +61,9 @@ class BaseForms:
         for shorter in shorter_spellings(word):
             if self._has(shorter):
                 found[shorter] = RESPELT
+        by_stem = self._by_stem(word)
         for stem in _stems(word):
-            for base in self._by_stem.get(stem, ()):
+            for base in by_stem.get(stem, ()):
                 if base != word and base not in found:
                     found[base] = f"{base[len(stem) :]}>{word[len(stem) :]}"
                     if len(found) >= MAX_BASES:
@@ -73,7 +71,28 @@ class BaseForms:
         return list(map(BaseForm._make, found.items()))
 
     def _has(self, word: str) -> bool:
-        return word in self._by_stem.get(word, ())
+        return word in self._by_stem(word).get(word, ())
+
+    def _by_stem(self, word: str) -> dict[str, list[str]]:
+        """Return, by stem, the words that open as this one does: the shortest ending first.
+
+        They are indexed when first asked for, so a short text does not wait for a large vocabulary.
+        """
+        opening = word[:MIN_STEM]
+        if opening not in self._by_opening:
+            return {}
+        if opening not in self._indexed:
+            self._indexed[opening] = _by_stem(self._by_opening[opening])
+        return self._indexed[opening]
+
+
+def _by_stem(words: list[str]) -> dict[str, list[str]]:
+    words = [word for word in words if len(word) >= MIN_ROOT and not word[-1].isdigit()]
+    by_stem = {word: [word] for word in words}
+    for cut in range(1, MAX_BASE_ENDING + 1):
+        for word in words:
+            by_stem.setdefault(_without_last(word, cut), []).append(word)
+    return by_stem
 
 
 def _without_last(word: str, letters: int) -> str:

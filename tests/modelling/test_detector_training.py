@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from modelling.mentions.config import AliasDetectorConfig
-from modelling.training.detector.augmentation import with_well_known_names
 from modelling.mentions.word_evidence import WordEvidence
 from modelling.text.layout import Layout
+from modelling.training.detector.augmentation import with_well_known_names
 from modelling.training.detector.counting import LexiconCounter
 from modelling.training.detector.labels import LabelledTexts
 from modelling.training.detector.procedure import train_detector

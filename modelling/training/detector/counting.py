@@ -1,6 +1,7 @@
 """Count a lexicon fold by fold, so that a fold can be judged as if it had never been seen."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -18,6 +19,7 @@ from modelling.mentions.first_guess import LONG_NAME, FirstGuess, name_cues
 from modelling.mentions.lexicon import CUE_COUNTS, TOTAL, Lexicon
 from modelling.mentions.proposals import Proposals
 from modelling.mentions.word_evidence import word_cues
+from modelling.text.inflection import BaseForms
 from modelling.text.layout import Case, Layout
 from modelling.text.normaliser import normalise
 from modelling.text.privacy import MIN_TEXTS
@@ -59,7 +61,9 @@ class LexiconCounter:
             self._cues[number] += _word_cue_rows(batch, layout)
 
         # The words' cues decide what is proposed, so the spans' cues are counted after them.
+        self._base_forms: BaseForms | None = None
         so_far = self.lexicon()
+        self._base_forms = so_far.base_forms
         sample = [*texts, *tables.stand_in_texts(knowledge, len(texts))]
         self.lower_case_share = _lower_case_share(sample, knowledge, so_far)
         for number, batch in batches:
@@ -68,7 +72,7 @@ class LexiconCounter:
     def lexicon(self) -> Lexicon:
         """Return the lexicon of all the texts."""
         words = [self._shared_words, *chain(*self._words)]
-        return _shareable(words, [*self._shared_cues, *chain(*self._cues)])
+        return self._lexicon_of(words, [*self._shared_cues, *chain(*self._cues)])
 
     def without(self, number: int) -> tuple[KnowledgeStore, Lexicon]:
         """Return the knowledge base and the lexicon as they would be without one fold."""
@@ -84,7 +88,10 @@ class LexiconCounter:
         words += [rows for other in others for rows in self._words[other]]
         cues = [*self._shared_cues, _private(tables.places_in_names(lost, sign=-1))]
         cues += [rows for other in others for rows in self._cues[other]]
-        return knowledge, _shareable(words, cues)
+        return knowledge, self._lexicon_of(words, cues)
+
+    def _lexicon_of(self, words: list[pa.Table], cues: list[pa.Table]) -> Lexicon:
+        return replace(_shareable(words, cues), shared_forms=self._base_forms)
 
     def _span_cue_rows(self, batch: LabelledTexts, lexicon: Lexicon) -> Iterator[pa.Table]:
         proposals = Proposals(batch.texts, self._knowledge, lexicon)
@@ -159,7 +166,8 @@ def _counted(
     found = np.bincount(value, weight, size).round()
     marked = np.bincount(value, weight * is_marked[is_counted], size)
     public = np.zeros(size) if is_public is None else np.bincount(cue.index, is_public, size)
-    rows = with_columns(tables.cue_rows(name, cue.values, found, marked), public=public)
+    rows = tables.cue_rows(name, cue.values, found, marked)
+    rows = with_columns(rows, public=public.astype(np.float64))  # Of no items, it is integers.
     return rows.filter(found > 0)
 
 
