@@ -25,6 +25,7 @@ PATHS = {
     "rsvn": "benchmarks.gpu.linkers:rsvn",
     "word-vectors": "benchmarks.gpu.encoders:word_vectors",
     "entity-vectors": "benchmarks.gpu.encoders:entity_vectors",
+    "context-encoder": "benchmarks.gpu.encoders:context_encoder",
     "name-encoder": "benchmarks.gpu.encoders:name_encoder",
     "ner": "benchmarks.gpu.encoders:ner",
 }

@@ -9,7 +9,10 @@ import pyarrow as pa
 from benchmarks.gpu.bert import random_bert
 from benchmarks.gpu.row import DEVICES, Row, compared, scaled
 from benchmarks.gpu.world import NAMES_PER_ENTITY, TOPICS, World
+from modelling.data.indices import pair_keys
 from modelling.encoders.config import EntityVectorConfig
+from modelling.encoders.context_encoder import CONTEXT_WEIGHTS, MAX_NAME_WORDS, Kind
+from modelling.encoders.context_training import MIN_USES, Meanings, train_encoder
 from modelling.encoders.entity_vectors import train_entity_vectors
 from modelling.encoders.name_encoder import NameEncoder
 from modelling.encoders.name_tuning import tuned_encoder
@@ -18,6 +21,7 @@ from modelling.mentions.config import NerConfig
 
 SEED = 1
 TRAINED_ENTITIES = 5000
+ENCODER_LINKS = 100_000
 TUNING_STEPS = 30
 CHECKED_ENTITIES = 2000
 ENCODED_NAMES = 3000
@@ -60,6 +64,22 @@ def entity_vectors(size: float) -> Iterator[Row]:
         f"Entity vectors: training {len(entities):,}",
         TRAINING_TOLERANCE,
         lambda device: train_entity_vectors(entities, [], store.words, config, device)[1] - start,
+    )
+
+
+def context_encoder(size: float) -> Iterator[Row]:
+    """Train the context encoder on made-up links, whose anchors have four meanings each."""
+    random = np.random.default_rng(SEED)
+    links = scaled(ENCODER_LINKS, size**2, least=4 * MIN_USES)
+    meaning = np.arange(links) // MIN_USES
+    examples = np.bincount(meaning)
+    contexts = random.zipf(2, (links, len(CONTEXT_WEIGHTS)))
+    entities = pair_keys(np.array(Kind.NAME_WORD), random.zipf(2, (len(examples), MAX_NAME_WORDS)))
+    meanings = Meanings(np.arange(len(examples)) // 4, examples, entities)
+    yield compared(
+        f"Context encoder: training on {links:,} links",
+        TRAINING_TOLERANCE,
+        lambda device: train_encoder(contexts, meaning, meanings, device)[1],
     )
 
 

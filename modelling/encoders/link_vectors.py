@@ -24,6 +24,8 @@ from modelling.text.tokeniser import Tokens, is_content, words_of_column
 
 DIM = 128
 """Twice as many add a fifth of a point of accuracy."""
+MIN_SINGULAR_SHARE = 0.01
+"""Of the largest singular value. A tiny wiki has fewer topics than DIM, and the rest are noise."""
 NEAR_WORDS = 12
 """So many words on each side of a link are round it: about its sentence."""
 TEXTS_AT_ONCE = 1000
@@ -40,7 +42,8 @@ def learn_terms(texts: Sequence[str]) -> tuple[list[str], Floats]:
     idf = np.log((len(texts) + 1) / text_counts[common]).astype(np.float32)
     weights = sparse.diags_array(idf) @ counts[common].log1p()
     lengths = np.sqrt(weights.power(2).sum(axis=0)).clip(MIN_LENGTH)
-    directions, _ = leading_directions(weights @ sparse.diags_array(1 / lengths), DIM + 1)
+    directions, values = leading_directions(weights @ sparse.diags_array(1 / lengths), DIM + 1)
+    directions[:, values < MIN_SINGULAR_SHARE * values[0]] = 0
     directions[:, 0] = 0  # The first is what all texts have in common, and tells none apart.
     return [terms[term] for term in common], (idf[:, None] * directions)[:, -DIM:]
 

@@ -407,13 +407,14 @@ class ArrowStore(KnowledgeStore):
     @cached_property
     def links(self) -> LinkVectors:
         """The tables `term_vectors` and `link_vectors`."""
-        tables = self._read("term_vectors"), self._read("link_vectors")
-        return LinkVectors(*tables, self._entities["entity"])
+        terms = self._read_or_empty("term_vectors", "term", "vector")
+        vectors = self._read_or_empty("link_vectors", "entity", "vector")
+        return LinkVectors(terms, vectors, self._entities["entity"])
 
     @cached_property
     def encoder(self) -> FeatureVectors:
         """The table `context_encoder`."""
-        return FeatureVectors(self._read("context_encoder"))
+        return FeatureVectors(self._read_or_empty("context_encoder", "feature", "vector"))
 
     @cached_property
     def transe(self) -> TransEVectors:

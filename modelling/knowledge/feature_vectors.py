@@ -13,7 +13,7 @@ class FeatureVectors:
     """A table of `feature`, in rising order, and `vector`."""
 
     def __init__(self, table: pa.Table) -> None:
-        self._features = table["feature"].to_numpy()
+        self._features = np.array(table["feature"], np.int64)
         self._vectors = to_matrix(table["vector"])
 
     def find(self, features: Ints) -> Ints:

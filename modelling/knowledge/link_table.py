@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from kgel_common.arrays import Floats, Ints
-from modelling.data.columns import nullable, positions_in
+from modelling.data.columns import positions_in
 from modelling.data.indices import take_or
 from modelling.data.vectors import MIN_LENGTH, unit
 from modelling.knowledge.vector_table import VectorTable
@@ -21,23 +21,20 @@ def packed(vectors: Floats) -> pa.Array:
     return column.cast(pa.binary())
 
 
-def unpacked(column: pa.ChunkedArray, dim: int) -> Floats:
-    """Return what was `packed` as unit vectors, [rows, dim], with zeros for a null."""
-    fixed = column.fill_null(bytes(dim)).cast(pa.binary(dim)).combine_chunks()
-    rounded = np.frombuffer(fixed.buffers()[1] or b"", np.int8, len(fixed) * dim)
-    return unit(rounded.reshape(-1, dim).astype(np.float32))
-
-
 class LinkVectors:
     """The tables `term_vectors` and `link_vectors`, whose vectors are in one space."""
 
     def __init__(self, terms: pa.Table, vectors: pa.Table, entities: pa.ChunkedArray) -> None:
         """`entities` has the id of each of a store's rows."""
         self.terms = VectorTable.of(terms, normalise=False)
-        self._packed = vectors["vector"].combine_chunks()
         self._row = positions_in(entities, vectors["entity"])
+        fixed_size = vectors["vector"].cast(pa.binary(self.terms.dim)).combine_chunks()
+        data = np.frombuffer(fixed_size.buffers()[1] or b"", np.int8, len(vectors) * self.terms.dim)
+        self._bytes = data.reshape(len(vectors), self.terms.dim)
 
     def of(self, entity_rows: Ints) -> Floats:
         """Return each entity's unit vector, or zeros if no link leads to it, [entities, dim]."""
         row = take_or(self._row, entity_rows, -1)
-        return unpacked(pa.chunked_array([self._packed.take(nullable(row))]), self.terms.dim)
+        vectors = np.zeros((len(row), self.terms.dim), np.float32)
+        vectors[row >= 0] = self._bytes[row[row >= 0]]
+        return unit(vectors)

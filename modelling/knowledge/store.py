@@ -277,12 +277,12 @@ class KnowledgeStore(ABC):
     @property
     @abstractmethod
     def links(self) -> LinkVectors:
-        """The contexts of the entities' incoming links, which only a wiki's store has."""
+        """The contexts of the entities' incoming links. With no wiki, no entity has any."""
 
     @property
     @abstractmethod
     def encoder(self) -> FeatureVectors:
-        """The vectors of the context encoder, which only a wiki's links can train."""
+        """The vectors of the context encoder. With no wiki to train it, there are none."""
 
     @abstractmethod
     def name_encoder(self) -> EncoderTables:

@@ -7,11 +7,14 @@ Each puzzle has entities and names of its own, so those that are held out share 
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 
 from modelling.data.columns import vector_column
+from modelling.encoders.context_encoder import Kind
+from modelling.knowledge.link_table import packed
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.model import Best
 from modelling.training.data import TrainingData
@@ -23,6 +26,10 @@ TYPE_OF_VERB = {"defeated": "team", "visited": "town"}
 TOPICS = ["rain", "snow", "wind", "hail", "frost", "mist"]
 """They keep the verbs from being the topics, across which the entity type must carry."""
 WORDS_WITH_VECTORS = [*TYPE_OF_VERB, *TYPE_OF_VERB.values(), *TOPICS]
+SUBJECTS = ["opera", "chess"]
+"""The terms that have a topic vector."""
+GAMES = ["polo", "golf"]
+"""The words that the context encoder knows."""
 QUICK = BestConfig(epochs=3, rounds=1)
 
 
@@ -33,6 +40,7 @@ class World:
     entities: list = field(default_factory=list)
     triples: list = field(default_factory=list)
     transe: dict = field(default_factory=dict)
+    link_vectors: dict = field(default_factory=dict)
     numbers: count = field(default_factory=count)
     random: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
@@ -40,11 +48,11 @@ class World:
         """Return a new word, which has no vector."""
         return f"W{next(self.numbers)}x"
 
-    def entity(self, title, description=None):
+    def entity(self, title, description=None, types=None):
         """Add an entity, and return its id."""
         entity = f"E{next(self.numbers)}"
         row = {"entity": entity, "node": entity, "name": title, "description": description}
-        self.entities.append(row)
+        self.entities.append(row | {"types": types})
         return entity
 
     def link(self, head, tail):
@@ -63,11 +71,25 @@ class World:
             node_vectors=vector_table("node", list(self.transe), node_vectors),
             relation_vectors=vector_table("relation", ["near"], self.vectors(1)),
             embeddings=t.EMBEDDINGS.of([{"norm": 1, "gamma": 6}]),
+            term_vectors=vector_table("term", SUBJECTS, np.eye(len(SUBJECTS), dtype=np.float32)),
+            link_vectors=pa.table(
+                [list(self.link_vectors), packed(np.array(list(self.link_vectors.values())))],
+                ["entity", "vector"],
+            ),
+            context_encoder=encoder_table(),
         )
 
 
 def vector_table(key, names, rows):
     return pa.table({key: names, "vector": vector_column(rows)})
+
+
+def encoder_table():
+    """Return an encoder by which a subject just before a mention calls for a title with it."""
+    kinds = (Kind.BEFORE, Kind.NAME_WORD)
+    keys = np.array([kind << 32 | crc32(word.encode()) for kind in kinds for word in GAMES])
+    vectors = 3 * np.tile(np.eye(len(GAMES), dtype=np.float32), (len(kinds), 1))
+    return vector_table("feature", np.sort(keys), vectors[keys.argsort()])
 
 
 def choice(name, right, wrong):
@@ -154,6 +176,32 @@ def by_coherence(world):
     return f"{choice(name, right, wrong)} and {certain(other_name, other)}"
 
 
+def by_links(world):
+    name = world.word()
+    right = world.entity(name)
+    wrong = world.entity(name)
+    subject = world.random.integers(len(SUBJECTS))
+    vector = np.where(np.arange(len(SUBJECTS)) == subject, 1.0, -1.0)
+    world.link_vectors |= {right: vector, wrong: -vector}
+    return f"{SUBJECTS[subject]} {choice(name, right, wrong)}"
+
+
+def by_encoder(world):
+    name = world.word()
+    game, other_game = world.random.permutation(GAMES)
+    right = world.entity(f"{name} ({game})")
+    wrong = world.entity(f"{name} ({other_game})")
+    return f"{game} {choice(name, right, wrong)}"
+
+
+def by_listed_type(world):
+    name = world.word()
+    verb, other_verb = world.random.permutation(list(TYPE_OF_VERB))
+    right = world.entity(name, types=[TYPE_OF_VERB[verb]])
+    wrong = world.entity(name, types=[TYPE_OF_VERB[other_verb]])
+    return f"In {world.random.choice(TOPICS)} they {verb} {choice(name, right, wrong)}"
+
+
 PUZZLES = {
     "prior": by_prior,
     "name": by_name,
@@ -164,6 +212,9 @@ PUZZLES = {
     "transe": by_transe,
     "coreference": by_coreference,
     "coherence": by_coherence,
+    "links": by_links,
+    "encoder": by_encoder,
+    "kind.types": by_listed_type,
 }
 _WORLD = World()
 TRAINING = corpus(*(make(_WORLD) for make in PUZZLES.values() for _ in range(40)))

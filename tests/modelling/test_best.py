@@ -9,13 +9,19 @@ import pytest
 from kgel_common.errors import ModelError
 from modelling.data.columns import with_columns
 from modelling.evaluation import metrics
+from modelling.linkers.best.calibration import recalibrated
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.formula import feature_weights
+from modelling.linkers.best.model import Best
+from modelling.linkers.best.registry import group_of
 from modelling.linkers.best.training.augmentation import Augmentation, augment
+from modelling.training.data import Start, TrainingData
 from tests.modelling.puzzles import (
     HELD_OUT,
     HELD_OUT_TEXTS,
+    KNOWLEDGE,
     PUZZLES,
+    QUICK,
     TRAINING,
     load,
     train,
@@ -47,7 +53,7 @@ def test_each_group_speaks_for_the_right_candidate_of_its_puzzle(model, group):
     wrong = has_choice & ~held_out.is_gold
     assert predictions.probability[right].min() > 0.75
 
-    scores = predictions.group_scores[group]
+    scores = predictions.group_scores[group_of(group)]
     assert (scores[right] - scores[wrong]).min() > MIN_LEAD
 
 
@@ -128,3 +134,25 @@ def test_a_removed_answer_is_nil_and_leaves_no_gap_in_the_priors():
     assert 0 < copy.is_nil.sum() < len(copy)
     assert (np.bincount(copy.lists.mention, copy.is_gold, len(copy)) == ~copy.is_nil).all()
     assert set(np.bincount(copy.lists.mention, copy.lists.prior).round(6)) <= {0, 1}
+
+
+def test_a_correction_changes_confidences_but_no_link(model):
+    before = model.predict(HELD_OUT)
+    correction = np.random.default_rng(0).normal(0, 5, len(before))
+    after = recalibrated(before, correction)
+    assert after.entity == before.entity
+    assert (
+        (after.confidence < before.confidence) <= (correction < 0) | (before.confidence > 0.99)
+    ).all()
+    linked = np.bincount(after.lists.mention, after.probability)
+    np.testing.assert_allclose(linked + after.nil_probability, 1)
+
+
+def test_fine_tuning_on_one_kind_of_puzzle_forgets_no_other(model):
+    start = usual_training()
+    few_labels = corpus(*HELD_OUT_TEXTS["title"])
+    tuned = Best(QUICK, KNOWLEDGE, seed=1)
+    tuned.fit(TrainingData([few_labels], [], start=Start(start.weights, start.metadata)))
+    afresh = load(train(training=few_labels))
+    texts = HELD_OUT_TEXTS["kind.types"]
+    assert accuracy(tuned, texts) == 1 > accuracy(afresh, texts)

@@ -4,7 +4,6 @@ Only a wiki's entities have these. `modelling/encoders/link_vectors.py` says how
 """
 
 import numpy as np
-from scipy import sparse
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.vectors import dots, unit
@@ -47,8 +46,8 @@ def _topics(batch: Batch, bags: Bags) -> Floats:
     """Return the unit topic vector of each bag of terms, [bags, dim]."""
     table = batch.knowledge.links.terms
     row = _term_rows(batch)[bags.term]
-    cells = ((row >= 0).astype(np.float32), np.maximum(row, 0), bags.offsets)
-    return unit(table.weighted_sums(sparse.csr_array(cells, (len(bags.sizes), len(table)))))
+    is_known = row >= 0
+    return unit(table.sums(bags.owner[is_known], row[is_known], len(bags.sizes)))
 
 
 @once_per_batch
