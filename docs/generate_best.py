@@ -10,6 +10,7 @@ from modelling.linkers.best.registry import FEATURES, GATE_INPUTS, NIL_INPUTS
 from modelling.linkers.best.training.augmentation import AUGMENTATIONS
 from modelling.linkers.best.training.folds import FOLDS
 from modelling.linkers.best.training.losses import HARD_NEGATIVES, HIDDEN_UNITS
+from modelling.linkers.best.training.procedure import MOST_AUGMENTED_MENTIONS
 from modelling.linkers.best.training.short_texts import SHORT_COPIES
 from modelling.text.normaliser import STEM_LENGTH
 
@@ -56,6 +57,7 @@ p_r(c)       = softmax of score_r over the candidates of m
 
 P(NIL | m)   = sigmoid(nil(inputs of m) + log(nil_share / (1 - nil_share)))
 P(c | m)     = (1 - P(NIL | m)) * p_last(c)
+confidence   = sigmoid(logit(P(link | m)) + calibration(inputs of m))
 ```
 
 - **Rounds.** The mentions are decided `rounds` + 1 times, which is three by default. Each round
@@ -68,6 +70,9 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
   than its top candidate. `nil_share` is the share of mentions that you expect to be NIL. Raise it
   to catch more of them, at a cost in links. A list that was found only by likeness is not put to
   it, and is [doubted by its likeness](candidates.md#likeness) instead.
+- **The calibration network** has that shape and those inputs too. It corrects a link's confidence,
+  and changes no link. A wiki's training pages show it how often the right entity is in no list, so
+  a name with only far-fetched candidates gets a link of low confidence.
 - **Explanations.** The `lead` of a link is, for each feature group, its part of the top candidate's
   score less its part of the second's.
 
@@ -75,8 +80,8 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 
 1. The inverse document frequency (IDF) of each term is counted over the training texts and the
    candidates' descriptions.
-2. The entity type network of `kind.fit` learns which words a title has, given the context. The
-   texts are also clustered by topic into {FOLDS} folds, and one more such network is trained
+2. The entity type network of `kind.fit` learns which words a title has, and which listed
+   types, given the context. The texts are also clustered by topic into {FOLDS} folds, and one more such network is trained
    without each fold. The later steps see each mention through the network that was not trained on
    its fold (out-of-fold stacking). So the gate learns how reliable `kind.fit` is on new topics.
 3. Augmentation makes {len(AUGMENTATIONS)} copies of the corpus, of which one is unchanged.
@@ -84,13 +89,15 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
    order, with a distractor in each list; and lists that lack the right entity or belong to another
    mention. A distractor is the right entity of another mention of the document. A corpus that
    lists its own candidates has two more copies with the generator's, as plain text will.
-   If the entities have a popularity, {SHORT_COPIES} more copies are short texts of names dealt at
+   A changed copy has a sample of at most {MOST_AUGMENTED_MENTIONS:,} mentions.
+   If the entities have a popularity and are no wiki's, {SHORT_COPIES} more copies are short texts of names dealt at
    random, whose labels are drawn by the knowledge base's own priors. So in a message with no cue,
    Paris is the capital, though the corpus may be local news from Texas.
 4. Each round's gating network is trained on all the copies, with the posteriors of the round
    before. The loss is the negative log likelihood of the right candidate against its
    {HARD_NEGATIVES} likeliest wrong ones (hard negatives).
-5. The NIL classifier is trained on the copies in which some lists lack the right entity.
+5. The NIL classifier is trained on the copies in which some lists lack the right entity, and the
+   calibration network on the others.
 
 ## Features
 
@@ -111,6 +118,7 @@ P(c | m)     = (1 - P(NIL | m)) * p_last(c)
 A feature's group is the part of its name before the full stop, and `without` leaves groups out.
 Without `graph`, the `transe` features are 0 too, and without `description`, `coherence.description`
 is. TransE is slow and adds little, so `best` has it only if `[transe]` changes a setting.
+Only [a wiki](dumps.md#what-the-links-teach) has `links` and `encoder`.
 The `description` features and the cosines are measured against their mean in the block.
 
 {table("Feature", FEATURES)}
