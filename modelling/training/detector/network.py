@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy.optimize import minimize_scalar
 from torch import Tensor
 from torch.nn import functional
 
 from kgel_common.arrays import Floats
 from modelling.data.mlp import Mlp, NamedMlp
+from modelling.mentions.first_guess import RULED_OUT
 from modelling.training.fit_mlp import Hyperparameters, fit_mlp
 
 SETTINGS = Hyperparameters(
@@ -43,6 +45,7 @@ def fit_network(parts: Sequence[Examples]) -> NamedMlp:
     inputs = torch.from_numpy(np.concatenate([part.inputs for part in parts]))
     guess = torch.from_numpy(np.concatenate([part.guess for part in parts])).float()
     labels = torch.from_numpy(np.concatenate([part.is_mention for part in parts])).float()
+    offset = _best_offset(guess, labels)
     count, width = inputs.shape
     caution = min(FEW_EXAMPLES / count, 1)
     dropout = caution * DROPOUT
@@ -55,8 +58,23 @@ def fit_network(parts: Sequence[Examples]) -> NamedMlp:
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
         is_kept = torch.rand(len(rows), width, generator=random) >= dropout
-        scores = guess[rows] + network.output(inputs[rows].float() * is_kept / (1 - dropout))[:, 0]
+        correction = network.output(inputs[rows].float() * is_kept / (1 - dropout))[:, 0]
+        scores = guess[rows] + offset + correction
         return functional.binary_cross_entropy_with_logits(scores, labels[rows])
 
     network, _ = fit_mlp(loss, count, width, 1, settings, SEED)
+    network = replace(network, output_bias=network.output_bias + offset)
     return NamedMlp(network, parts[0].names, ["mention"])
+
+
+def _best_offset(guess: Tensor, labels: Tensor) -> float:
+    """Return the log odds to add to every guess, so that they expect as many mentions as there are.
+
+    If the guess is too high on the whole, the first steps make every hidden unit one that lowers a
+    score. The network can then never raise that of a name which is no alias above the threshold.
+    """
+    found = minimize_scalar(
+        lambda offset: functional.binary_cross_entropy_with_logits(guess + offset, labels).item(),
+        bounds=(RULED_OUT, -RULED_OUT),
+    )
+    return float(found.x)
