@@ -17,9 +17,9 @@ from modelling.mentions.relatedness import relatedness
 
 MIN_RIVAL = 0.2
 """A span that is less likely than this is seldom chosen, and displaces no other."""
-UNTRIED_NAME_BONUS = 0.75
+UNTRIED_NAME_BONUS = 1.0
 """Log odds for a common noun that is a likely alias, and that no labelled text has. The network
-doubts one in a context unlike its corpus's. On validation data, this leaves the F1 as it is."""
+doubts one in a context unlike its corpus's. On validation data, this costs about 0.2 of F1."""
 MAX_LOWER_SHARE = 0.1
 """A word that is in lower case more seldom than this is a proper name."""
 _NUMBERS = ("lower_case_share", "threshold", "is_from_wiki")
