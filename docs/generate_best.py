@@ -9,7 +9,7 @@ from modelling.linkers.best.inference import function_of, takes_posterior
 from modelling.linkers.best.registry import FEATURES, GATE_INPUTS, NIL_INPUTS
 from modelling.linkers.best.training.augmentation import AUGMENTATIONS
 from modelling.linkers.best.training.folds import FOLDS
-from modelling.linkers.best.training.losses import HARD_NEGATIVES, HIDDEN_UNITS
+from modelling.linkers.best.training.losses import HARD_NEGATIVES, HIDDEN_UNITS, JUDGE_UNITS
 from modelling.linkers.best.training.procedure import MOST_AUGMENTED_MENTIONS
 from modelling.linkers.best.training.short_texts import SHORT_COPIES
 from modelling.text.normaliser import STEM_LENGTH
@@ -65,9 +65,10 @@ confidence   = sigmoid(logit(P(link | m)) + calibration(inputs of m))
 - **The gating network** has one hidden layer of {HIDDEN_UNITS} units. Squareplus is
   (x + sqrt(x² + 1)) / 2, so no weight is negative, and a candidate never gains by looking unlike
   its mention. A missing description, vector or graph node counts as average.
-- **The NIL classifier** has the same shape. It reads the gate inputs, each feature's mean under the
-  last posterior, and [a few inputs of its own](#nil-inputs). A mention is NIL if that is likelier
-  than its top candidate. `nil_share` is the share of mentions that you expect to be NIL. Raise it
+- **The NIL classifier** has {JUDGE_UNITS} hidden units. It reads the gate inputs, each feature's
+  mean under the last posterior and its highest value in the list, and
+  [a few inputs of its own](#nil-inputs). A mention is NIL if that is likelier than its top
+  candidate. `nil_share` is the share of mentions that you expect to be NIL. Raise it
   to catch more of them, at a cost in links. A list that was found only by likeness is not put to
   it, and is [doubted by its likeness](candidates.md#likeness) instead.
 - **The calibration network** has that shape and those inputs too. It corrects a link's confidence,
@@ -81,18 +82,20 @@ confidence   = sigmoid(logit(P(link | m)) + calibration(inputs of m))
 1. The inverse document frequency (IDF) of each term is counted over the training texts and the
    candidates' descriptions.
 2. The entity type network of `kind.fit` learns which words a title has, and which listed
-   types, given the context. The texts are also clustered by topic into {FOLDS} folds, and one more such network is trained
-   without each fold. The later steps see each mention through the network that was not trained on
-   its fold (out-of-fold stacking). So the gate learns how reliable `kind.fit` is on new topics.
+   types, given the context. The texts are also clustered by topic into {FOLDS} folds, and one more
+   such network is trained without each fold. The later steps see each mention through the network
+   that was not trained on its fold (out-of-fold stacking). So the gate learns how reliable
+   `kind.fit` is on new topics.
 3. Augmentation makes {len(AUGMENTATIONS)} copies of the corpus, of which one is unchanged.
    The others have one or more of these: few of the graph's edges or none; priors that give only an
-   order, with a distractor in each list; and lists that lack the right entity or belong to another
-   mention. A distractor is the right entity of another mention of the document. A corpus that
-   lists its own candidates has two more copies with the generator's, as plain text will.
+   order, with a distractor in each list; lists that lack the right entity or belong to another
+   mention; and each mention alone in a short text. A distractor is the right entity of another
+   mention of the document. A corpus that lists its own candidates has two more copies with the
+   generator's, as plain text will.
    A changed copy has a sample of at most {MOST_AUGMENTED_MENTIONS:,} mentions.
-   If the entities have a popularity and are no wiki's, {SHORT_COPIES} more copies are short texts of names dealt at
-   random, whose labels are drawn by the knowledge base's own priors. So in a message with no cue,
-   Paris is the capital, though the corpus may be local news from Texas.
+   If the entities have a popularity and are no wiki's, {SHORT_COPIES} more copies are short
+   texts of names dealt at random, whose labels are drawn by the knowledge base's own priors. So in
+   a message with no cue, Paris is the capital, though the corpus may be news from Texas.
 4. Each round's gating network is trained on all the copies, with the posteriors of the round
    before. The loss is the negative log likelihood of the right candidate against its
    {HARD_NEGATIVES} likeliest wrong ones (hard negatives).

@@ -18,7 +18,13 @@ from modelling.linkers.best.batch import Batch, Posterior
 from modelling.linkers.best.calibration import recalibrated
 from modelling.linkers.best.formula import feature_weights
 from modelling.linkers.best.networks import Networks
-from modelling.linkers.best.registry import all_inputs, feature_groups, group_of
+from modelling.linkers.best.registry import (
+    HIGHEST,
+    NIL_INPUTS,
+    all_inputs,
+    feature_groups,
+    group_of,
+)
 
 LEAST_BELIEF = 0.1
 """The context can make up for a poor likeness, but not for a definition that says otherwise."""
@@ -60,6 +66,11 @@ class ListSummary:
     posterior: Posterior
     """The last round's inputs, and its result."""
 
+    @property
+    def names(self) -> list[str]:
+        """Every column that it has."""
+        return sorted({*self._columns, *NIL_INPUTS})
+
     def columns(self, names: Sequence[str]) -> Floats:
         """Return the named gate inputs, features and NIL inputs, [mentions, names]."""
         missing = [name for name in names if name not in self._columns]
@@ -68,14 +79,19 @@ class ListSummary:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        """A feature enters as its mean over the mention's candidates, weighted by the posterior."""
+        """A feature enters as its mean in the list under the posterior, and as its highest."""
         batch = self.posterior.batch
-        weights = self.posterior.of_candidate.astype(np.float32)
-        cells = (weights, np.arange(batch.candidate_count), batch.corpus.offsets)
-        shape = (batch.mention_count, batch.candidate_count)
-        means = sparse.csr_array(cells, shape) @ self.last.features
+        features = self.last.features
+        offsets = batch.corpus.offsets
+        cells = (self.posterior.of_candidate.astype(np.float32), np.arange(len(features)), offsets)
+        means = sparse.csr_array(cells, (batch.mention_count, len(features))) @ features
+        highest = np.zeros_like(means)
+        has_list = np.diff(offsets) > 0
+        highest[has_list] = np.maximum.reduceat(features, offsets[:-1][has_list])
+
         names = [*self.last.gate_input_names, *self.last.feature_names]
-        return dict(zip(names, [*self.last.gate_inputs.T, *means.T], strict=True))
+        names += [HIGHEST + name for name in self.last.feature_names]
+        return dict(zip(names, [*self.last.gate_inputs.T, *means.T, *highest.T], strict=True))
 
 
 def predict(networks: Networks, batch: Batch, nil_share: float) -> Predictions:

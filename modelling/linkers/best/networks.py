@@ -17,6 +17,7 @@ from typing import Self
 
 from modelling.data.mlp import Mlp, NamedMlp
 from modelling.data.weights import Weights, joined, split
+from modelling.linkers.best.registry import HIGHEST
 
 ROUND_PREFIX = "round"
 JUDGES = ("nil", "confidence")
@@ -38,7 +39,8 @@ class Networks:
 
     def input_names(self) -> set[str]:
         """Return the names of the features, gate inputs and NIL inputs that the networks read."""
-        names = {name for judge in (self.nil, self.confidence) if judge for name in judge.inputs}
+        judges = filter(None, (self.nil, self.confidence))
+        names = {name.removeprefix(HIGHEST) for judge in judges for name in judge.inputs}
         for gate in self.gates:
             names.update(gate.inputs, gate.outputs)
         return names

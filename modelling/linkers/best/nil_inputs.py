@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from modelling.data.ragged import ranks
+from modelling.data.vectors import dots
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
 from modelling.linkers.best.features.name import covered
 from modelling.linkers.best.features.prior import LOG_PRIOR_SCALE
@@ -31,6 +32,13 @@ def top_popularity(batch: Batch, posterior: Posterior) -> np.ndarray:
     return batch.sum_by_mention(posterior.of_candidate * logs) / LOG_PRIOR_SCALE
 
 
+def top_degree(batch: Batch, posterior: Posterior) -> np.ndarray:
+    """Return the log of the number of edges that the mention's entity is expected to have."""
+    subgraph = batch.subgraph
+    logs = np.log1p(subgraph.degree * subgraph.is_known)[batch.senses.of_candidate]
+    return batch.sum_by_mention(posterior.of_candidate * logs) / LOG_PRIOR_SCALE
+
+
 def candidate_count(batch: Batch) -> np.ndarray:
     """Return the log of the number of the mention's candidates."""
     return np.log1p(np.diff(batch.corpus.offsets)) / CANDIDATE_COUNT_SCALE
@@ -54,3 +62,22 @@ def name_match(batch: Batch) -> np.ndarray:
 def any_name_match(batch: Batch) -> np.ndarray:
     """Return whether `name_match` is above 0."""
     return name_match(batch) > 0
+
+
+def names_another(batch: Batch) -> np.ndarray:
+    """Return whether `name_match` is 0, though the mention is the very name of some entity."""
+    is_another = ~any_name_match(batch)
+    if not batch.knowledge.has("names"):
+        return np.zeros_like(is_another)
+    spellings = batch.knowledge.spellings(batch.mention_keys.filter(is_another).to_pylist())
+    is_another[is_another] = [any(prior is None for _, _, prior in of_key) for of_key in spellings]
+    return is_another
+
+
+def like_name(batch: Batch) -> np.ndarray:
+    """Return the highest cosine between the word vectors of the mention and of a title."""
+    mentions = batch.terms.vectors(batch.terms.mention)
+    titles = batch.title_vectors.rows
+    return batch.max_by_mention(
+        dots(titles, batch.candidate_entity, mentions, batch.candidate_mention)
+    )

@@ -81,11 +81,17 @@ NIL_INPUTS: Registry = {
     "top_posterior": "modelling.linkers.best.nil_inputs:top_posterior",
     "runner_up": "modelling.linkers.best.nil_inputs:runner_up",
     "top_popularity": "modelling.linkers.best.nil_inputs:top_popularity",
+    "names_another": "modelling.linkers.best.nil_inputs:names_another",
+    "like_name": "modelling.linkers.best.nil_inputs:like_name",
+    "top_degree": "modelling.linkers.best.nil_inputs:top_degree",
     "candidate_count": "modelling.linkers.best.nil_inputs:candidate_count",
     "name_match": "modelling.linkers.best.nil_inputs:name_match",
     "any_name_match": "modelling.linkers.best.nil_inputs:any_name_match",
 }
 """What the NIL classifier reads besides the gate inputs and features: a number for each mention."""
+
+HIGHEST = "highest."
+"""Before a feature's name, it names that feature's highest value in a list."""
 
 REQUIRED_GROUP = "prior"
 """The feature group that `without` cannot name, so that a model always has a feature."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
@@ -24,6 +25,8 @@ class Augmentation:
     """The share of each document's gold entities that are taken from its lists, leaving NIL."""
     swap_share: float = 0.0
     """The share of those NIL mentions that get the list of another mention."""
+    is_lone: bool = False
+    """Whether each mention is alone in a text of about its sentence. `lone` applies this."""
 
 
 AUGMENTATIONS = (
@@ -34,6 +37,7 @@ AUGMENTATIONS = (
     Augmentation(edge_share=0.3, nil_share=0.1, swap_share=0.2),
     Augmentation(edge_share=0.1, rank_priors=True, nil_share=0.1, swap_share=0.2),
     Augmentation(edge_share=0.0, rank_priors=True, nil_share=0.1, swap_share=0.2),
+    Augmentation(is_lone=True, nil_share=0.2, swap_share=0.5),
 )
 """The copies that are trained on: the corpus itself, each corruption alone, and then mixtures."""
 GENERATED_AUGMENTATIONS = AUGMENTATIONS[:2]
@@ -45,6 +49,8 @@ PROMOTED_SHARE = 0.5
 
 An order that comes from another system is often better than the training corpus's prior.
 """
+LONE_MARGIN = 50
+"""The characters that a lone mention keeps on each side."""
 RANK_EXPONENTS = (1.0, 3.5)
 """A rank prior is one over the rank to a power, drawn for each document: from flat to steep."""
 DISTRACTOR_PLACE_CHANCE = 0.2
@@ -93,6 +99,24 @@ def augment(corpus: Corpus, augmentation: Augmentation, random: np.random.Genera
     is_listed = mentions["listed"].take(mention)
     unsaid = {name: pc.if_else(is_listed, None, candidates[name]) for name in HOW_FOUND}
     return Corpus(corpus.documents, mentions, with_columns(candidates, **unsaid))
+
+
+def lone(corpus: Corpus) -> Corpus:
+    """Return a corpus in which each mention has a short text of its own, cut from its document."""
+    start = corpus.mentions["start_offset"].to_numpy()
+    end = corpus.mentions["end_offset"].to_numpy()
+    cut = np.maximum(start - LONE_MARGIN, 0)
+    texts = corpus.documents["text"].to_pylist()
+    crops = [
+        texts[document][first:stop]
+        for document, first, stop in zip(corpus.document, cut, end + LONE_MARGIN, strict=True)
+    ]
+    ids = pa.array(map(str, range(len(corpus))), pa.string())
+    mentions = with_columns(
+        corpus.mentions, doc_id=ids, start_offset=start - cut, end_offset=end - cut
+    )
+    documents = pa.table({"doc_id": ids, "text": pa.array(crops, pa.string())})
+    return Corpus(documents, mentions, corpus.candidates)
 
 
 def _document_entity_keys(document: Ints, entity: Ints) -> Ints:

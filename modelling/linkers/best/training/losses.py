@@ -26,11 +26,16 @@ from modelling.linkers.best.features.entity_type import context_vectors, type_ve
 from modelling.linkers.best.features.prior import MIN_PRIOR
 from modelling.linkers.best.formula import feature_weights
 from modelling.linkers.best.inference import ListSummary, RoundInputs
-from modelling.linkers.best.registry import NIL_INPUTS
 from modelling.training.fit_mlp import Hyperparameters, as_tensors, fit_mlp
 
 HIDDEN_UNITS = 16
-"""Of a gating network and of the NIL classifier. So few cannot learn a corpus by heart."""
+"""Of a gating network. So few cannot learn a corpus by heart."""
+JUDGE_UNITS = 64
+JUDGE_PASSES = 6
+"""The hidden units of the NIL and calibration networks, and their passes for each of a gate's.
+
+With a gate's, they find little more than half as many NIL mentions at the same precision.
+"""
 HARD_NEGATIVES = 9
 """A gold candidate is trained against so many of the likeliest others. The rest add little."""
 LABEL_NOISE = 0.003
@@ -123,7 +128,7 @@ def fit_nil_classifier(
 
     Its output is a log likelihood ratio: the log odds of NIL, less those in its training data.
     """
-    names = start.inputs if start else _summary_names(copies[0])
+    names = start.inputs if start else copies[0].names
     examples = []
     for summary in copies:
         batch = summary.posterior.batch
@@ -146,7 +151,7 @@ def fit_confidence(
     start: NamedMlp | None,
 ) -> NamedMlp:
     """Return the network whose output, added to a link's log odds, calibrates them."""
-    names = start.inputs if start else _summary_names(copies[0][0])
+    names = start.inputs if start else copies[0][0].names
     examples = []
     for summary, predictions in copies:
         is_linked = predictions.winner >= 0
@@ -174,13 +179,9 @@ def _fit_classifier(
         penalty = distance(network) / len(inputs)
         return functional.binary_cross_entropy_with_logits(log_odds, labels[rows].float()) + penalty
 
-    settings = Hyperparameters(HIDDEN_UNITS, config.epochs, config.learning_rate)
+    settings = Hyperparameters(JUDGE_UNITS, JUDGE_PASSES * config.epochs, config.learning_rate)
     count, width = inputs.shape
     return fit_mlp(loss, count, width, 1, settings, seed, start.mlp if start else None)[0]
-
-
-def _summary_names(summary: ListSummary) -> list[str]:
-    return sorted([*summary.last.gate_input_names, *summary.last.feature_names, *NIL_INPUTS])
 
 
 def _training_lists(corpus: Corpus, probability: np.ndarray) -> tuple[np.ndarray, Ints]:

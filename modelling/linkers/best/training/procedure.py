@@ -31,6 +31,7 @@ from modelling.linkers.best.training.augmentation import (
     GENERATED_AUGMENTATIONS,
     Augmentation,
     augment,
+    lone,
 )
 from modelling.linkers.best.training.folds import FOLDS, topic_folds
 from modelling.linkers.best.training.idf import inverse_document_frequencies
@@ -122,7 +123,9 @@ class Procedure:
                 fold = fold[is_drawn[corpus.document]]
                 corpus = corpus.of_documents(is_drawn)
             batch = Batch(
-                augment(corpus, augmentation, self._random),
+                augment(
+                    lone(corpus) if augmentation.is_lone else corpus, augmentation, self._random
+                ),
                 self._knowledge,
                 idf,
                 type_networks=type_networks,
