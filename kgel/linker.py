@@ -5,6 +5,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from etl.corpora.link_requests import Request
 from kgel.model_lookup import find_package
 from kgel.predictor import Predicted, Predictor, batches
@@ -98,6 +100,7 @@ class Linker:
             return []
         predictions = predicted.predictions
         if min_confidence:
-            predictions = replace(predictions, min_confidence=min_confidence)
+            least = np.maximum(predictions.min_confidence, min_confidence)
+            predictions = replace(predictions, min_confidence=least)
         knowledge = self._predictor.model.knowledge
         return mention_fields(predicted.corpus, predictions, knowledge, explain)

@@ -58,15 +58,16 @@ class Predictor:
             nothing = np.zeros(0)
             predictions = Predictions(corpus.lists, nothing, nothing, nothing)
             return Predicted(documents, corpus, predictions)
-        return Predicted(documents, corpus, self.model.linker.predict(corpus))
+        linker = self.model.linker
+        least = np.where(_is_given(requests, corpus), 0.0, linker.least_confidence)
+        return Predicted(documents, corpus, replace(linker.predict(corpus), min_confidence=least))
 
     def _without_unlike(
         self, requests: list[Request], documents: list[Document], corpus: Corpus
     ) -> tuple[list[Document], Corpus]:
         """Drop the detected mentions that are too unlike any name of the knowledge base."""
         likeness = maxima(corpus.likeness, corpus.lists.mention, len(corpus), floor=0.0)
-        is_given = np.array([request.has_spans for request in requests])[corpus.document]
-        is_kept = is_given | (likeness >= self._detector.min_likeness)
+        is_kept = _is_given(requests, corpus) | (likeness >= self._detector.min_likeness)
         if is_kept.all():
             return documents, corpus
         flags = iter(is_kept.tolist())
@@ -102,6 +103,11 @@ class Predictor:
         rows = np.append(knowledge.find_entities(names.to_pylist()), knowledge.find_qids(names))
         entities = knowledge.entities(rows[rows >= 0], "entity", "qid")
         return resolve_requested(names, entities, redirects)
+
+
+def _is_given(requests: list[Request], corpus: Corpus) -> np.ndarray:
+    """Return whether each mention came with its request, and was not detected."""
+    return np.array([request.has_spans for request in requests])[corpus.document]
 
 
 def batches(

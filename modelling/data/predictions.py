@@ -36,7 +36,7 @@ class Predictions:
     """The type that each mention has if it is NIL."""
     type_probability: np.ndarray | float = 1.0
     """The probability of that type, [mentions]."""
-    min_confidence: float = 0.0
+    min_confidence: np.ndarray | float = 0.0
     """A further threshold, which the caller sets."""
     group_scores: Mapping[str, np.ndarray] = field(default_factory=dict)
     """For explanations: by feature group, its part of each candidate's score, [candidates]."""

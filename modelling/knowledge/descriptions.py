@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in
 from modelling.data.corpus import Corpus
-from modelling.data.indices import pair_keys
+from modelling.data.indices import grouped, pair_keys
 from modelling.knowledge.store import KnowledgeStore
 from modelling.text.normaliser import unqualified
 
@@ -35,7 +34,7 @@ def describe_candidates(corpus: Corpus, knowledge: KnowledgeStore) -> CandidateE
     lists = corpus.lists
     given = corpus.candidates["description"]
     keys = pair_keys(lists.entity, positions_in(given, given))
-    _, first, of_candidate = np.unique(keys, return_index=True, return_inverse=True)
+    first, of_candidate = grouped(keys)
     entity = lists.entity[first]
 
     rows = knowledge.find_entities(lists.entity_ids)[entity]

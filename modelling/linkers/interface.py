@@ -32,6 +32,8 @@ class LinkerModel(ABC):
 
     device = "cpu"
     """Where it computes. One that can use a GPU sets this by `pick_device`."""
+    least_confidence = 0.0
+    """A less sure link of a detected mention is NIL. Only a calibrated linker can set this."""
 
     def __init__(self, config: Any, knowledge: KnowledgeStore, seed: int, device: str) -> None:
         """`knowledge` has what the settings' `needs` list. `device` is auto, cpu or cuda."""

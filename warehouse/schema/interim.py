@@ -107,8 +107,8 @@ LINK_COUNTS = table(
 )
 SHORT_NAMES = table(
     "short_names",
-    "The most linked entities whose names have each first word, last word or initials.",
-    Column("key", "VARCHAR", "The word or the initials, normalised."),
+    "The most linked entities whose names begin or end with some words, or have some initials.",
+    Column("key", "VARCHAR", "The words or the initials, normalised."),
     ENTITY,
     Column("weight", "DOUBLE", "The number of pages that link to the entity by such a name."),
 )

@@ -132,7 +132,7 @@ class Wiki(Dump):
     """In place of a download: an XML dump, or a folder of its parts and any SQL dumps."""
     held_out: float = 0.05
     """The share of the articles that is held out for validation, and again for the test."""
-    most_held_out: int = 1000
+    most_held_out: int = 500
     """The most articles in the validation corpus, and in the test corpus."""
     most_training: int = 1000
     """The most articles that linkers train on, up to a third of all. They give no edges."""

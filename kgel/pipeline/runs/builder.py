@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from etl.errors import InputError
 from kgel.pipeline.runs import cache, keys
+from kgel.pipeline.runs.memory import LARGE_STAGE_SECONDS, release_memory
 from kgel.pipeline.stage import Stage
 from kgel.progress import Report, progress
 from kgel.stages.job import Job
@@ -94,6 +96,7 @@ class Builder:
             for name, result in self.record.inputs.items()
         }
         self._require_unchanged_sources()
+        started = time.monotonic()
         with progress(stage.name) as report:
             job = self._job(key, report)
             try:
@@ -110,6 +113,8 @@ class Builder:
         if stage.is_cached:
             cache.write_entry(self.workspace, key, self.record)
         shutil.rmtree(job.work)
+        if time.monotonic() - started > LARGE_STAGE_SECONDS:
+            release_memory()
 
     def _job(self, key: str, report: Report) -> Job:
         work = self.workspace.work / key

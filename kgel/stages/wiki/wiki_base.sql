@@ -38,8 +38,13 @@ GROUP BY ALL;
 -- The ways in which a text may cut a proper name short, whether or not any link does so. A link
 -- counts for the forms of its anchor and of its target's title. Training pages have no say.
 CREATE MACRO initials(name) AS regexp_replace(name, '(\p{Lu})\S*\s*|\S+\s*', '\1', 'g');
+CREATE MACRO ends_of(words, size) AS if(
+    len(words) > size, [array_to_string(words[:size], ' '), array_to_string(words[-size:], ' ')], []
+);
 CREATE MACRO forms_of(name) AS if(
-    contains(name, ' '), [split_part(name, ' ', 1), split_part(name, ' ', -1), initials(name)], []
+    contains(name, ' '),
+    ends_of(split(name, ' '), 1) || ends_of(split(name, ' '), 2) || [initials(name)],
+    []
 );
 CREATE VIEW forms AS
 WITH uses AS (

@@ -55,7 +55,8 @@ class RoundInputs:
     def weighted_features(self, gate: NamedMlp) -> Floats:
         """Return each feature times its weight, [candidates, features]. A row sums to a score."""
         weights = feature_weights(gate.mlp, self.gate_inputs)
-        return weights[self.posterior.batch.candidate_mention] * self.features
+        # The features lie column by column, and the product is much faster if the weights do too.
+        return weights.T.take(self.posterior.batch.candidate_mention, axis=1).T * self.features
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from modelling.training.data import TrainingData
 
 IDF_KEY = "rarity"
 """Where a model's metadata has the IDF of terms."""
+LEAST_CONFIDENCE = 0.25
+"""In plain text, a link raises the expected F1 only if it is surer than about half of that F1."""
 
 
 class Best(LinkerModel):
@@ -48,6 +50,7 @@ class Best(LinkerModel):
         """Take up a trained model. It uses the features that it has weights for, and no others."""
         self.networks = Networks.from_weights(weights)
         self.idf = metadata[IDF_KEY]
+        self.least_confidence = LEAST_CONFIDENCE if self.networks.confidence else 0.0
         unknown = sorted(self.networks.input_names() - all_inputs().keys())
         if unknown:
             raise ModelError(

@@ -48,15 +48,16 @@ def candidate_count(batch: Batch) -> np.ndarray:
 def name_match(batch: Batch) -> np.ndarray:
     """Return the largest share of the mention's terms in any candidate's title or description.
 
-    A candidate that was found by its alias matches in full, and so does one with a bare id.
+    A candidate that was found by its alias matches in full, and so does one with a bare id. So does
+    a mention with no terms.
     """
     terms = batch.terms
     entity = batch.candidate_entity
     in_description = terms.mention.share_in(batch.candidate_mention, terms.description, entity)
     has_bare_id = np.array(pc.match_substring_regex(batch.titles, BARE_ID))[entity]
     match = np.maximum.reduce([covered(batch), in_description, has_bare_id])
-    came_with_candidates = np.array(batch.corpus.mentions["listed"])
-    return np.where(came_with_candidates, batch.max_by_mention(match), 1.0)
+    can_differ = np.array(batch.corpus.mentions["listed"], bool) & (terms.mention.sizes > 0)
+    return np.where(can_differ, batch.max_by_mention(match), 1.0)
 
 
 def any_name_match(batch: Batch) -> np.ndarray:

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from kgel_common.arrays import Floats, Ints
 from modelling.data.corpus import Corpus
-from modelling.data.indices import pair_keys
+from modelling.data.indices import firsts, grouped, pair_keys
 from modelling.data.mlp import Mlp
 from modelling.data.ragged import expand, maxima
 from modelling.encoders.context import Context
@@ -112,12 +112,12 @@ class Batch:
     def mention_name(self) -> Ints:
         """Each mention's name, [mentions]."""
         spelling = pc.dictionary_encode(self.mention_keys.combine_chunks()).indices.to_numpy()
-        return np.unique(pair_keys(self.mention_block, spelling), return_inverse=True)[1]
+        return grouped(pair_keys(self.mention_block, spelling))[1]
 
     @cached_property
     def name_block(self) -> Ints:
         """Each name's block, [names]."""
-        _, first_mention = np.unique(self.mention_name, return_index=True)
+        first_mention = firsts(self.mention_name)
         return self.mention_block[first_mention]
 
     # Candidates

@@ -6,8 +6,8 @@ A candidate's support is the sum of the posteriors of the senses that it shares 
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys
-from modelling.data.ragged import expand, maxima
+from modelling.data.indices import grouped, pair_keys, stable_order
+from modelling.data.ragged import expand, maxima, offsets_of
 from modelling.linkers.best.batch import ADJACENT_MENTIONS, Batch, Posterior, once_per_batch
 from modelling.linkers.best.features.hubs import memberships
 
@@ -116,10 +116,13 @@ def _hubs(batch: Batch) -> tuple[Ints, Ints, Ints, np.ndarray]:
     """
     senses = batch.senses
     sense, hub = memberships(batch)
-    _, in_block = np.unique(pair_keys(senses.block[sense], hub), return_inverse=True)
-    _, in_name = np.unique(pair_keys(senses.name[sense], hub), return_inverse=True)
+    _, in_block = grouped(pair_keys(senses.block[sense], hub))
+    first, in_name = grouped(pair_keys(senses.name[sense], hub))
+    is_shared = np.bincount(in_block[first])[in_block] > 1  # A hub of one name gives no support.
+    sense = sense[is_shared]
+    hub = hub[is_shared]
     share = np.log(batch.knowledge.degrees(hub)) / np.log(batch.knowledge.entity_count + 1)
-    return sense, in_block, in_name, SPECIFICITY_SCALE * (1 - share)
+    return sense, in_block[is_shared], in_name[is_shared], SPECIFICITY_SCALE * (1 - share)
 
 
 @once_per_batch
@@ -131,13 +134,12 @@ def _adjacent_edges(batch: Batch) -> tuple[Ints, Ints, np.ndarray]:
     subgraph = batch.subgraph
     mention = batch.candidate_mention
     # In order of sense and then of mention, the candidates that a search wants are one run.
-    order = np.argsort(batch.senses.of_candidate, kind="stable")
+    order = stable_order(batch.senses.of_candidate)
     sorted_sense = batch.senses.of_candidate[order]
     keys = pair_keys(sorted_sense, mention[order])
 
-    start = np.searchsorted(sorted_sense, subgraph.source, "left")
-    stop = np.searchsorted(sorted_sense, subgraph.source, "right")
-    edge, position = expand(start, stop)
+    offsets = offsets_of(sorted_sense, len(batch.senses))
+    edge, position = expand(offsets[subgraph.source], offsets[subgraph.source + 1])
     candidate = order[position]
 
     target_here = pair_keys(subgraph.target[edge], mention[candidate])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgel_common.arrays import Ints
-from modelling.data.indices import pair_keys, search
+from modelling.data.indices import grouped, pair_keys, search
 from modelling.data.ragged import maxima
 from modelling.linkers.best.batch import Batch, Posterior, once_per_batch
 
@@ -37,10 +37,10 @@ def region(batch: Batch) -> np.ndarray:
 
     # A vote is one name's for one hub: the log of a likelihood ratio.
     keys = pair_keys(senses.name[sense], hub)
-    _, sample, vote = np.unique(keys, return_index=True, return_inverse=True)
+    sample, vote = grouped(keys)
     rarity = batch.knowledge.entity_count / (batch.knowledge.degrees(hub[sample]) + 1)
     votes = np.log1p(rarity * np.bincount(vote, weight[sense], len(sample)))
-    _, in_block = np.unique(pair_keys(senses.block[sense], hub)[sample], return_inverse=True)
+    _, in_block = grouped(pair_keys(senses.block[sense], hub)[sample])
     of_others = np.bincount(in_block, votes)[in_block] - votes
 
     # However sure the hub is, it makes its members only so much likelier.
