@@ -44,6 +44,8 @@ WEIGHT_PENALTY = 1e-3
 """On the square of the features' weights, so that one which never helps falls towards 0."""
 GATE_PENALTY = 20.0
 """Keeps a small corpus's gate near constant. It is high as the copies repeat every example."""
+JUDGE_PENALTY = 12.0
+"""The same for the NIL and calibration networks, which are else too sure on unlike text."""
 ENTITY_TYPE = Hyperparameters(
     hidden_units=64, epochs=12, learning_rate=0.01, batch_size=256, weight_decay=2e-5
 )
@@ -176,7 +178,7 @@ def _fit_classifier(
 
     def loss(network: Mlp, rows: Tensor) -> Tensor:
         log_odds = network.output(inputs[rows])[:, 0] + offsets[rows]
-        penalty = distance(network) / len(inputs)
+        penalty = JUDGE_PENALTY * distance(network) / len(inputs)
         return functional.binary_cross_entropy_with_logits(log_odds, labels[rows].float()) + penalty
 
     settings = Hyperparameters(JUDGE_UNITS, JUDGE_PASSES * config.epochs, config.learning_rate)
