@@ -15,6 +15,8 @@ MIN_SHARE = 0.5
 """Of the links that have the title as their anchor and lead elsewhere, the entity has so many."""
 MIN_SIMILARITY = 0.6
 """The contexts of a town and of its football club are less alike than this."""
+ACRONYM_LEAD = 5
+"""A redirect that is an acronym may be up to so many times as much linked as its article."""
 _PAIRS = f"""
     WITH uses AS (
         SELECT anchor, entity, count(DISTINCT title) AS links FROM links WHERE role = 'other'
@@ -25,7 +27,10 @@ _PAIRS = f"""
         FROM uses GROUP BY entity
     ),
     elsewhere AS (
-        SELECT own.entity AS title, uses.entity, uses.links, other.links > own.links AS is_larger
+        SELECT
+            own.entity AS title, uses.entity, uses.links,
+            if(regexp_full_match(own.entity, '\\p{{Lu}}+'), {ACRONYM_LEAD}, 1) * other.links
+                > own.links AS is_larger
         FROM targets own
         JOIN roles ON roles.title = own.entity AND role = 'missing'
         JOIN uses ON anchor = own.usual_anchor AND uses.entity <> own.entity
