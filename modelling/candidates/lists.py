@@ -27,7 +27,10 @@ SCHEMA = pa.schema(
 )
 """After the first two, these are the fields of `Candidate`."""
 MIN_FOLD_DOCUMENTS = 3
-"""A corpus that cannot give each fold so many is too small to tell what new texts will bring."""
+"""A corpus that cannot give each fold so many is too small to tell what new texts will bring.
+
+Beside a wiki's names, its own are so few that it can do without them whatever its size.
+"""
 
 
 def with_candidates(corpus: Corpus, generator: CandidateGenerator) -> Corpus:
@@ -65,7 +68,8 @@ def generated(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
 
 def generated_out_of_fold(corpus: Corpus, generator: CandidateGenerator) -> pa.Table:
     """Return `generated` for a training corpus, by aliases that lack the labels of each fold."""
-    if len(corpus.documents) < FOLDS * MIN_FOLD_DOCUMENTS:
+    is_small = len(corpus.documents) < FOLDS * MIN_FOLD_DOCUMENTS
+    if is_small and not generator.knowledge.is_from_wiki:
         return generated(corpus, generator)
     fold = corpus.fold
     tables = []
