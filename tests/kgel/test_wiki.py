@@ -84,6 +84,7 @@ def test_a_held_out_page_feeds_no_prior_vector_or_edge(project, site):
     )
 
 
+@pytest.mark.slow
 def test_a_title_that_many_pages_link_to_is_an_entity_though_the_dump_lacks_it(project, site):
     pages = small_wiki()
     for number in range(60):

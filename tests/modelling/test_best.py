@@ -12,7 +12,7 @@ from modelling.evaluation import metrics
 from modelling.linkers.best.calibration import recalibrated
 from modelling.linkers.best.config import BestConfig
 from modelling.linkers.best.formula import feature_weights
-from modelling.linkers.best.model import Best
+from modelling.linkers.best.model import MIN_TUNING_LABELS, Best
 from modelling.linkers.best.registry import group_of
 from modelling.linkers.best.training.augmentation import Augmentation, augment
 from modelling.training.data import Start, TrainingData
@@ -148,11 +148,15 @@ def test_a_correction_changes_confidences_but_no_link(model):
     np.testing.assert_allclose(linked + after.nil_probability, 1)
 
 
+@pytest.mark.slow
 def test_fine_tuning_on_one_kind_of_puzzle_forgets_no_other(model):
     start = usual_training()
-    few_labels = corpus(*HELD_OUT_TEXTS["title"])
+    few_labels = corpus(*HELD_OUT_TEXTS["title"] * (MIN_TUNING_LABELS // 6))
     tuned = Best(QUICK, KNOWLEDGE, seed=1)
     tuned.fit(TrainingData([few_labels], [], start=Start(start.weights, start.metadata)))
+    assert not np.array_equal(
+        tuned.networks.gates[0].mlp.hidden_weight, model.networks.gates[0].mlp.hidden_weight
+    )
     afresh = load(train(training=few_labels))
     texts = HELD_OUT_TEXTS["kind.types"]
     assert accuracy(tuned, texts) == 1 > accuracy(afresh, texts)

@@ -15,6 +15,8 @@ from modelling.training.data import TrainingData
 
 IDF_KEY = "rarity"
 """Where a model's metadata has the IDF of terms."""
+MIN_TUNING_LABELS = 300
+"""Fewer come from a handful of texts, and mislead the weights. They still join the aliases."""
 LEAST_CONFIDENCE = 0.25
 """In plain text, a link raises the expected F1 only if it is surer than about half of that F1."""
 
@@ -42,6 +44,8 @@ class Best(LinkerModel):
         if data.start:
             self.load(*data.start)
             start = self.networks, self.idf
+            if sum(map(len, data.training)) < MIN_TUNING_LABELS:
+                return TrainingResult(data.start.weights, metadata=data.start.metadata)
         procedure = Procedure(self.config, self.knowledge, self.seed, start)
         self.networks, self.idf, curve = procedure.run(data)
         return TrainingResult(self.networks.to_weights(), curve, len(curve), {IDF_KEY: self.idf})

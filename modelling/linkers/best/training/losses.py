@@ -51,7 +51,8 @@ ENTITY_TYPE = Hyperparameters(
 )
 """The entity type network reads word vectors, so it is wider, and decay holds it back."""
 ENTITY_TYPE_TUNING = replace(ENTITY_TYPE, learning_rate=0.003, weight_decay=1e-3)
-START_PENALTY = 1.0
+"""With a start, whose own training had far more examples."""
+START_PENALTY = 10.0
 """How much more firmly a network is held near its start than a new one is held near 0."""
 
 
