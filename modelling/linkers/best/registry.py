@@ -21,6 +21,7 @@ FEATURES: Registry = {
     "name.short": "modelling.linkers.best.features.name:short",
     "name.covered": "modelling.linkers.best.features.name:covered",
     "name.covering": "modelling.linkers.best.features.name:covering",
+    "name.spelling": "modelling.linkers.best.features.name:spelling",
     "likeness.name": "modelling.linkers.best.features.likeness:name",
     "likeness.in_text": "modelling.linkers.best.features.likeness:in_text",
     "kind.fit": "modelling.linkers.best.features.entity_type:fit",

@@ -3,12 +3,17 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
 
 from kgel_common.arrays import Ints
 from modelling.data.columns import positions_in
 from modelling.linkers.best.batch import Batch, once_per_batch
 from modelling.text.normaliser import normalise_column
 from modelling.text.short_forms import initials, short_forms
+
+SPELLING_SCALE = 3
+"""The shares of a list's candidates differ by a few tenths."""
 
 
 @once_per_batch
@@ -19,7 +24,7 @@ def whole(batch: Batch) -> np.ndarray:
 
 def short(batch: Batch) -> np.ndarray:
     """Return whether the mention is the title, with or without a qualifier such as "(planet)"."""
-    return whole(batch) | _is_mention(batch, normalise_column(batch.short_titles))
+    return whole(batch) | _is_mention(batch, _short_title_keys(batch))
 
 
 @once_per_batch
@@ -37,6 +42,23 @@ def covering(batch: Batch) -> np.ndarray:
         batch.candidate_entity, batch.terms.mention, batch.candidate_mention
     )
     return np.maximum(share, _is_initials(batch))
+
+
+def spelling(batch: Batch) -> np.ndarray:
+    """Return the squared share of letters that the mention and the unqualified title share.
+
+    Unlike the terms, it is hardly lowered by an ending.
+    """
+    senses = batch.senses
+    mentions = batch.mention_keys.take(senses.mention).to_pylist()
+    titles = _short_title_keys(batch).take(senses.entity).to_pylist()
+    shares = cpdist(mentions, titles, scorer=Indel.normalized_similarity, dtype=np.float32)
+    return SPELLING_SCALE * np.maximum(shares[senses.of_candidate] ** 2, _is_initials(batch))
+
+
+@once_per_batch
+def _short_title_keys(batch: Batch) -> pa.ChunkedArray:
+    return normalise_column(batch.short_titles)
 
 
 @once_per_batch
