@@ -70,7 +70,7 @@ def test_with_no_validation_corpus_some_documents_are_held_out(built):
     assert last_decision(built, "challenger_score")[0] > 0.8
 
 
-@pytest.mark.parametrize("role", ["test", "validation"])
+@pytest.mark.parametrize("role", [pytest.param("test", marks=pytest.mark.slow), "validation"])
 @pytest.mark.parametrize("target", ["graph", None])
 def test_a_worse_knowledge_base_is_refused_until_it_is_accepted(company, role, target):
     company.changes = (f"corpora.dev.role={role}",)
@@ -177,6 +177,7 @@ def test_a_dag_runs_param_makes_an_experiment_and_so_does_building_on_one(compan
     assert experiment not in company.column("SELECT run_id FROM publications WHERE is_current")
 
 
+@pytest.mark.slow
 def test_a_rollback_takes_the_old_weights_and_todays_knowledge_base(company):
     [first] = last_decision(company, "model_run_id")
     company.append("company/entities.csv", QUOKKA)

@@ -26,6 +26,7 @@ DESCRIPTIONS = """
     WHERE stage IN ('candidates_test', 'package_old', 'evaluate_prior', 'evaluate_default')
     ORDER BY stage
 """
+NOT_IN_FORMAT_1 = ("other_pages", "corpus_wiki-varied", "link_vectors")
 RELEASED_DESCRIPTIONS = [
     ("candidates_test", "candidates", "test", None, None, False),
     ("evaluate_default", "evaluate", None, None, None, True),
@@ -117,6 +118,8 @@ def test_a_name_of_format_1_is_read_as_the_plan_describes_it(file, tmp_path, mon
     plan = plan_of(project)
     (tmp_path / "run.json").write_text(json.dumps({"settings": freeze(project)}))
     for stage in plan:
+        if stage.name in NOT_IN_FORMAT_1:
+            continue
         stored = {"stage": stage.name}
         upgraded = format_1.upgraded_attempt(stored, tmp_path / "stages/attempt.json")
         assert upgraded == stored | plan.describe(stage)

@@ -165,6 +165,7 @@ def test_each_part_is_a_task_and_a_bad_one_fails_by_name_and_publishes_nothing(
     assert project.one("SELECT count(*) FROM entities") == 120
 
 
+@pytest.mark.slow
 def test_the_latgalian_dump_gives_a_linker_for_latgalian(data, tmp_path):
     project = Project(ROOT / "examples/wiki.toml", tmp_path / "workspace")
     project.build("linker.epochs=2")

@@ -122,6 +122,7 @@ def test_odd_corpora(model):
         train(training=corpus("[x|A|A 1]"))
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_weights():
     weights = usual_training().weights
     np.testing.assert_equal(train(seed=1).weights, weights)

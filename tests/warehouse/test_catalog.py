@@ -15,7 +15,8 @@ from warehouse.schema import scores as score_tables
 from warehouse.store import documents
 
 NOT_IN_THE_SAMPLE = (
-    "rejects disagreements changes dumps page_roles inbox_files linked_documents links"
+    "rejects disagreements changes dumps page_roles inferred_redirects inbox_files "
+    "linked_documents links"
 )
 
 

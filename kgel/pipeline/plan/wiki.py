@@ -49,7 +49,7 @@ def wiki_stages(wiki: Wiki) -> Iterator[Stage]:
         views=(t.MAPPINGS,),
     )
     yield Stage(
-        kind="wiki_links",
+        kind="page_roles",
         name="page_roles",
         dag="graph",
         doc="Hold pages out, and resolve every link to an entity.",
@@ -70,7 +70,7 @@ def wiki_stages(wiki: Wiki) -> Iterator[Stage]:
         timeout="training",
     )
     yield Stage(
-        kind="inferred_redirects",
+        kind="wiki_links",
         name="page_links",
         dag="graph",
         doc="Lead the links through the redirects that the dump lacks.",

@@ -1,53 +1,83 @@
-"""Give each article its role, and resolve its links to entities."""
+"""Infer the redirects that a partial dump lacks, and lead the links through them."""
 
-from pathlib import Path
+import numpy as np
+import pyarrow as pa
 
-from etl.errors import InputError
 from kgel.stages.job import Job
-from kgel.stages.wiki.wiki_corpus import MAX_TEXT_CHARACTERS
+from modelling.data.columns import with_columns
+from modelling.knowledge.link_table import LinkVectors
 from warehouse.schema import interim
 from warehouse.schema import tables as t
 from warehouse.sql import pieces, scratch
 from warehouse.store.artifacts import Artifact
 
-MAX_TRAINING_SHARE = 1 / 3
-"""Of a small wiki's articles. The rest must show the training pages a fair knowledge base."""
+MIN_SHARE = 0.5
+"""Of the links that have the title as their anchor and lead elsewhere, the entity has so many."""
+MIN_SIMILARITY = 0.6
+"""The contexts of a town and of its football club are less alike than this."""
+ACRONYM_LEAD = 5
+"""A redirect that is an acronym may be up to so many times as much linked as its article."""
+_PAIRS = f"""
+    WITH uses AS (
+        SELECT anchor, entity, count(DISTINCT title) AS links FROM links WHERE role = 'other'
+        GROUP BY ALL
+    ),
+    targets AS (
+        SELECT entity, sum(links) AS links, arg_max(anchor, (links, anchor)) AS usual_anchor
+        FROM uses GROUP BY entity
+    ),
+    elsewhere AS (
+        SELECT
+            own.entity AS title, uses.entity, uses.links,
+            if(regexp_full_match(own.entity, '\\p{{Lu}}+'), {ACRONYM_LEAD}, 1) * other.links
+                > own.links AS is_larger
+        FROM targets own
+        JOIN roles ON roles.title = own.entity AND role = 'missing'
+        JOIN uses ON anchor = own.usual_anchor AND uses.entity <> own.entity
+        JOIN targets other ON other.entity = uses.entity
+        WHERE lower(anchor) = lower(replace(own.entity, '_', ' '))
+        QUALIFY uses.links >= {MIN_SHARE} * sum(uses.links) OVER (PARTITION BY own.entity)
+    )
+    SELECT title, entity, links FROM elsewhere WHERE is_larger AND getvariable('is_wanted')
+"""
+_CHOSEN = f"""
+    CREATE TEMP TABLE inferred AS
+    WITH alike AS (
+        FROM pairs WHERE similarity >= {MIN_SIMILARITY}
+        QUALIFY row_number() OVER (PARTITION BY title ORDER BY similarity DESC, entity) = 1
+    )
+    FROM alike WHERE entity NOT IN (SELECT title FROM alike)  -- A chain drifts from its subject.
+"""
+_LINKS = """
+    SELECT links.* REPLACE (coalesce(inferred.entity, links.entity) AS entity)
+    FROM links LEFT JOIN inferred ON inferred.title = links.entity
+    ORDER BY links.title, start_offset
+"""
 
 
-def build(
-    job: Job,
-    pages: Artifact,
-    mappings: Artifact,
-    held_out: float,
-    most_held_out: int,
-    most_training: int,
-    missing_page_links: int,
-) -> None:
-    """Write the articles' roles, and the links between articles.
+def build(job: Job, links: Artifact, vectors: Artifact, is_wanted: bool) -> None:
+    """Write the redirects, and the roles and the links as they are after those.
 
-    Testing and validation each get the share `held_out`, up to `most_held_out` articles, and
-    training gets up to `most_training`. The articles beyond those limits have the role `other`.
-    A title with no page has the role `missing` if `missing_page_links` articles link to it.
+    A title with no page, such as `GMT`, is taken for a redirect if editors also pipe that very
+    name to a better linked entity, and the two are linked in like contexts.
     """
     with scratch(
-        job.work / "spill",
-        pages=pages.file(interim.PAGES),
-        anchors=pages.file(interim.ANCHORS),
-        mappings=mappings.file(t.MAPPINGS),
+        job.work / "spill", roles=links.file(t.ROLES), links=links.file(interim.WIKI_LINKS)
     ) as db:
-        limits = {
-            "held_out": held_out,
-            "most_held_out": most_held_out,
-            "most_training": most_training,
-            "missing_page_links": missing_page_links,
-            "training_share": MAX_TRAINING_SHARE,
-            "corpus_characters": MAX_TEXT_CHARACTERS,
-        }
-        for name, value in limits.items():
-            db.execute(f"SET VARIABLE {name} = ?", [value])
-        db.execute(Path(__file__).with_suffix(".sql").read_text())
-        job.notes |= dict(db.sql("SELECT role, count(*) FROM roles GROUP BY ALL").fetchall())
-        if "train" not in job.notes:
-            raise InputError("the dump has no articles to train on")
-        job.out.stream(t.ROLES, pieces(db, "FROM roles ORDER BY title"))
-        job.out.stream(interim.WIKI_LINKS, pieces(db, "FROM links ORDER BY title, start_offset"))
+        db.execute("SET VARIABLE is_wanted = ?", [is_wanted])
+        db.register("pairs", _with_similarity(db.sql(_PAIRS).to_arrow_table(), vectors))
+        db.execute(_CHOSEN)
+        job.out.write(t.INFERRED_REDIRECTS, db.sql("FROM inferred").to_arrow_table())
+        kept = "FROM roles ANTI JOIN inferred USING (title) ORDER BY title"
+        job.out.stream(t.ROLES, pieces(db, kept))
+        job.out.stream(interim.WIKI_LINKS, pieces(db, _LINKS))
+
+
+def _with_similarity(pairs: pa.Table, vectors: Artifact) -> pa.Table:
+    """Return pairs of a title and an entity with the cosine of their link vectors."""
+    both = pa.chunked_array([*pairs["title"].chunks, *pairs["entity"].chunks], pa.string())
+    table = LinkVectors(
+        vectors.read(interim.TERM_VECTORS), vectors.read(interim.LINK_VECTORS), both
+    )
+    of_title, of_entity = np.split(table.of(np.arange(len(both))), 2)
+    return with_columns(pairs, similarity=np.vecdot(of_title, of_entity))

@@ -42,6 +42,8 @@ TABLES_OF_NEED = {
     "entity_vectors": ["entity_vectors"],
     "transe": ["node_vectors", "relation_vectors", "embeddings"],
     "triples": ["triples"],
+    "links": [],
+    "encoder": [],
 }
 HELD_OUT = corpus(*world.HELD_OUT_TEXTS)
 
