@@ -17,8 +17,7 @@ NAMES_READ = 100
 MAX_LONGER_CANDIDATES = 15
 """Each costs the ranker time."""
 THIN_NAMES_READ = 500
-MAX_THIN_CANDIDATES = 25
-"""With thin aliases so many are read. Nothing ranks them, so all are offered, or if more none."""
+"""With thin aliases so many are read, and all are offered, since no popularity ranks them."""
 FEW_USES_PER_ENTITY = 3
 """A wiki's links come to a dozen for each entity, and a corpus's labels to about one."""
 
@@ -41,7 +40,7 @@ def of_longer_names(
     """
     proper = [name for name in names if name[:1].isupper()]
     names_read = THIN_NAMES_READ if is_thin else NAMES_READ
-    most = MAX_THIN_CANDIDATES if is_thin else MAX_LONGER_CANDIDATES
+    most = THIN_NAMES_READ if is_thin else MAX_LONGER_CANDIDATES
     found = {}
     for name, longer in zip(
         proper, knowledge.longer_names(keys_of(proper), names_read), strict=True
@@ -52,7 +51,7 @@ def of_longer_names(
             for alias, entity, prior in longer
             if prior is None and alias.lower().startswith(opening)
         }
-        if name_of and not (is_thin and len(name_of) > most):
+        if name_of:
             popularity = knowledge.popularity(knowledge.find_entities(name_of)).tolist()
             candidates = (
                 Candidate(entity, prior, BY_LONGER_NAME, LONGER_LIKENESS, alias)

@@ -26,7 +26,7 @@ DESCRIPTIONS = """
     WHERE stage IN ('candidates_test', 'package_old', 'evaluate_prior', 'evaluate_default')
     ORDER BY stage
 """
-NOT_IN_FORMAT_1 = ("other_pages", "corpus_wiki-varied", "link_vectors")
+NOT_IN_FORMAT_1 = ("other_pages", "corpus_wiki-varied", "link_vectors", "context_encoder")
 RELEASED_DESCRIPTIONS = [
     ("candidates_test", "candidates", "test", None, None, False),
     ("evaluate_default", "evaluate", None, None, None, True),
