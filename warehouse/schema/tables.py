@@ -240,7 +240,7 @@ INFERRED_REDIRECTS = table(
     "The link targets with no page that are taken to be other names of a better linked entity.",
     Column("title", "VARCHAR", "The target, which is no entity of its own."),
     ENTITY,
-    Column("links", "BIGINT", "The pages that link to the entity with the title as their anchor."),
+    Column("links", "BIGINT", "The pages that link to one of the two by the other's name."),
     Column("similarity", "DOUBLE", "The cosine between the contexts of the two's links."),
     key="title",
 )

@@ -16,7 +16,7 @@ MIN_SHARE = 0.5
 MIN_SIMILARITY = 0.6
 """The contexts of a town and of its football club are less alike than this."""
 ACRONYM_LEAD = 5
-"""A redirect that is an acronym may be up to so many times as much linked as its article."""
+"""An acronym may be up to so many times as much linked as its long form, and still be merged."""
 _PAIRS = f"""
     WITH uses AS (
         SELECT anchor, entity, count(DISTINCT title) AS links FROM links WHERE role = 'other'
@@ -28,17 +28,24 @@ _PAIRS = f"""
     ),
     elsewhere AS (
         SELECT
-            own.entity AS title, uses.entity, uses.links,
-            if(regexp_full_match(own.entity, '\\p{{Lu}}+'), {ACRONYM_LEAD}, 1) * other.links
-                > own.links AS is_larger
+            own.entity AS title, uses.entity, uses.links, own.links / other.links AS lead,
+            other.entity IN (SELECT title FROM roles WHERE role <> 'missing') AS has_page
         FROM targets own
         JOIN roles ON roles.title = own.entity AND role = 'missing'
         JOIN uses ON anchor = own.usual_anchor AND uses.entity <> own.entity
         JOIN targets other ON other.entity = uses.entity
         WHERE lower(anchor) = lower(replace(own.entity, '_', ' '))
         QUALIFY uses.links >= {MIN_SHARE} * sum(uses.links) OVER (PARTITION BY own.entity)
+    ),
+    likely AS (
+        FROM elsewhere
+        WHERE getvariable('is_wanted')
+            AND lead < if(regexp_full_match(title, '\\p{{Lu}}+'), {ACRONYM_LEAD}, 1)
     )
-    SELECT title, entity, links FROM elsewhere WHERE is_larger AND getvariable('is_wanted')
+    -- A page keeps its title. Of two titles with none, the more linked stays.
+    SELECT title, entity, links FROM likely WHERE has_page OR lead <= 1
+    UNION ALL
+    SELECT entity, title, links FROM likely WHERE NOT has_page AND lead > 1
 """
 _CHOSEN = f"""
     CREATE TEMP TABLE inferred AS
