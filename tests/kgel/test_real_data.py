@@ -12,7 +12,7 @@ MENTIONS = {"aida-a": 4791, "aida-b": 4485, "msnbc": 656, "aquaint": 727, "ace20
 PRIOR = {"aida-a": 81.4, "aida-b": 80.2, "msnbc": 89.3, "aquaint": 83.1, "ace2004": 84.4}
 RECALL = {"aida-a": 100, "aida-b": 100, "msnbc": 98.6, "aquaint": 95.3, "ace2004": 90.7}
 SEED_NOISE = 0.6
-"""Points by which one seed may fall below a headline figure, which is the mean of three."""
+"""Points by which one seed may fall below a headline figure."""
 
 
 def least_gain(project, model, baseline, dataset, metric="accuracy"):
@@ -113,6 +113,15 @@ def test_a_wiki_has_the_readmes_score_and_links_no_word_of_grammar(data, tmp_pat
     assert found == {"Portugal": "Portugal", "Lisboa": "Lisboa", "Brasil": "Brasil"}
     in_lower_case = links(project, "alguém sabe se o flamengo joga hoje?")
     assert in_lower_case == {"flamengo": "Clube_de_Regatas_do_Flamengo"}
+
+
+@pytest.mark.slow
+def test_a_wikis_links_alone_give_the_readmes_score_on_other_text(data, tmp_path):
+    project = Project(ROOT / "examples/wiki-en.toml", tmp_path / "workspace")
+    project.build(target="best")
+    assert percent(project, "best")["five-sets"] >= headline("a mean of # on five") - SEED_NOISE
+    found = links(project, "Apple unveiled a new iPhone while Amazon cut jobs in Seattle.")
+    assert (found["Apple"], found["Amazon"]) == ("Apple_Inc.", "Amazon.com")
 
 
 @pytest.mark.slow

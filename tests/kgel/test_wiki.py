@@ -93,7 +93,11 @@ def test_a_title_that_many_pages_link_to_is_an_entity_though_the_dump_lacks_it(p
     project.build("wiki.missing_page_links=20", target="prior")
     assert project.column("SELECT title FROM page_roles WHERE role = 'missing'") == ["Atlantis"]
     assert project.one("SELECT count(*) FROM entities") == 121
-    assert project.one("SELECT count(*) FROM mentions WHERE gold = 'Atlantis'") == 60
+    in_corpora = "FROM documents WHERE dataset <> 'wiki-varied' AND contains(text, 'Atlantis')"
+    labels = "FROM mentions WHERE dataset <> 'wiki-varied' AND gold = 'Atlantis'"
+    assert (
+        project.one(f"SELECT count(*) {labels}") == project.one(f"SELECT count(*) {in_corpora}") > 0
+    )
 
 
 @pytest.mark.slow

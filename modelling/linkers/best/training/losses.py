@@ -46,6 +46,8 @@ GATE_PENALTY = 20.0
 """Keeps a small corpus's gate near constant. It is high as the copies repeat every example."""
 JUDGE_PENALTY = 12.0
 """The same for the NIL and calibration networks, which are else too sure on unlike text."""
+HALF_TRUSTED_EXAMPLES = 1500
+"""With so many examples their output is halved. A small corpus lacks whole kinds of mention."""
 ENTITY_TYPE = Hyperparameters(
     hidden_units=64, epochs=12, learning_rate=0.01, batch_size=256, weight_decay=2e-5
 )
@@ -184,7 +186,15 @@ def _fit_classifier(
 
     settings = Hyperparameters(JUDGE_UNITS, JUDGE_PASSES * config.epochs, config.learning_rate)
     count, width = inputs.shape
-    return fit_mlp(loss, count, width, 1, settings, seed, start.mlp if start else None)[0]
+    if start:
+        return fit_mlp(loss, count, width, 1, settings, seed, start.mlp)[0]
+    network, _ = fit_mlp(loss, count, width, 1, settings, seed)
+    trust = np.float32(count / (count + HALF_TRUSTED_EXAMPLES))
+    return replace(
+        network,
+        output_weight=trust * network.output_weight,
+        output_bias=trust * network.output_bias,
+    )
 
 
 def _training_lists(corpus: Corpus, probability: np.ndarray) -> tuple[np.ndarray, Ints]:
