@@ -90,6 +90,8 @@ class Tracer:
 
     def _note_call(self, frame, event, argument):
         code = frame.f_code
+        if code.co_name == "__annotate__":  # Part of a definition, which Python evaluates late.
+            return
         if path := self._paths.get(code.co_filename):
             call = path, code.co_firstlineno, code.co_qualname
             if call not in self._noted and not self._is_importing(frame):

@@ -250,6 +250,13 @@ def build_from_files(folder):
     project.build(*encoder, "candidates.steps=1", target="candidates_validation")
 
 
+def build_from_a_start(folder, source):
+    """Build a knowledge base from the model that the project in `source` exports."""
+    kgel("export", "model", "--out", folder / "start", "-p", source)
+    (folder / "kgel.toml").write_text('name = "tuned"\nstart_from = "start"\n')
+    Project(folder / "kgel.toml").build()
+
+
 def build_from_a_wiki(folder):
     """Build a knowledge base from a dump, with Wikidata's API and then with its dump."""
     with serving(DumpSite({"20261101": dump_files(small_wiki(), "20261101")})) as site:
@@ -260,6 +267,7 @@ def build_from_a_wiki(folder):
         dump = folder / "wikidata.json"
         dump.write_text(json_dump(town))
         project.build(f"wikidata.dump={dump}", target="graph")
+        project.build(f"wikidata.dump={dump}", "models.best.kind=best", target="context_encoder")
 
 
 @pytest.mark.slow
@@ -267,6 +275,7 @@ def test_whatever_a_stage_uses_is_in_its_fingerprint(tmp_path, monkeypatch):
     """If this fails, refer to the code by name, or list it in the stage's `components`."""
     tracer = Tracer(monkeypatch)
     build_from_files(tmp_path / "files")
+    build_from_a_start(tmp_path / "tuned", source=tmp_path / "files")
     build_from_a_wiki(tmp_path / "wiki")
     uncovered = tracer.uncovered()
     assert not uncovered, "\n".join(uncovered)
