@@ -1,6 +1,8 @@
 """A model as one folder: its card of settings, its weights, and its knowledge as Parquet files."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -88,15 +90,12 @@ def read_card(folder: Path) -> Card:
 
 def read_learnt(folder: Path) -> tuple[Card, Weights, Metadata]:
     """Read a model's card, weights and metadata, and check that its tables can be opened."""
-    try:
+    with _naming_damage(folder):
         read_card(folder)  # A newer format may keep its weights elsewhere, and is not damaged.
         card, weights = _upgraded(folder, load_file(folder / WEIGHTS))
         has_metadata = (folder / METADATA).exists()
         metadata = json.loads((folder / METADATA).read_text()) if has_metadata else {}
-        for name in {*_table_files(folder), *REQUIRED_TABLES}:
-            pq.read_schema(folder / f"{name}.parquet")
-    except (OSError, ValueError, SafetensorError) as error:
-        raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
+        _open_tables(folder)
     return card, weights, metadata
 
 
@@ -104,7 +103,8 @@ def require_starting_point(folder: Path) -> None:
     """Refuse a folder that has no model which a project can start from."""
     if not (folder / CARD).is_file():
         raise ModelError(f"start_from: {folder} is not a folder from `kgel export model`")
-    read_learnt(folder)
+    with _naming_damage(folder):
+        _open_tables(folder)
     if "weight" not in pq.read_schema(folder / "aliases.parquet").names:
         raise ModelError(
             f"start_from: the model in {folder} is from a release that kept no counts of its "
@@ -119,6 +119,20 @@ def load(folder: Path, device: str = "auto") -> PackagedModel:
     linker = card.linker.create(knowledge, card.seed, device)
     linker.load(weights, metadata)
     return PackagedModel(card, knowledge, card.candidates.create(knowledge), linker)
+
+
+@contextmanager
+def _naming_damage(folder: Path) -> Iterator[None]:
+    """Turn a failure to read one of a model's files into an error that names the model."""
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise ModelError(f"the model in {folder} is damaged or incomplete: {error}") from None
+
+
+def _open_tables(folder: Path) -> None:
+    for name in {*_table_files(folder), *REQUIRED_TABLES}:
+        pq.read_schema(folder / f"{name}.parquet")
 
 
 def _table_files(folder: Path) -> dict[str, Path]:

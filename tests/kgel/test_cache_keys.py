@@ -263,11 +263,12 @@ def build_from_a_wiki(folder):
         project = wiki_project(folder, f"wiki.server={site.url}", "wikidata.language=en")
         town = item(2, [(31, 900, "normal"), (47, 500, "normal")])
         site.items = {"Q2": town, "Q4": item(500)}
-        project.build(f"wikidata.api={site.url}/w/api.php", target="graph")
+        api = f"wikidata.api={site.url}/w/api.php"
+        project.build(api, target="graph")
+        project.build(api, "models.best.kind=best", target="context_encoder")
         dump = folder / "wikidata.json"
         dump.write_text(json_dump(town))
         project.build(f"wikidata.dump={dump}", target="graph")
-        project.build(f"wikidata.dump={dump}", "models.best.kind=best", target="context_encoder")
 
 
 @pytest.mark.slow
