@@ -264,8 +264,7 @@ def build_from_a_wiki(folder):
         town = item(2, [(31, 900, "normal"), (47, 500, "normal")])
         site.items = {"Q2": town, "Q4": item(500)}
         api = f"wikidata.api={site.url}/w/api.php"
-        project.build(api, target="graph")
-        project.build(api, "models.best.kind=best", target="context_encoder")
+        project.build(api, "models.best.kind=best", "models.best.epochs=1")
         dump = folder / "wikidata.json"
         dump.write_text(json_dump(town))
         project.build(f"wikidata.dump={dump}", target="graph")
